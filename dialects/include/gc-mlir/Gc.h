@@ -1,0 +1,36 @@
+// The C++ classes of the gc dialect.
+
+#ifndef GC_MLIR_GC_H
+#define GC_MLIR_GC_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "gc-mlir/GcDialect.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "gc-mlir/GcTypes.h.inc"
+
+namespace mlir::gc {
+
+/// Whether `type` is `!gc.ref`, `!gc.ref<@Layout>` or `!llvm.ptr<1>`.
+bool isReference(Type type);
+
+/// Whether `type` is `!llvm.ptr`, in the default address space.
+bool isNativePointer(Type type);
+
+/// Lets `--convert-to-llvm` convert the types in and around gc ops.
+void registerConvertToLLVMInterface(DialectRegistry &registry);
+
+} // namespace mlir::gc
+
+#define GET_OP_CLASSES
+#include "gc-mlir/GcOps.h.inc"
+
+#endif

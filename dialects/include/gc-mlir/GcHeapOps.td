@@ -1,0 +1,104 @@
+// Objects, arrays and global roots.
+
+#ifndef GC_MLIR_HEAP_OPS_TD
+#define GC_MLIR_HEAP_OPS_TD
+
+include "gc-mlir/GcDialect.td"
+
+def Gc_LayoutOp : Gc_SymbolUser<"layout", [Symbol]> {
+  let summary = "The shape of an object";
+  let description = [{
+    Fixed fields, then, for an array, any number of elements of one type.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, TypeArrayAttr:$fields,
+                       OptionalAttr<TypeAttr>:$element);
+  let assemblyFormat = [{
+    $sym_name `` custom<Fields>($fields) (`elements` `(` $element^ `)`)?
+    attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def Gc_LayoutAddressOp : Gc_SymbolUser<"layout_address", [Pure]> {
+  let summary = "The address of a layout's descriptor, as in an object's header";
+  let arguments = (ins FlatSymbolRefAttr:$layout);
+  let results = (outs Gc_Pointer:$result);
+  let assemblyFormat = "$layout attr-dict `:` type($result)";
+}
+
+def Gc_AllocOp : Gc_SymbolUser<"alloc"> {
+  let summary = "A new object or array, filled with zeros; a safepoint";
+  let arguments = (ins FlatSymbolRefAttr:$layout, Optional<I64>:$length);
+  let results = (outs Res<Gc_Reference, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$layout (`[` $length^ `]`)? attr-dict `:` type($result)";
+}
+
+def Gc_LengthOp : Gc_SymbolUser<"length", [Gc_Reads]> {
+  let summary = "The number of elements of an array";
+  let arguments = (ins Gc_Reference:$object, FlatSymbolRefAttr:$layout);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$object `as` $layout attr-dict `:` type($object)";
+}
+
+// A place is a field of an object, an element of an array, or an address plus
+// an optional number of bytes. `index` is the element or the byte count.
+defvar Gc_Place = (ins
+  Gc_Reference:$object,
+  Optional<I64>:$index,
+  OptionalAttr<FlatSymbolRefAttr>:$layout,
+  OptionalAttr<I32Attr>:$field);
+defvar Gc_PlaceFormat = "$object `` custom<Place>($layout, $field, $index)";
+
+def Gc_DeriveOp : Gc_SymbolUser<"derive", [Pure]> {
+  let summary = "The address of a place: a derived pointer";
+  let description = [{
+    The result may lie outside the object. It moves with its base.
+  }];
+  let arguments = Gc_Place;
+  let results = (outs Gc_Reference:$result);
+  let assemblyFormat = Gc_PlaceFormat #
+      " attr-dict `:` type($object) `->` type($result)";
+}
+
+def Gc_LoadOp : Gc_SymbolUser<"load", [Gc_Reads]> {
+  let summary = "Reads a place, through the read barrier if it holds a reference";
+  let arguments = Gc_Place;
+  let results = (outs AnyType:$result);
+  let assemblyFormat = Gc_PlaceFormat #
+      " attr-dict `:` type($object) `->` type($result)";
+}
+
+def Gc_StoreOp : Gc_SymbolUser<"store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes a place, through the write barrier if it holds a reference";
+  let arguments = !con((ins AnyType:$value), Gc_Place);
+  let assemblyFormat = !strconcat("$value `,` ", Gc_PlaceFormat,
+      " attr-dict `:` type($value) `,` type($object)");
+}
+
+def Gc_GlobalOp : Gc_SymbolUser<"global", [Symbol]> {
+  let summary = "A global root, null at the start";
+  let description = [{ An `extern` one is defined in another module. }];
+  let arguments = (ins SymbolNameAttr:$sym_name,
+                       OptionalAttr<StrAttr>:$sym_visibility,
+                       UnitAttr:$external, TypeAttrOf<Gc_Reference>:$type);
+  let assemblyFormat = [{
+    (`extern` $external^)? `` custom<Visibility>($sym_visibility) $sym_name
+    attr-dict `:` $type
+  }];
+}
+
+def Gc_LoadGlobalOp : Gc_SymbolUser<"load_global", [Gc_Reads]> {
+  let summary = "Reads a global root";
+  let arguments = (ins FlatSymbolRefAttr:$global);
+  let results = (outs Gc_Reference:$result);
+  let assemblyFormat = "$global attr-dict `:` type($result)";
+}
+
+def Gc_StoreGlobalOp
+    : Gc_SymbolUser<"store_global", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes a global root";
+  let arguments = (ins Gc_Reference:$value, FlatSymbolRefAttr:$global);
+  let assemblyFormat = "$value `,` $global attr-dict `:` type($value)";
+}
+
+#endif

@@ -1,0 +1,96 @@
+// Safepoints, and the strategies that govern them.
+
+#ifndef GC_MLIR_SAFEPOINT_OPS_TD
+#define GC_MLIR_SAFEPOINT_OPS_TD
+
+include "gc-mlir/GcDialect.td"
+
+def Gc_StatepointOp
+    : Gc_SymbolUser<"statepoint", [AttrSizedOperandSegments, Gc_OrdersMemory]> {
+  let summary = "A call at which objects may move";
+  let description = [{
+    Calls a symbol or a function value. `live` lists the references that are
+    needed afterwards, and `gc.relocate` gives their new addresses. While the
+    statepoint is `pending` that list has not been worked out yet, and
+    references are still plain values. `call_attrs` keeps the attributes of the
+    call that the statepoint stands for.
+  }];
+  let arguments = (ins
+    OptionalAttr<FlatSymbolRefAttr>:$callee,
+    Optional<AnyType>:$callee_value,
+    Variadic<AnyType>:$args,
+    Variadic<AnyType>:$deopt,
+    Variadic<AnyType>:$transition,
+    Variadic<AnyType>:$live,
+    TypeArrayAttr:$result_types,
+    UnitAttr:$pending,
+    UnitAttr:$has_deopt,
+    OptionalAttr<I64Attr>:$id,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$patch_bytes,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<3>]>>:$flags,
+    OptionalAttr<DictionaryAttr>:$call_attrs);
+  let results = (outs Gc_TokenType:$token);
+  let assemblyFormat = [{
+    custom<Callee>($callee, $callee_value) `` `(` $args `)`
+    (`pending` $pending^)?
+    `` custom<Deopt>($has_deopt, $deopt, type($deopt))
+    (`transition` `(` $transition^ `:` type($transition) `)`)?
+    (`live` `(` $live^ `:` type($live) `)`)?
+    attr-dict `:`
+    custom<Signature>(ref($callee_value), type($callee_value), type($args),
+                      $result_types)
+  }];
+  let hasVerifier = 1;
+}
+
+def Gc_RelocateOp : Gc_Op<"relocate", [Gc_Reads]> {
+  let summary = "The address of a live reference after a statepoint";
+  let description = [{
+    `derived` and `base` index the statepoint's live list. The result is the
+    derived pointer, moved as far as its base was. `base` is printed only where
+    it differs from `derived`.
+  }];
+  let arguments = (ins Gc_TokenType:$token, I32Attr:$base, I32Attr:$derived);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $token `` custom<LiveIndices>($derived, $base) attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Gc_ResultOp : Gc_Op<"result", [Gc_Reads]> {
+  let summary = "What a statepoint's callee returned";
+  let arguments = (ins Gc_TokenType:$token);
+  let results = (outs Variadic<AnyType>:$values);
+  let assemblyFormat = "$token attr-dict `:` type($values)";
+  let hasVerifier = 1;
+}
+
+def Gc_PollOp : Gc_Op<"poll", [Gc_OrdersMemory]> {
+  let summary = "A point where the thread stops if the collector asks";
+  let assemblyFormat = "attr-dict";
+}
+
+def Gc_StrategyOp : Gc_SymbolUser<"strategy", [Symbol]> {
+  let summary = "A built-in strategy with some fields changed";
+  let arguments = (ins
+    SymbolNameAttr:$sym_name,
+    StrAttr:$extends,
+    OptionalAttr<TypeArrayAttr>:$references,
+    OptionalAttr<BoolAttr>:$polls,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<64>]>>
+        :$counted_loop_trip_width,
+    OptionalAttr<FlatSymbolRefAttr>:$poll,
+    OptionalAttr<FlatSymbolRefAttr>:$allocate,
+    OptionalAttr<FlatSymbolRefAttr>:$read_barrier,
+    OptionalAttr<FlatSymbolRefAttr>:$write_barrier,
+    OptionalAttr<I64Attr>:$alignment,
+    OptionalAttr<BoolAttr>:$null_survives,
+    OptionalAttr<BoolAttr>:$undef_survives,
+    OptionalAttr<BoolAttr>:$constants_move,
+    OptionalAttr<StrAttr>:$roots);
+  let assemblyFormat = "$sym_name `extends` $extends attr-dict";
+  let hasVerifier = 1;
+}
+
+#endif

@@ -1,0 +1,148 @@
+// The dialect's part in `--convert-to-llvm`: gc ops stay, with LLVM types and
+// LLVM's calling convention. `--gc-lower` then replaces the ops themselves.
+
+#include "gc-mlir/Gc.h"
+
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::gc;
+
+namespace {
+
+/// Converts a type attribute, or an array of them. Others stay as they are.
+Attribute convertTypesIn(Attribute attribute, const TypeConverter &converter) {
+  if (auto type = dyn_cast<TypeAttr>(attribute)) {
+    Type converted = converter.convertType(type.getValue());
+    return converted ? TypeAttr::get(converted) : attribute;
+  }
+  auto array = dyn_cast<ArrayAttr>(attribute);
+  if (!array)
+    return attribute;
+  return ArrayAttr::get(
+      array.getContext(), llvm::map_to_vector(array, [&](Attribute element) {
+        return convertTypesIn(element, converter);
+      }));
+}
+
+bool isConverted(Operation *op, const TypeConverter &converter) {
+  if (auto statepoint = dyn_cast<StatepointOp>(op)) {
+    ArrayAttr results = statepoint.getResultTypes();
+    return converter.isLegal(op) && results.size() < 2 &&
+           convertTypesIn(results, converter) == results;
+  }
+  if (isa<LayoutOp, GlobalOp, StrategyOp>(op))
+    return llvm::all_of(op->getAttrs(), [&](NamedAttribute named) {
+      return convertTypesIn(named.getValue(), converter) == named.getValue();
+    });
+  return converter.isLegal(op) && op->getNumResults() < 2;
+}
+
+struct RetypeOp : ConversionPattern {
+  RetypeOp(const TypeConverter &converter, OperationName name)
+      : ConversionPattern(converter, name.getStringRef(), 1, name.getContext()) {}
+
+  LogicalResult
+  matchAndRewrite(Operation *op, ArrayRef<Value> operands,
+                  ConversionPatternRewriter &rewriter) const override {
+    OperationState state(op->getLoc(), op->getName());
+    state.addOperands(operands);
+    if (failed(typeConverter->convertTypes(op->getResultTypes(), state.types)))
+      return failure();
+    for (NamedAttribute named : op->getAttrs())
+      state.addAttribute(named.getName(),
+                         convertTypesIn(named.getValue(), *typeConverter));
+    rewriter.replaceOp(op, rewriter.create(state));
+    return success();
+  }
+};
+
+/// Gives a statepoint the signature that its callee has once converted.
+struct RetypeStatepoint : ConvertOpToLLVMPattern<StatepointOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(StatepointOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    const LLVMTypeConverter &converter = *getTypeConverter();
+    auto results =
+        llvm::to_vector(op.getResultTypes().getAsValueRange<TypeAttr>());
+    if (!results.empty())
+      results = {converter.packFunctionResults(results)};
+    if (llvm::is_contained(results, Type()))
+      return failure();
+    SmallVector<Value> arguments = converter.promoteOperands(
+        op.getLoc(), op.getArgs(), adaptor.getArgs(), rewriter);
+
+    // The token keeps its identity, so its projections need no new operand.
+    rewriter.modifyOpInPlace(op, [&] {
+      op->setOperands(llvm::to_vector(adaptor.getOperands()));
+      op.getArgsMutable().assign(arguments);
+      op.setResultTypesAttr(rewriter.getTypeArrayAttr(results));
+    });
+    return success();
+  }
+};
+
+/// Several results come back as one struct.
+struct RetypeResult : ConvertOpToLLVMPattern<ResultOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(ResultOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Type type = getTypeConverter()->packFunctionResults(op.getResultTypes());
+    if (!type)
+      return failure();
+    Location location = op.getLoc();
+    Value packed =
+        ResultOp::create(rewriter, location, TypeRange(type), adaptor.getToken())
+            .getResult(0);
+    SmallVector<Value> values;
+    for (int64_t i = 0, count = op.getNumResults(); i < count; ++i)
+      values.push_back(count == 1 ? packed
+                                  : LLVM::ExtractValueOp::create(
+                                        rewriter, location, packed, i));
+    if (failed(copyUnrankedDescriptors(rewriter, location, op.getResultTypes(),
+                                       values, /*toDynamic=*/false)))
+      return failure();
+    rewriter.replaceOp(op, values);
+    return success();
+  }
+};
+
+struct GcToLLVM : ConvertToLLVMPatternInterface {
+  using ConvertToLLVMPatternInterface::ConvertToLLVMPatternInterface;
+
+  void loadDependentDialects(MLIRContext *context) const override {
+    context->loadDialect<LLVM::LLVMDialect>();
+  }
+
+  void populateConvertToLLVMConversionPatterns(
+      ConversionTarget &target, LLVMTypeConverter &converter,
+      RewritePatternSet &patterns) const override {
+    converter.addConversion([](RefType type) -> Type {
+      return LLVM::LLVMPointerType::get(type.getContext(), 1);
+    });
+    converter.addConversion([](TokenType type) -> Type { return type; });
+    target.addDynamicallyLegalDialect<GcDialect>(
+        [&converter](Operation *op) { return isConverted(op, converter); });
+
+    patterns.add<RetypeStatepoint, RetypeResult>(converter);
+    for (RegisteredOperationName name :
+         getContext()->getRegisteredOperationsByDialect("gc"))
+      if (name.getTypeID() != TypeID::get<StatepointOp>() &&
+          name.getTypeID() != TypeID::get<ResultOp>())
+        patterns.add<RetypeOp>(converter, name);
+  }
+};
+
+} // namespace
+
+void mlir::gc::registerConvertToLLVMInterface(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *, GcDialect *dialect) {
+    dialect->addInterfaces<GcToLLVM>();
+  });
+}

@@ -1,0 +1,181 @@
+// Registers the gc dialect with its interfaces.
+
+#include "Syntax.h"
+
+#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::gc;
+
+#include "gc-mlir/GcDialect.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "gc-mlir/GcTypes.cpp.inc"
+#define GET_OP_CLASSES
+#include "gc-mlir/GcOps.cpp.inc"
+
+namespace {
+
+/// Raise it, and upgrade older input, with any change to an op's stored form.
+constexpr uint64_t bytecodeVersion = 1;
+
+struct Version : DialectVersion {
+  explicit Version(uint64_t number) : number(number) {}
+  uint64_t number;
+};
+
+struct GcBytecode : BytecodeDialectInterface {
+  explicit GcBytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
+
+  void writeVersion(DialectBytecodeWriter &writer) const override {
+    writer.writeVarInt(bytecodeVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const override {
+    uint64_t number;
+    if (failed(reader.readVarInt(number)))
+      return nullptr;
+    if (number <= bytecodeVersion)
+      return std::make_unique<Version>(number);
+    reader.emitError() << "the bytecode holds version " << number
+                       << " of the gc dialect, but this release reads up to "
+                       << bytecodeVersion << "\nhelp: use a newer gc-mlir";
+    return nullptr;
+  }
+};
+
+/// The strategy that the function around `region` names, or "".
+StringRef strategyName(Region *region) {
+  auto function = region->getParentOfType<FunctionOpInterface>();
+  if (!function)
+    return "";
+  for (StringRef key : {"gc.strategy", "garbageCollector"})
+    if (auto name = function->getAttrOfType<StringAttr>(key))
+      return name.getValue();
+  return "";
+}
+
+struct GcInliner : DialectInlinerInterface {
+  explicit GcInliner(Dialect *dialect) : DialectInlinerInterface(dialect) {}
+
+  // An op means something else under another strategy.
+  bool isLegalToInline(Operation *op, Region *destination, bool,
+                       IRMapping &) const override {
+    return strategyName(op->getParentRegion()) == strategyName(destination);
+  }
+};
+
+} // namespace
+
+bool mlir::gc::isReference(Type type) {
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
+  return pointer ? pointer.getAddressSpace() == 1 : isa<RefType>(type);
+}
+
+bool mlir::gc::isNativePointer(Type type) {
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
+  return pointer && pointer.getAddressSpace() == 0;
+}
+
+void GcDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "gc-mlir/GcTypes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "gc-mlir/GcOps.cpp.inc"
+      >();
+  addInterfaces<GcBytecode, GcInliner>();
+  declarePromisedInterface<ConvertToLLVMPatternInterface, GcDialect>();
+}
+
+extern "C" {
+
+void gcRegisterDialect(MlirDialectRegistry registry) {
+  unwrap(registry)->insert<GcDialect>();
+  registerConvertToLLVMInterface(*unwrap(registry));
+}
+
+bool gcTypeIsRef(MlirType type) { return isa<RefType>(unwrap(type)); }
+
+MlirType gcRefTypeGet(MlirContext context) {
+  return wrap(RefType::get(unwrap(context), nullptr));
+}
+
+/// A statepoint to create. Absent parts are null.
+struct GcStatepointParts {
+  MlirAttribute callee, callAttributes;
+  const MlirValue *operands;
+  const MlirType *resultTypes;
+  size_t resultCount;
+  int32_t segments[5];
+  bool hasDeopt, hasTransition;
+};
+
+// Statepoints and relocates are created in bulk. Filling in their properties
+// is several times faster than going through an attribute dictionary.
+MlirOperation gcCreatePendingStatepoint(MlirLocation location,
+                                        const GcStatepointParts *parts) {
+  Builder builder(unwrap(location).getContext());
+  OperationState state(unwrap(location), StatepointOp::getOperationName());
+  auto &properties = state.getOrAddProperties<StatepointOp::Properties>();
+  for (auto [segment, size] : llvm::enumerate(parts->segments)) {
+    properties.operandSegmentSizes[segment] = size;
+    for (int32_t i = 0; i < size; ++i)
+      state.operands.push_back(unwrap(parts->operands[state.operands.size()]));
+  }
+  SmallVector<Type> results;
+  properties.result_types = builder.getTypeArrayAttr(
+      unwrapList(parts->resultCount, parts->resultTypes, results));
+  properties.callee = cast_or_null<FlatSymbolRefAttr>(unwrap(parts->callee));
+  properties.call_attrs =
+      cast_or_null<DictionaryAttr>(unwrap(parts->callAttributes));
+  properties.pending = builder.getUnitAttr();
+  if (parts->hasDeopt)
+    properties.has_deopt = builder.getUnitAttr();
+  if (parts->hasTransition)
+    properties.flags = builder.getI32IntegerAttr(1);
+  state.addTypes(builder.getType<TokenType>());
+  return wrap(Operation::create(state));
+}
+
+MlirOperation gcCreateRelocate(MlirLocation location, MlirValue token,
+                               MlirAttribute base, MlirAttribute derived,
+                               MlirType type) {
+  RelocateOp::Properties properties;
+  properties.base = cast<IntegerAttr>(unwrap(base));
+  properties.derived = cast<IntegerAttr>(unwrap(derived));
+  OperationName name = *RegisteredOperationName::lookup(
+      TypeID::get<RelocateOp>(), unwrap(type).getContext());
+  return wrap(Operation::create(unwrap(location), name, unwrap(type),
+                                unwrap(token), NamedAttrList(), &properties,
+                                BlockRange(), 0));
+}
+
+const int32_t *gcStatepointSegments(MlirOperation op) {
+  return cast<StatepointOp>(unwrap(op)).getProperties().operandSegmentSizes.data();
+}
+
+/// Replaces the live list, and marks it as worked out.
+void gcStatepointSetLive(MlirOperation op, size_t count,
+                         const MlirValue *values) {
+  auto statepoint = cast<StatepointOp>(unwrap(op));
+  auto &properties = statepoint.getProperties();
+  int32_t &size = properties.operandSegmentSizes.back();
+  SmallVector<Value, 16> live;
+  statepoint->setOperands(statepoint->getNumOperands() - size, size,
+                          unwrapList(count, values, live));
+  size = count;
+  properties.pending = nullptr;
+}
+
+} // extern "C"

@@ -1,0 +1,188 @@
+// Queries and edits that MLIR's C API lacks.
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Affine/Analysis/LoopAnalysis.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/Threading.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Rewrite/PatternApplicator.h"
+
+using namespace mlir;
+
+extern "C" {
+
+struct GcOpTraits {
+  bool call, function, loop, constant, symbolTable, returnLike;
+};
+
+GcOpTraits gcOpTraits(MlirOperation handle) {
+  Operation *op = unwrap(handle);
+  return {isa<CallOpInterface>(op),
+          isa<FunctionOpInterface>(op),
+          isa<LoopLikeOpInterface>(op),
+          op->hasTrait<OpTrait::ConstantLike>(),
+          op->hasTrait<OpTrait::SymbolTable>(),
+          op->hasTrait<OpTrait::ReturnLike>()};
+}
+
+/// A run of an op's operands.
+struct GcOperandRange {
+  size_t start, count;
+};
+
+static GcOperandRange rangeOf(OperandRange operands) {
+  return {operands.empty() ? 0 : operands.getBeginOperandIndex(),
+          operands.size()};
+}
+
+/// Sets either `symbol` or `value` to the callee, and returns the arguments.
+GcOperandRange gcCallParts(MlirOperation op, MlirAttribute *symbol,
+                           MlirValue *value) {
+  auto call = cast<CallOpInterface>(unwrap(op));
+  CallInterfaceCallable callee = call.getCallableForCallee();
+  *symbol = wrap(Attribute(dyn_cast_if_present<SymbolRefAttr>(callee)));
+  *value = wrap(dyn_cast_if_present<Value>(callee));
+  return rangeOf(call.getArgOperands());
+}
+
+/// The operands that become the last arguments of a successor. False if the op
+/// does not say.
+bool gcForwardedOperands(MlirOperation op, size_t successor,
+                         GcOperandRange *range) {
+  auto branch = dyn_cast<BranchOpInterface>(unwrap(op));
+  if (branch)
+    *range = rangeOf(
+        branch.getSuccessorOperands(successor).getForwardedOperands());
+  return bool(branch);
+}
+
+void gcForwardOperands(MlirOperation op, size_t successor, size_t count,
+                       const MlirValue *values) {
+  SmallVector<Value> storage;
+  cast<BranchOpInterface>(unwrap(op))
+      .getSuccessorOperands(successor)
+      .append(unwrapList(count, values, storage));
+}
+
+/// Sets `count` if the loop's trip count is a constant.
+bool gcLoopTripCount(MlirOperation op, uint64_t *count) {
+  std::optional<uint64_t> known;
+  if (auto loop = dyn_cast<affine::AffineForOp>(unwrap(op)))
+    known = affine::getConstantTripCount(loop);
+  else if (auto trips = cast<LoopLikeOpInterface>(unwrap(op)).getStaticTripCount())
+    known = trips->getLimitedValue();
+  *count = known.value_or(0);
+  return known.has_value();
+}
+
+MlirValue gcLoopCounter(MlirOperation op) {
+  return wrap(cast<LoopLikeOpInterface>(unwrap(op))
+                  .getSingleInductionVar()
+                  .value_or(Value()));
+}
+
+/// The type of a function as a builtin function type.
+MlirType gcFunctionSignature(MlirOperation op) {
+  auto function = cast<FunctionOpInterface>(unwrap(op));
+  return wrap(FunctionType::get(function.getContext(),
+                                function.getArgumentTypes(),
+                                function.getResultTypes()));
+}
+
+MlirAttribute gcInherentAttribute(MlirOperation handle, MlirStringRef name) {
+  Operation *op = unwrap(handle);
+  return wrap(op->getPropertiesStorage()
+                  ? op->getInherentAttr(unwrap(name)).value_or(nullptr)
+                  : nullptr);
+}
+
+/// Whether a TBAA tag promises that the memory never changes.
+bool gcIsImmutableTbaaTag(MlirAttribute attribute) {
+  auto tag = dyn_cast<LLVM::TBAATagAttr>(unwrap(attribute));
+  return tag && tag.getConstant();
+}
+
+bool gcTypeIsLLVMCompatible(MlirType type) {
+  return LLVM::isCompatibleType(unwrap(type));
+}
+
+/// Visits the types that a value of `type` directly contains.
+void gcTypeMembers(MlirType handle, void (*visit)(MlirType, void *), void *data) {
+  Type type = unwrap(handle);
+  if (!isa<FunctionType, LLVM::LLVMFunctionType>(type))
+    type.walkImmediateSubElements(
+        [](Attribute) {}, [&](Type member) { visit(wrap(member), data); });
+}
+
+/// Moves `op` and all that follows it to a new block, next in the region.
+MlirBlock gcSplitBlockAt(MlirOperation op) {
+  return wrap(unwrap(op)->getBlock()->splitBlock(unwrap(op)));
+}
+
+/// Copies the blocks of `source` in front of `block`. Several threads may copy
+/// one source at once.
+void gcCloneRegionBefore(MlirRegion source, MlirBlock block) {
+  IRMapping mapping;
+  unwrap(source)->cloneInto(unwrap(block)->getParent(),
+                            unwrap(block)->getIterator(), mapping);
+}
+
+/// Erases blocks that only each other refer to.
+void gcEraseBlocks(size_t count, const MlirBlock *blocks) {
+  for (MlirBlock block : ArrayRef(blocks, count))
+    unwrap(block)->dropAllReferences();
+  for (MlirBlock block : ArrayRef(blocks, count))
+    unwrap(block)->erase();
+}
+
+/// Upstream's lowering of `scf` and `affine`, to apply to one op at a time.
+FrozenRewritePatternSet *gcStructuredLoweringCreate(MlirContext context) {
+  RewritePatternSet patterns(unwrap(context));
+  populateSCFToControlFlowConversionPatterns(patterns);
+  populateAffineToStdConversionPatterns(patterns);
+  populateAffineToVectorConversionPatterns(patterns);
+  return new FrozenRewritePatternSet(std::move(patterns));
+}
+
+void gcStructuredLoweringDestroy(FrozenRewritePatternSet *patterns) {
+  delete patterns;
+}
+
+bool gcStructuredLoweringApply(const FrozenRewritePatternSet *patterns,
+                               MlirOperation op) {
+  PatternApplicator applicator(*patterns);
+  applicator.applyDefaultCostModel();
+  PatternRewriter rewriter(unwrap(op)->getContext());
+  return succeeded(applicator.matchAndRewrite(unwrap(op), rewriter));
+}
+
+void gcParallelFor(MlirContext context, size_t count,
+                   void (*body)(size_t, void *), void *data) {
+  parallelFor(unwrap(context), 0, count, [&](size_t i) { body(i, data); });
+}
+
+struct GcNote {
+  MlirLocation location;
+  MlirStringRef message;
+};
+
+void gcEmitDiagnostic(MlirLocation location, bool isError,
+                      MlirStringRef message, size_t noteCount,
+                      const GcNote *notes) {
+  InFlightDiagnostic diagnostic =
+      isError ? emitError(unwrap(location)) : emitWarning(unwrap(location));
+  diagnostic << unwrap(message);
+  for (const GcNote &note : ArrayRef(notes, noteCount))
+    diagnostic.attachNote(unwrap(note.location)) << unwrap(note.message);
+}
+
+} // extern "C"

@@ -1,0 +1,78 @@
+// Facts about the target that only LLVM's C++ API gives.
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
+#include "mlir/Target/LLVMIR/TypeToLLVM.h"
+#include "llvm-c/TargetMachine.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+
+namespace {
+
+/// A function declared in a module of its own, to ask LLVM about.
+struct Specimen {
+  Specimen(StringRef name, MlirType signature) : module("", context) {
+    module.setTargetTriple(llvm::Triple("x86_64-unknown-linux-gnu"));
+    llvm::Type *type =
+        LLVM::TypeToLLVMIRTranslator(context).translateType(unwrap(signature));
+    function = llvm::Function::Create(llvm::cast<llvm::FunctionType>(type),
+                                      llvm::Function::ExternalLinkage, name, module);
+  }
+
+  llvm::LLVMContext context;
+  llvm::Module module;
+  llvm::Function *function;
+};
+
+const llvm::TargetLibraryInfoImpl &cLibrary() {
+  static const llvm::TargetLibraryInfoImpl library(
+      llvm::Triple("x86_64-unknown-linux-gnu"));
+  return library;
+}
+
+} // namespace
+
+extern "C" {
+
+bool gcIsLibraryName(MlirStringRef name) {
+  llvm::LibFunc known;
+  return cLibrary().getLibFunc(unwrap(name), known) &&
+         llvm::TargetLibraryInfo(cLibrary()).has(known);
+}
+
+/// Whether the C library's function `name` has this LLVM function type.
+bool gcHasLibrarySignature(MlirStringRef name, MlirType signature) {
+  llvm::LibFunc known;
+  return cLibrary().getLibFunc(*Specimen(unwrap(name), signature).function, known);
+}
+
+/// Whether a function of this LLVM function type returns in registers. A null
+/// `convention` is C's.
+bool gcReturnsInRegisters(LLVMTargetMachineRef target, MlirType signature,
+                          MlirAttribute convention) {
+  auto &machine = *reinterpret_cast<llvm::TargetMachine *>(target);
+  Specimen specimen("specimen", signature);
+  specimen.module.setDataLayout(machine.createDataLayout());
+  llvm::Function &function = *specimen.function;
+  if (auto named = dyn_cast_or_null<LLVM::CConvAttr>(unwrap(convention)))
+    function.setCallingConv(unsigned(named.getCallingConv()));
+
+  const auto &lowering = *machine.getSubtargetImpl(function)->getTargetLowering();
+  SmallVector<llvm::ISD::OutputArg> parts;
+  llvm::GetReturnInfo(function.getCallingConv(), function.getReturnType(), {},
+                      parts, lowering, specimen.module.getDataLayout());
+  llvm::MachineModuleInfo info(&machine);
+  return lowering.CanLowerReturn(
+      function.getCallingConv(), info.getOrCreateMachineFunction(function),
+      function.isVarArg(), parts, specimen.context, function.getReturnType());
+}
+
+} // extern "C"

@@ -1,0 +1,333 @@
+// What makes a gc op well formed. Each message ends with what to do about it.
+
+#include "gc-mlir/Gc.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::gc;
+
+namespace {
+
+constexpr StringLiteral help = "\nhelp: ";
+
+SmallVector<Type> typesOf(ArrayAttr types) {
+  return llvm::to_vector(types.getAsValueRange<TypeAttr>());
+}
+
+/// Finds the `Symbol` op called `name`, or reports that there is none.
+template <typename Symbol>
+Symbol lookUp(Operation *user, FlatSymbolRefAttr name, StringRef kind,
+              SymbolTableCollection &symbols) {
+  auto found = symbols.lookupNearestSymbolFrom<Symbol>(user, name);
+  if (!found)
+    user->emitOpError() << "names " << name << ", which is not a " << kind
+                        << help << "declare it in this module";
+  return found;
+}
+
+FlatSymbolRefAttr layoutOf(Type type) {
+  auto reference = dyn_cast<RefType>(type);
+  return reference ? reference.getLayout() : nullptr;
+}
+
+/// An untyped reference agrees with every reference.
+bool agree(Type left, Type right) {
+  return left == right || (isReference(left) && isReference(right) &&
+                           (!layoutOf(left) || !layoutOf(right)));
+}
+
+LogicalResult verifyLayoutOf(Operation *op, Type type,
+                             SymbolTableCollection &symbols) {
+  FlatSymbolRefAttr name = layoutOf(type);
+  return success(!name || lookUp<LayoutOp>(op, name, "gc.layout", symbols));
+}
+
+/// The layout `name`, checked against the type of the object that has it.
+LayoutOp layoutFor(Operation *op, Type object, FlatSymbolRefAttr name,
+                   SymbolTableCollection &symbols) {
+  if (layoutOf(object) && layoutOf(object) != name) {
+    op->emitOpError() << "uses layout " << name << " for an object of type "
+                      << object << help << "retype it with gc.bitcast";
+    return nullptr;
+  }
+  return lookUp<LayoutOp>(op, name, "gc.layout", symbols);
+}
+
+LogicalResult requireArray(Operation *op, LayoutOp layout) {
+  if (layout.getElement())
+    return success();
+  return op->emitOpError() << "needs an array, but layout @"
+                           << layout.getSymName() << " has no elements" << help
+                           << "add `elements(TYPE)` to the layout";
+}
+
+LogicalResult verifyStorable(Operation *op, Type type) {
+  if (isReference(type) || isNativePointer(type) ||
+      isa<IndexType, FunctionType>(type) ||
+      isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type) ||
+      (type.isSignlessInteger() && type.getIntOrFloatBitWidth() <= 64))
+    return success();
+  return op->emitOpError()
+         << "cannot keep " << type << " in an object" << help
+         << "split it into references, pointers, and integers or floats of up "
+            "to 64 bits";
+}
+
+LogicalResult verifyHolds(Operation *op, Type declared, Type used) {
+  if (agree(declared, used))
+    return success();
+  return op->emitOpError() << "accesses " << used << " in a place that holds "
+                           << declared << help << "use the declared type";
+}
+
+/// Checks the place that `op` names, and that it holds `content` if given.
+template <typename Op>
+LogicalResult verifyPlace(Op op, Type content, SymbolTableCollection &symbols) {
+  FlatSymbolRefAttr name = op.getLayoutAttr();
+  IntegerAttr field = op.getFieldAttr();
+  if (name ? bool(field) == bool(op.getIndex()) : bool(field))
+    return op.emitOpError() << "names no single place" << help
+                            << "give a layout with either a field or an index";
+  if (!name)
+    return content ? verifyStorable(op, content) : success();
+
+  LayoutOp layout = layoutFor(op, op.getObject().getType(), name, symbols);
+  if (!layout || (!field && failed(requireArray(op, layout))))
+    return failure();
+  ArrayAttr fields = layout.getFields();
+  if (field && uint64_t(field.getInt()) >= fields.size())
+    return op.emitOpError()
+           << "names field " << field.getInt() << ", but layout " << name
+           << " has " << fields.size() << help << "fields count from 0";
+  Type declared = field ? cast<TypeAttr>(fields[field.getInt()]).getValue()
+                        : *layout.getElement();
+  return content ? verifyHolds(op, declared, content) : success();
+}
+
+LogicalResult verifyGlobalAccess(Operation *op, FlatSymbolRefAttr name,
+                                 Type used, SymbolTableCollection &symbols) {
+  auto global = lookUp<GlobalOp>(op, name, "gc.global", symbols);
+  return global ? verifyHolds(op, global.getType(), used) : failure();
+}
+
+LogicalResult verifyCall(StatepointOp op, Type callee, TypeRange parameters,
+                         TypeRange results) {
+  auto native = dyn_cast<LLVM::LLVMFunctionType>(callee);
+  TypeRange arguments = op.getArgs().getTypes();
+  TypeRange fixed = native && native.isVarArg()
+                        ? arguments.take_front(parameters.size())
+                        : arguments;
+  SmallVector<Type> expected = typesOf(op.getResultTypes());
+  if (fixed == parameters && TypeRange(expected) == results)
+    return success();
+  return op.emitOpError() << "calls a function of type " << callee << " as "
+                          << FunctionType::get(op.getContext(), arguments,
+                                               expected)
+                          << help << "use the callee's signature";
+}
+
+StatepointOp producerOf(Operation *projection) {
+  auto statepoint = projection->getOperand(0).getDefiningOp<StatepointOp>();
+  if (!statepoint)
+    projection->emitOpError()
+        << "needs a token that comes straight from a gc.statepoint" << help
+        << "put it right after the statepoint";
+  return statepoint;
+}
+
+} // namespace
+
+LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
+                                                  NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  bool function = isa<FunctionOpInterface>(op);
+  bool unit = isa<UnitAttr>(attribute.getValue());
+  auto misplaced = [&](StringRef rule) {
+    return op->emitError() << "misplaced or malformed attribute " << name
+                           << help << rule;
+  };
+  if (name == "gc.strategy") {
+    if (isa<StringAttr>(attribute.getValue()) && (function || isa<ModuleOp>(op)))
+      return success();
+    return misplaced("write it as a string, on a function or a module");
+  }
+  if (name == "gc.leaf") {
+    if (unit && (function || isa<CallOpInterface>(op)))
+      return success();
+    return misplaced("write it with no value, on a function or a call");
+  }
+  if (name == "gc.placed") {
+    if (unit && function)
+      return success();
+    return misplaced("write it with no value, on a function");
+  }
+  return op->emitError() << "unknown attribute " << name << help
+                         << "the dialect has gc.strategy, gc.leaf and gc.placed";
+}
+
+LogicalResult StatepointOp::verify() {
+  if (bool(getCalleeAttr()) == bool(getCalleeValue()))
+    return emitOpError() << "needs exactly one callee" << help
+                         << "give either a symbol or a value";
+  if (!getHasDeopt() && !getDeopt().empty())
+    return emitOpError() << "has deopt operands but no has_deopt" << help
+                         << "add that attribute";
+  if (getPending() && !getLive().empty())
+    return emitOpError() << "is pending, so it cannot have a live list" << help
+                         << "remove `pending` or the list";
+  for (Operation *user : getToken().getUsers())
+    if (!isa<RelocateOp, ResultOp>(user))
+      return emitOpError() << "has its token used by " << user->getName()
+                           << help
+                           << "only gc.relocate and gc.result take a token";
+
+  if (!getCalleeValue())
+    return success();
+  Type callee = getCalleeValue().getType();
+  if (auto signature = dyn_cast<FunctionType>(callee))
+    return verifyCall(*this, callee, signature.getInputs(),
+                      signature.getResults());
+  if (!isNativePointer(callee))
+    return emitOpError() << "cannot call a value of type " << callee << help
+                         << "call a function value or an !llvm.ptr";
+  return success();
+}
+
+LogicalResult StatepointOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  if (!getCalleeAttr())
+    return success();
+  auto callee =
+      lookUp<FunctionOpInterface>(*this, getCalleeAttr(), "function", symbols);
+  return callee ? verifyCall(*this, callee.getFunctionType(),
+                             callee.getArgumentTypes(), callee.getResultTypes())
+                : failure();
+}
+
+LogicalResult RelocateOp::verify() {
+  StatepointOp statepoint = producerOf(*this);
+  if (!statepoint)
+    return failure();
+  OperandRange live = statepoint.getLive();
+  for (uint32_t index : {getBase(), getDerived()})
+    if (index >= live.size())
+      return emitOpError() << "names entry " << int32_t(index)
+                           << " of a live list of " << live.size() << help
+                           << "add the reference to the statepoint's live list";
+  Type derived = live[getDerived()].getType();
+  if (derived != getType())
+    return emitOpError() << "turns " << derived << " into " << getType() << help
+                         << "keep the type, and retype with gc.bitcast";
+  for (Type type : {derived, live[getBase()].getType()})
+    if (type.isIntOrIndexOrFloat())
+      return emitOpError() << "relocates " << type << ", which is no reference"
+                           << help << "use the value as it is: it cannot move";
+  return success();
+}
+
+LogicalResult ResultOp::verify() {
+  StatepointOp statepoint = producerOf(*this);
+  if (!statepoint)
+    return failure();
+  SmallVector<Type> returned = typesOf(statepoint.getResultTypes());
+  if (!returned.empty() && TypeRange(returned) == getResultTypes())
+    return success();
+  return emitOpError() << "gives (" << getResultTypes()
+                       << "), but the callee returns (" << returned << ")"
+                       << help << "list every result, or omit the op if there "
+                                  "is none";
+}
+
+LogicalResult StrategyOp::verify() {
+  if (auto unknown = (*this)->getDiscardableAttrs(); !unknown.empty())
+    return emitOpError() << "has no field " << (*unknown.begin()).getName()
+                         << help << "docs/strategies.md lists the fields";
+  uint64_t alignment = getAlignment().value_or(8);
+  if (alignment < 8 || alignment > 4096 || !llvm::isPowerOf2_64(alignment))
+    return emitOpError() << "has alignment " << int64_t(alignment) << help
+                         << "use a power of two from 8 to 4096";
+  if (getRoots() && *getRoots() != "relocates")
+    return emitOpError() << "has unknown root form " << getRootsAttr() << help
+                         << "use \"relocates\"";
+  return success();
+}
+
+LogicalResult StrategyOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  for (FlatSymbolRefAttr hook : {getPollAttr(), getAllocateAttr(),
+                                 getReadBarrierAttr(), getWriteBarrierAttr()})
+    if (hook && !lookUp<FunctionOpInterface>(*this, hook, "function", symbols))
+      return failure();
+  return success();
+}
+
+static SmallVector<Type> membersOf(LayoutOp layout) {
+  SmallVector<Type> members = typesOf(layout.getFields());
+  if (layout.getElement())
+    members.push_back(*layout.getElement());
+  return members;
+}
+
+LogicalResult LayoutOp::verify() {
+  return success(llvm::all_of(membersOf(*this), [&](Type type) {
+    return succeeded(verifyStorable(*this, type));
+  }));
+}
+
+LogicalResult LayoutOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return success(llvm::all_of(membersOf(*this), [&](Type type) {
+    return succeeded(verifyLayoutOf(*this, type, symbols));
+  }));
+}
+
+LogicalResult LayoutAddressOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return success(bool(lookUp<LayoutOp>(*this, getLayoutAttr(), "gc.layout", symbols)));
+}
+
+LogicalResult AllocOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  LayoutOp layout = layoutFor(*this, getType(), getLayoutAttr(), symbols);
+  if (!layout)
+    return failure();
+  if (getLength())
+    return requireArray(*this, layout);
+  if (layout.getElement())
+    return emitOpError() << "allocates an array without a length" << help
+                         << "write " << getLayoutAttr() << "[%length]";
+  return success();
+}
+
+LogicalResult LengthOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  LayoutOp layout =
+      layoutFor(*this, getObject().getType(), getLayoutAttr(), symbols);
+  return layout ? requireArray(*this, layout) : failure();
+}
+
+LogicalResult DeriveOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  if (layoutOf(getType()))
+    return emitOpError() << "gives a derived pointer the type " << getType()
+                         << help << "only an object has a layout: use !gc.ref";
+  return verifyPlace(*this, nullptr, symbols);
+}
+
+LogicalResult LoadOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyPlace(*this, getType(), symbols);
+}
+
+LogicalResult StoreOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyPlace(*this, getValue().getType(), symbols);
+}
+
+LogicalResult GlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyLayoutOf(*this, getType(), symbols);
+}
+
+LogicalResult LoadGlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyGlobalAccess(*this, getGlobalAttr(), getType(), symbols);
+}
+
+LogicalResult StoreGlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyGlobalAccess(*this, getGlobalAttr(), getValue().getType(),
+                            symbols);
+}

@@ -1,0 +1,121 @@
+//! What a command needs to behave like `mlir-opt`.
+
+use std::{ffi::CString, marker::PhantomData};
+
+use melior::{Context, ir::Module, pass::PassManager};
+
+use crate::ffi::{self, Opaque, capture, lossy, string_ref};
+
+/// Applies upstream's `--mlir-*` options to the whole process. Call it once, before creating a
+/// context.
+pub fn apply_upstream_options(program: &str, options: &[String]) -> Result<(), String> {
+    let words = std::iter::once(program).chain(options.iter().map(String::as_str));
+    let words: Result<Vec<_>, _> = words.map(CString::new).collect();
+    let words = words.map_err(|error| error.to_string())?;
+    let argv: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    let (applied, errors) = capture(|write, data| {
+        // SAFETY: `argv` holds that many C strings, which outlive the call.
+        unsafe { ffi::gcApplyUpstreamOptions(argv.len() as i32, argv.as_ptr(), write, data) }
+    });
+    applied.then_some(()).ok_or_else(|| lossy(&errors))
+}
+
+/// Stops MLIR from attaching a dump of the op to each diagnostic.
+pub fn omit_ops_from_diagnostics(context: &Context) {
+    mlir!(gcOmitOpsFromDiagnostics(context.to_raw()));
+}
+
+/// Reads and verifies text or bytecode. Errors go to the context's diagnostic handlers.
+pub fn parse<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Option<Module<'c>> {
+    let (bytes, name) = (string_ref(bytes), string_ref(name));
+    // SAFETY: the shim copies both strings, and gives up the module that it returns.
+    unsafe { Module::from_option_raw(ffi::gcParseModule(context.to_raw(), bytes, name)) }
+}
+
+/// What is known about a module that is about to be printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Validity {
+    /// It has just passed the verifier.
+    Verified,
+    /// The printer must check it, and fall back to the generic form.
+    Unknown,
+}
+
+/// The module as text.
+pub fn print(module: &Module, validity: Validity) -> Vec<u8> {
+    let verified = validity == Validity::Verified;
+    capture(|write, data| mlir!(gcPrintModule(module.to_raw(), verified, write, data))).1
+}
+
+/// Whether a pass or a pipeline of this name is registered.
+pub fn is_registered_pass(name: &str) -> bool {
+    mlir!(gcIsRegisteredPass(string_ref(name)))
+}
+
+/// Lists every registered pass on standard output.
+pub fn print_registered_passes() {
+    mlir!(gcPrintRegisteredPasses());
+}
+
+/// A pass manager for modules that nests passes where they belong and obeys the upstream options.
+/// There is none if those contradict each other.
+pub fn pass_manager(context: &Context) -> Option<PassManager<'_>> {
+    let manager = mlir!(gcPassManagerCreate(context.to_raw()));
+    // SAFETY: the shim gives up the manager that it returns.
+    (!manager.ptr.is_null()).then(|| unsafe { PassManager::from_raw(manager) })
+}
+
+/// Appends a registered pass with its options, written as on a command line.
+pub fn add_pass(manager: &PassManager, name: &str, options: &str) -> Result<(), String> {
+    let (manager, name, options) = (manager.to_raw(), string_ref(name), string_ref(options));
+    let (added, errors) =
+        capture(|write, data| mlir!(gcPassManagerAdd(manager, name, options, write, data)));
+    added.then_some(()).ok_or_else(|| lossy(&errors))
+}
+
+/// Runs `work` while diagnostics are checked against the `expected-*` comments of a source, and
+/// returns whether they matched. Mismatches are printed.
+pub fn expect_diagnostics(
+    context: &Context,
+    bytes: &[u8],
+    name: &str,
+    work: impl FnOnce(),
+) -> bool {
+    let (bytes, name) = (string_ref(bytes), string_ref(name));
+    let expectations = mlir!(gcExpectationsCreate(context.to_raw(), bytes, name));
+    work();
+    mlir!(gcExpectationsFinish(expectations))
+}
+
+/// The clock behind `--mlir-timing`. It prints its report when it is dropped.
+pub struct Timer(Opaque);
+
+/// A pass manager whose passes each get a row in a timer's report.
+pub struct Timed<'t, 'c>(pub PassManager<'c>, PhantomData<&'t Timer>);
+
+impl Timer {
+    /// Starts the clock.
+    pub fn start() -> Self {
+        Self(mlir!(gcTimerCreate()))
+    }
+
+    /// Runs `work` as a row of the report.
+    pub fn time<T>(&self, row: &'static str, work: impl FnOnce() -> T) -> T {
+        mlir!(gcTimerStart(self.0, string_ref(row)));
+        let result = work();
+        mlir!(gcTimerStop(self.0));
+        result
+    }
+
+    /// Times the passes of `manager`.
+    pub fn watch<'c>(&self, manager: PassManager<'c>) -> Timed<'_, 'c> {
+        mlir!(gcTimerWatch(self.0, manager.to_raw()));
+        Timed(manager, PhantomData)
+    }
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        mlir!(gcTimerDestroy(self.0));
+    }
+}

@@ -1,0 +1,288 @@
+//! Typed views of the `gc` dialect's ops. `include/gc-mlir` defines them.
+
+use std::ops::Range;
+
+use melior::dialect::DialectRegistry;
+use smallvec::SmallVec;
+
+use crate::{
+    ffi::{self, GcStatepointParts},
+    ir::{Attribute, Builder, Callee, Op, Type, Value},
+};
+
+/// Adds the dialect and its interfaces to `registry`.
+pub fn register(registry: &DialectRegistry) {
+    mlir!(gcRegisterDialect(registry.to_raw()));
+}
+
+/// Defines a view of the op called `$name`.
+macro_rules! view {
+    ($(#[$doc:meta])* $view:ident = $name:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $view<'c>(Op<'c>);
+
+        impl<'c> $view<'c> {
+            /// The view, if `op` is of this kind.
+            pub fn of(op: Op<'c>) -> Option<Self> {
+                op.is($name).then_some(Self(op))
+            }
+
+            /// The op itself.
+            pub fn op(self) -> Op<'c> {
+                self.0
+            }
+        }
+    };
+}
+
+view! {
+    /// A call at which objects may move.
+    Statepoint = "gc.statepoint"
+}
+
+/// The groups of a statepoint's operands, in order.
+#[derive(Clone, Copy, Debug)]
+pub enum Segment {
+    /// The callee of an indirect call.
+    Callee,
+    /// The arguments of the call.
+    Arguments,
+    /// Values that the runtime may read while the call runs.
+    Deopt,
+    /// Values for a transition into code of another collector.
+    Transition,
+    /// The references that are needed after the call.
+    Live,
+}
+
+impl<'c> Statepoint<'c> {
+    /// The positions of one group of operands.
+    pub fn positions(self, segment: Segment) -> Range<usize> {
+        // SAFETY: the op is a statepoint, which stores five sizes, and they are copied at once.
+        let sizes = unsafe { *ffi::gcStatepointSegments(self.0.raw) };
+        let start = sizes[..segment as usize].iter().sum::<i32>() as usize;
+        start..start + sizes[segment as usize] as usize
+    }
+
+    /// One group of operands.
+    pub fn operands(self, segment: Segment) -> impl ExactSizeIterator<Item = Value<'c>> + Clone {
+        self.0.operands_at(self.positions(segment))
+    }
+
+    /// One entry of the live list.
+    pub fn live(self, index: usize) -> Value<'c> {
+        self.0.operand(self.positions(Segment::Live).start + index)
+    }
+
+    /// What is called.
+    pub fn callee(self) -> Callee<'c> {
+        let direct = self.0.inherent("callee");
+        direct.map_or_else(|| Callee::Indirect(self.0.operand(0)), Callee::Direct)
+    }
+
+    /// The types that the callee returns.
+    pub fn result_types(self) -> impl Iterator<Item = Type<'c>> {
+        (self.0.inherent("result_types").into_iter()).flat_map(Attribute::types)
+    }
+
+    /// Whether the live list has yet to be worked out.
+    pub fn is_pending(self) -> bool {
+        self.0.inherent("pending").is_some()
+    }
+
+    /// Whether there is deopt state, even an empty one.
+    pub fn has_deopt(self) -> bool {
+        self.0.inherent("has_deopt").is_some()
+    }
+
+    /// The id that the stack map records.
+    pub fn id(self) -> Option<i64> {
+        self.0.inherent("id")?.as_integer()
+    }
+
+    /// How many bytes of no-ops stand in for the call.
+    pub fn patch_bytes(self) -> Option<i64> {
+        self.0.inherent("patch_bytes")?.as_integer()
+    }
+
+    /// LLVM's statepoint flags. Bit 0 marks a transition.
+    pub fn flags(self) -> Option<i64> {
+        self.0.inherent("flags")?.as_integer()
+    }
+
+    /// The attributes of the call that this stands for, as a dictionary.
+    pub fn call_attributes(self) -> Option<Attribute<'c>> {
+        self.0.inherent("call_attrs")
+    }
+
+    /// The ops that use the token: relocates and results.
+    pub fn projections(self) -> impl Iterator<Item = Op<'c>> {
+        self.0.result().uses().map(|(user, _)| user)
+    }
+
+    /// Replaces the live list, and marks it as worked out.
+    pub fn set_live(self, values: &[Value<'c>]) {
+        let start = values.as_ptr().cast();
+        mlir!(gcStatepointSetLive(self.0.raw, values.len(), start));
+    }
+}
+
+/// A call to turn into a pending statepoint.
+pub struct PendingCall<'a, 'c> {
+    /// What is called. A symbol must be flat.
+    pub callee: Callee<'c>,
+    /// The arguments.
+    pub arguments: &'a [Value<'c>],
+    /// The types of the results.
+    pub results: &'a [Type<'c>],
+    /// The deopt state, if there is any.
+    pub deopt: Option<&'a [Value<'c>]>,
+    /// The transition's operands, if the call is one.
+    pub transition: Option<&'a [Value<'c>]>,
+    /// A dictionary of the call's attributes.
+    pub attributes: Option<Attribute<'c>>,
+}
+
+view! {
+    /// The address of a live reference after a statepoint.
+    Relocate = "gc.relocate"
+}
+
+impl<'c> Relocate<'c> {
+    /// The statepoint that this belongs to.
+    pub fn statepoint(self) -> Statepoint<'c> {
+        let producer = self.0.operand(0).defining_op();
+        producer.and_then(Statepoint::of).expect("it is verified")
+    }
+
+    /// The index of the base in the live list.
+    pub fn base_index(self) -> usize {
+        self.index("base")
+    }
+
+    /// The index of the derived pointer in the live list.
+    pub fn derived_index(self) -> usize {
+        self.index("derived")
+    }
+
+    fn index(self, name: &str) -> usize {
+        let index = self.0.inherent(name).and_then(Attribute::as_integer);
+        index.expect("it is verified") as usize
+    }
+}
+
+/// Creates relocates, and keeps the attributes for their indices so that each is interned once.
+#[derive(Default)]
+pub struct RelocateFactory<'c> {
+    indices: Vec<Attribute<'c>>,
+}
+
+impl<'c> RelocateFactory<'c> {
+    /// Inserts a relocate of type `ty` for the entries `(base, derived)` of the live list.
+    pub fn create(
+        &mut self,
+        builder: Builder<'c>,
+        statepoint: Statepoint<'c>,
+        (base, derived): (usize, usize),
+        ty: Type<'c>,
+    ) -> Value<'c> {
+        for index in self.indices.len()..=base.max(derived) {
+            self.indices.push(ty.context().integer(32, index as i64));
+        }
+        let op = mlir!(gcCreateRelocate(
+            builder.location.raw,
+            statepoint.0.result().raw,
+            self.indices[base].raw,
+            self.indices[derived].raw,
+            ty.raw
+        ));
+        builder.insert(op).result()
+    }
+}
+
+impl<'c> Builder<'c> {
+    /// Inserts a pending statepoint, without projections.
+    pub fn pending_statepoint(self, call: &PendingCall<'_, 'c>) -> Statepoint<'c> {
+        let (symbol, value) = match call.callee {
+            Callee::Direct(symbol) => (Some(symbol), None),
+            Callee::Indirect(value) => (None, Some(value)),
+        };
+        let segments = [
+            value.as_slice(),
+            call.arguments,
+            call.deopt.unwrap_or_default(),
+            call.transition.unwrap_or_default(),
+            &[],
+        ];
+        let operands: SmallVec<[Value; 8]> = segments.into_iter().flatten().copied().collect();
+        let parts = GcStatepointParts {
+            callee: Attribute::raw_or_null(symbol),
+            call_attributes: Attribute::raw_or_null(call.attributes),
+            operands: operands.as_ptr().cast(),
+            result_types: call.results.as_ptr().cast(),
+            result_count: call.results.len(),
+            segments: segments.map(|segment| segment.len() as i32),
+            has_deopt: call.deopt.is_some(),
+            has_transition: call.transition.is_some(),
+        };
+        // SAFETY: the lists in `parts` have the lengths that it states, and outlive the call.
+        let op = unsafe { ffi::gcCreatePendingStatepoint(self.location.raw, &parts) };
+        Statepoint(self.insert(op))
+    }
+}
+
+view! {
+    /// The shape of an object.
+    Layout = "gc.layout"
+}
+
+impl<'c> Layout<'c> {
+    /// The types of the fixed fields.
+    pub fn fields(self) -> impl Iterator<Item = Type<'c>> {
+        (self.0.inherent("fields").into_iter()).flat_map(Attribute::types)
+    }
+
+    /// The type of the elements, for an array.
+    pub fn element(self) -> Option<Type<'c>> {
+        self.0.inherent("element")?.as_type()
+    }
+}
+
+/// The memory that a `gc.derive`, `gc.load` or `gc.store` names.
+#[derive(Clone, Copy, Debug)]
+pub struct Place<'c> {
+    /// The reference that the place is relative to.
+    pub object: Value<'c>,
+    /// How to get from there to the place.
+    pub path: Path<'c>,
+}
+
+/// The way from a reference to a place. Layouts are symbol references.
+#[derive(Clone, Copy, Debug)]
+pub enum Path<'c> {
+    /// The address itself.
+    Here,
+    /// A number of bytes further.
+    Bytes(Value<'c>),
+    /// A field of a layout.
+    Field(Attribute<'c>, usize),
+    /// An element of a layout.
+    Element(Attribute<'c>, Value<'c>),
+}
+
+impl<'c> Place<'c> {
+    /// The place of `op`, which must be a `gc.derive`, a `gc.load` or a `gc.store`.
+    pub fn of(op: Op<'c>) -> Self {
+        let mut operands = op.operands().skip(usize::from(op.is("gc.store")));
+        let object = operands.next().expect("it is verified");
+        let field = op.inherent("field").and_then(Attribute::as_integer);
+        let path = match (op.inherent("layout"), field, operands.next()) {
+            (Some(layout), Some(field), _) => Path::Field(layout, field as usize),
+            (Some(layout), None, Some(index)) => Path::Element(layout, index),
+            (None, _, Some(bytes)) => Path::Bytes(bytes),
+            (_, _, None) => Path::Here,
+        };
+        Self { object, path }
+    }
+}

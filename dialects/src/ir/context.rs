@@ -1,0 +1,88 @@
+//! The context, with its thread pool and its diagnostics.
+
+use std::{
+    ffi::c_void,
+    panic::{self, AssertUnwindSafe},
+    sync::Mutex,
+};
+
+use crate::ffi::{self, GcNote, string_ref};
+
+handle! {
+    /// The owner of all types and attributes.
+    Context(MlirContext)
+}
+
+handle! {
+    /// A place in the source.
+    Location(MlirLocation)
+}
+
+/// How bad a diagnostic is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// The result may not be what the user meant.
+    Warning,
+    /// There is no result.
+    Error,
+}
+
+impl<'c> From<&'c melior::Context> for Context<'c> {
+    fn from(context: &'c melior::Context) -> Self {
+        Self::new(context.to_raw())
+    }
+}
+
+impl<'c> Context<'c> {
+    /// Maps `items` on the context's thread pool, if threading is on. Results keep their order, and
+    /// a panic in `work` resumes on the calling thread.
+    pub fn map_in_parallel<T: Sync, R: Send>(
+        self,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+    ) -> Vec<R> {
+        type Body<'a> = &'a (dyn Fn(usize) + Sync);
+        unsafe extern "C" fn run(index: usize, body: *const c_void) {
+            // SAFETY: this is the `body` below, which outlives the loop.
+            unsafe { (*body.cast::<Body>())(index) }
+        }
+
+        let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
+        let body: Body = &|index| {
+            let result = panic::catch_unwind(AssertUnwindSafe(|| work(&items[index])));
+            *results[index].lock().expect("no other thread has it") = Some(result);
+        };
+        // SAFETY: `body` is `Sync` and never unwinds, and the loop ends before this call returns.
+        unsafe { ffi::gcParallelFor(self.raw, items.len(), run, (&raw const body).cast()) };
+        results
+            .into_iter()
+            .map(|slot| slot.into_inner().ok().flatten().expect("every item ran"))
+            .map(|result| result.unwrap_or_else(|payload| panic::resume_unwind(payload)))
+            .collect()
+    }
+}
+
+impl<'c> Location<'c> {
+    /// The context that owns this location.
+    pub fn context(self) -> Context<'c> {
+        Context::new(mlir!(mlirLocationGetContext(self.raw)))
+    }
+
+    /// Reports a diagnostic here, with notes at other places.
+    pub fn emit(self, severity: Severity, message: &str, notes: &[(Location<'c>, String)]) {
+        let notes: Vec<GcNote> = notes
+            .iter()
+            .map(|(location, message)| GcNote {
+                location: location.raw,
+                message: string_ref(message),
+            })
+            .collect();
+        mlir!(gcEmitDiagnostic(
+            self.raw,
+            severity == Severity::Error,
+            string_ref(message),
+            notes.len(),
+            notes.as_ptr()
+        ));
+    }
+}

@@ -1,0 +1,128 @@
+//! MLIR's op interfaces, through which passes understand dialects that they do not know.
+
+use std::{marker::PhantomData, ops::Range, ptr};
+
+use super::{Attribute, Context, Op, Type, Value};
+use crate::ffi::{self, GcOperandRange, MlirValue, Opaque};
+
+/// The interfaces and traits that an op has. They depend on its name alone.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Traits {
+    /// `CallOpInterface`
+    pub call: bool,
+    /// `FunctionOpInterface`
+    pub function: bool,
+    /// `LoopLikeOpInterface`
+    pub loop_like: bool,
+    /// `ConstantLike`
+    pub constant: bool,
+    /// `SymbolTable`
+    pub symbol_table: bool,
+    /// `ReturnLike`
+    pub return_like: bool,
+}
+
+/// What a call calls.
+#[derive(Clone, Copy, Debug)]
+pub enum Callee<'c> {
+    /// A reference to a symbol.
+    Direct(Attribute<'c>),
+    /// A function value or a code pointer.
+    Indirect(Value<'c>),
+}
+
+/// The parts of a call.
+pub struct Call<'c> {
+    /// What is called.
+    pub callee: Callee<'c>,
+    /// The positions of the arguments among the op's operands.
+    pub arguments: Range<usize>,
+}
+
+impl<'c> Op<'c> {
+    /// Looks up the op's interfaces.
+    pub fn traits(self) -> Traits {
+        mlir!(gcOpTraits(self.raw))
+    }
+
+    /// The op as a call.
+    pub fn as_call(self) -> Option<Call<'c>> {
+        if !self.traits().call {
+            return None;
+        }
+        let mut symbol = Attribute::raw_or_null(None);
+        let mut value = MlirValue { ptr: ptr::null() };
+        // SAFETY: the op is a call, and both pointers are to locals.
+        let arguments = unsafe { ffi::gcCallParts(self.raw, &mut symbol, &mut value) }.into();
+        let callee = match Attribute::nullable(symbol) {
+            Some(symbol) => Callee::Direct(symbol),
+            None => Callee::Indirect(Value::nullable(value)?),
+        };
+        Some(Call { callee, arguments })
+    }
+
+    /// The parameter and result types of a function.
+    pub fn signature(self) -> Option<(Vec<Type<'c>>, Vec<Type<'c>>)> {
+        let signature = || Type::new(mlir!(gcFunctionSignature(self.raw))).signature();
+        self.traits().function.then(signature)?
+    }
+
+    /// The positions of the operands that become the last arguments of a successor, if the op has
+    /// `BranchOpInterface`. A switch takes time in proportion to `successor`.
+    pub fn forwarded_operands(self, successor: usize) -> Option<Range<usize>> {
+        assert!(successor < self.successors().len());
+        let mut range = GcOperandRange::default();
+        // SAFETY: the successor exists, and the pointer is to a local.
+        unsafe { ffi::gcForwardedOperands(self.raw, successor, &mut range) }.then(|| range.into())
+    }
+
+    /// Passes more values to a successor, which moves all later operands. Panics if the op has no
+    /// `BranchOpInterface`.
+    pub fn forward_operands(self, successor: usize, values: &[Value<'c>]) {
+        assert!(self.forwarded_operands(successor).is_some());
+        let start = values.as_ptr().cast();
+        mlir!(gcForwardOperands(self.raw, successor, values.len(), start));
+    }
+
+    /// The trip count of a loop, if it is a constant.
+    pub fn trip_count(self) -> Option<u64> {
+        let mut count = 0;
+        // SAFETY: the op is a loop, and the pointer is to a local.
+        (self.traits().loop_like && unsafe { ffi::gcLoopTripCount(self.raw, &mut count) })
+            .then_some(count)
+    }
+
+    /// The induction variable of a loop that has exactly one.
+    pub fn loop_counter(self) -> Option<Value<'c>> {
+        let counter = || Value::nullable(mlir!(gcLoopCounter(self.raw)));
+        self.traits().loop_like.then(counter)?
+    }
+}
+
+/// Upstream's lowering of `scf` and `affine`, to apply to one op at a time.
+pub struct StructuredLowering<'c>(Opaque, PhantomData<Context<'c>>);
+
+// SAFETY: a frozen pattern set is immutable; MLIR shares them between threads too.
+unsafe impl Sync for StructuredLowering<'_> {}
+// SAFETY: the set belongs to no thread.
+unsafe impl Send for StructuredLowering<'_> {}
+
+impl<'c> StructuredLowering<'c> {
+    /// Gathers the patterns.
+    pub fn new(context: Context<'c>) -> Self {
+        Self(mlir!(gcStructuredLoweringCreate(context.raw)), PhantomData)
+    }
+
+    /// Lowers `op` by one level and erases it, or returns false. The ops in its regions survive,
+    /// except for their terminators.
+    pub fn apply(&self, op: Op<'c>) -> bool {
+        mlir!(gcStructuredLoweringApply(self.0, op.raw))
+    }
+}
+
+impl Drop for StructuredLowering<'_> {
+    fn drop(&mut self) {
+        mlir!(gcStructuredLoweringDestroy(self.0));
+    }
+}

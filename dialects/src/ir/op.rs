@@ -1,0 +1,235 @@
+//! Ops.
+
+use std::ops::{Deref, Range};
+
+use super::{Attribute, Block, Context, Location, Name, Region, Value, attribute::entry};
+use crate::ffi::string_ref;
+
+handle! {
+    /// An operation.
+    Op(MlirOperation)
+}
+
+impl<'c> Op<'c> {
+    /// The op of a module, which must outlive every handle that is reached through it.
+    pub fn of_module(module: &melior::ir::Module<'c>) -> Self {
+        Self::new(mlir!(mlirModuleGetOperation(module.to_raw())))
+    }
+
+    /// The op's name, such as `gc.poll`.
+    pub fn name(self) -> Name<'c> {
+        Name::new(mlir!(mlirOperationGetName(self.raw)))
+    }
+
+    /// Whether the op has this name.
+    pub fn is(self, name: &str) -> bool {
+        self.name().as_str() == name
+    }
+
+    /// The part of the name before its first dot.
+    pub fn dialect(self) -> &'c str {
+        let name = self.name().as_str();
+        name.split_once('.').map_or(name, |(dialect, _)| dialect)
+    }
+
+    /// The op's context.
+    pub fn context(self) -> Context<'c> {
+        Context::new(mlir!(mlirOperationGetContext(self.raw)))
+    }
+
+    /// Where the op comes from.
+    pub fn location(self) -> Location<'c> {
+        Location::new(mlir!(mlirOperationGetLocation(self.raw)))
+    }
+
+    /// Changes where the op comes from.
+    pub fn set_location(self, location: Location<'c>) {
+        mlir!(mlirOperationSetLocation(self.raw, location.raw));
+    }
+
+    /// The block that holds the op. Panics for an outermost op.
+    pub fn block(self) -> Block<'c> {
+        Block::new(mlir!(mlirOperationGetBlock(self.raw)))
+    }
+
+    /// The op after this one in its block.
+    pub fn next(self) -> Option<Op<'c>> {
+        Self::nullable(mlir!(mlirOperationGetNextInBlock(self.raw)))
+    }
+
+    /// The number of operands.
+    pub fn operand_count(self) -> usize {
+        mlir!(mlirOperationGetNumOperands(self.raw)) as usize
+    }
+
+    /// The operands at `positions`. Panics past the last one.
+    pub fn operands_at(
+        self,
+        positions: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = Value<'c>> + DoubleEndedIterator + Clone {
+        assert!(positions.end <= self.operand_count());
+        positions
+            .map(move |index| Value::new(mlir!(mlirOperationGetOperand(self.raw, index as isize))))
+    }
+
+    /// All operands.
+    pub fn operands(self) -> impl ExactSizeIterator<Item = Value<'c>> + Clone {
+        self.operands_at(0..self.operand_count())
+    }
+
+    /// One operand. Panics past the last one.
+    pub fn operand(self, position: usize) -> Value<'c> {
+        assert!(position < self.operand_count());
+        Value::new(mlir!(mlirOperationGetOperand(self.raw, position as isize)))
+    }
+
+    /// Replaces one operand. Panics past the last one.
+    pub fn set_operand(self, position: usize, value: Value<'c>) {
+        assert!(position < self.operand_count());
+        mlir!(mlirOperationSetOperand(self.raw, position as isize, value.raw));
+    }
+
+    /// All results.
+    pub fn results(self) -> impl ExactSizeIterator<Item = Value<'c>> + Clone {
+        (0..mlir!(mlirOperationGetNumResults(self.raw)))
+            .map(move |index| Value::new(mlir!(mlirOperationGetResult(self.raw, index))))
+    }
+
+    /// The first result. Panics if there is none.
+    pub fn result(self) -> Value<'c> {
+        self.results().next().expect("the op has a result")
+    }
+
+    /// The op's regions.
+    pub fn regions(self) -> impl ExactSizeIterator<Item = Region<'c>> + DoubleEndedIterator {
+        (0..mlir!(mlirOperationGetNumRegions(self.raw)))
+            .map(move |index| Region::new(mlir!(mlirOperationGetRegion(self.raw, index))))
+    }
+
+    /// Whether the op has a region.
+    pub fn has_regions(self) -> bool {
+        self.regions().len() > 0
+    }
+
+    /// The ops directly inside this one.
+    pub fn children(self) -> impl Iterator<Item = Op<'c>> {
+        self.regions().flat_map(Region::blocks).flat_map(Block::ops)
+    }
+
+    /// Every op inside this one, in the order of the text.
+    pub fn descendants(self) -> impl Iterator<Item = Op<'c>> {
+        let mut open = vec![self.children()];
+        std::iter::from_fn(move || {
+            loop {
+                let Some(op) = open.last_mut()?.next() else {
+                    open.pop();
+                    continue;
+                };
+                if op.has_regions() {
+                    open.push(op.children());
+                }
+                return Some(op);
+            }
+        })
+    }
+
+    /// The blocks that the op may branch to.
+    pub fn successors(self) -> impl ExactSizeIterator<Item = Block<'c>> {
+        (0..mlir!(mlirOperationGetNumSuccessors(self.raw)))
+            .map(move |index| Block::new(mlir!(mlirOperationGetSuccessor(self.raw, index))))
+    }
+
+    /// One successor. Panics past the last one.
+    pub fn successor(self, position: usize) -> Block<'c> {
+        assert!(position < self.successors().len());
+        Block::new(mlir!(mlirOperationGetSuccessor(self.raw, position as isize)))
+    }
+
+    /// Replaces one successor. Panics past the last one.
+    pub fn set_successor(self, position: usize, block: Block<'c>) {
+        assert!(position < self.successors().len());
+        mlir!(mlirOperationSetSuccessor(self.raw, position as isize, block.raw));
+    }
+
+    /// An attribute, inherent or not.
+    pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {
+        Attribute::nullable(mlir!(mlirOperationGetAttributeByName(self.raw, string_ref(name))))
+    }
+
+    /// An attribute that the op's own definition declares.
+    pub fn inherent(self, name: &str) -> Option<Attribute<'c>> {
+        Attribute::nullable(mlir!(gcInherentAttribute(self.raw, string_ref(name))))
+    }
+
+    /// The attributes that the op's own definition does not declare.
+    pub fn discardable_attributes(self) -> impl Iterator<Item = (Name<'c>, Attribute<'c>)> {
+        (0..mlir!(mlirOperationGetNumDiscardableAttributes(self.raw)))
+            .map(move |index| entry(mlir!(mlirOperationGetDiscardableAttribute(self.raw, index))))
+    }
+
+    /// Sets an attribute, inherent or not.
+    pub fn set_attribute(self, name: &str, value: Attribute<'c>) {
+        mlir!(mlirOperationSetAttributeByName(self.raw, string_ref(name), value.raw));
+    }
+
+    /// Removes an attribute, if it is there.
+    pub fn remove_attribute(self, name: &str) {
+        mlir!(mlirOperationRemoveAttributeByName(self.raw, string_ref(name)));
+    }
+
+    /// A reference to the symbol that the op defines.
+    pub fn symbol(self) -> Option<Attribute<'c>> {
+        let name = self.attribute("sym_name")?.as_bytes()?;
+        Some(self.context().symbol(name))
+    }
+
+    /// Moves the op in front of `other`.
+    pub fn move_before(self, other: Op<'c>) {
+        mlir!(mlirOperationMoveBefore(self.raw, other.raw));
+    }
+
+    /// Moves this op and all after it to a new block, which comes next in the region.
+    pub fn split_block(self) -> Block<'c> {
+        Block::new(mlir!(gcSplitBlockAt(self.raw)))
+    }
+
+    /// Erases the op. Panics if a result has a use.
+    pub fn erase(self) {
+        assert!(!self.results().any(Value::is_used));
+        mlir!(mlirOperationDestroy(self.raw));
+    }
+
+    /// Gives the uses of the results to `values`, and erases the op.
+    pub fn replace_with(self, values: impl IntoIterator<Item = Value<'c>>) {
+        for (result, value) in self.results().zip(values) {
+            result.replace_with(value);
+        }
+        self.erase();
+    }
+}
+
+/// An op outside any block, erased when this is dropped.
+pub struct OwnedOp<'c>(Op<'c>);
+
+impl<'c> Context<'c> {
+    /// Parses a module that the program spells itself. Panics if it is malformed.
+    pub fn parse_module(self, text: &str) -> OwnedOp<'c> {
+        let module = mlir!(gcParseModule(self.raw, string_ref(text), string_ref("<gc-mlir>")));
+        assert!(!module.ptr.is_null(), "malformed built-in IR:\n{text}");
+        OwnedOp(Op::new(mlir!(mlirModuleGetOperation(module))))
+    }
+}
+
+impl<'c> Deref for OwnedOp<'c> {
+    type Target = Op<'c>;
+
+    fn deref(&self) -> &Op<'c> {
+        &self.0
+    }
+}
+
+impl Drop for OwnedOp<'_> {
+    fn drop(&mut self) {
+        mlir!(mlirOperationDestroy(self.0.raw));
+    }
+}

@@ -1,0 +1,117 @@
+//! Types.
+
+use std::{ffi::c_void, fmt};
+
+use super::{Attribute, Context};
+use crate::ffi::{self, MlirType, capture, lossy, string_ref};
+
+handle! {
+    /// A type. Equal types are the same object.
+    Type(MlirType)
+}
+
+impl<'c> Type<'c> {
+    /// The context that owns this type.
+    pub fn context(self) -> Context<'c> {
+        Context::new(mlir!(mlirTypeGetContext(self.raw)))
+    }
+
+    /// This type as an attribute.
+    pub fn to_attribute(self) -> Attribute<'c> {
+        Attribute::new(mlir!(mlirTypeAttrGet(self.raw)))
+    }
+
+    /// Whether this is `!gc.ref`, with or without a layout.
+    pub fn is_gc_ref(self) -> bool {
+        mlir!(gcTypeIsRef(self.raw))
+    }
+
+    /// Whether gc ops take this as a reference: `!gc.ref` or `!llvm.ptr<1>`.
+    pub fn is_gc_operand(self) -> bool {
+        self.is_gc_ref() || self.address_space() == Some(1)
+    }
+
+    /// The address space of an LLVM pointer.
+    pub fn address_space(self) -> Option<u32> {
+        mlir!(mlirTypeIsALLVMPointerType(self.raw))
+            .then(|| mlir!(mlirLLVMPointerTypeGetAddressSpace(self.raw)))
+    }
+
+    /// The width of a signless integer. An `index` has 64 bits.
+    pub fn integer_width(self) -> Option<u32> {
+        if mlir!(mlirTypeIsAIndex(self.raw)) {
+            return Some(64);
+        }
+        (mlir!(mlirTypeIsAInteger(self.raw)) && mlir!(mlirIntegerTypeIsSignless(self.raw)))
+            .then(|| mlir!(mlirIntegerTypeGetWidth(self.raw)))
+    }
+
+    /// The width of a float.
+    pub fn float_width(self) -> Option<u32> {
+        mlir!(mlirTypeIsAFloat(self.raw)).then(|| mlir!(mlirFloatTypeGetWidth(self.raw)))
+    }
+
+    /// Whether the LLVM dialect's ops accept this type.
+    pub fn is_llvm_compatible(self) -> bool {
+        mlir!(gcTypeIsLLVMCompatible(self.raw))
+    }
+
+    /// The types that a value of this type directly contains.
+    pub fn members(self) -> Vec<Type<'c>> {
+        unsafe extern "C" fn push(member: MlirType, members: *mut c_void) {
+            // SAFETY: this is the vector below.
+            unsafe { (*members.cast::<Vec<Type>>()).push(Type::new(member)) }
+        }
+        let mut members: Vec<Type> = Vec::new();
+        // SAFETY: `push` gets the vector that it expects, and only during this call.
+        unsafe { ffi::gcTypeMembers(self.raw, push, (&raw mut members).cast()) };
+        members
+    }
+
+    /// The parameters and results of a builtin function type.
+    pub fn signature(self) -> Option<(Vec<Type<'c>>, Vec<Type<'c>>)> {
+        mlir!(mlirTypeIsAFunction(self.raw)).then(|| {
+            let parameters = (0..mlir!(mlirFunctionTypeGetNumInputs(self.raw)))
+                .map(|index| Self::new(mlir!(mlirFunctionTypeGetInput(self.raw, index))));
+            let results = (0..mlir!(mlirFunctionTypeGetNumResults(self.raw)))
+                .map(|index| Self::new(mlir!(mlirFunctionTypeGetResult(self.raw, index))));
+            (parameters.collect(), results.collect())
+        })
+    }
+}
+
+impl fmt::Display for Type<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let ((), text) = capture(|write, data| mlir!(mlirTypePrint(self.raw, write, data)));
+        formatter.write_str(&lossy(&text))
+    }
+}
+
+impl<'c> Context<'c> {
+    /// Parses a type that the program spells itself. Panics if it is malformed.
+    pub fn parse_type(self, text: &str) -> Type<'c> {
+        Type::new(mlir!(mlirTypeParseGet(self.raw, string_ref(text))))
+    }
+
+    /// A signless integer type.
+    pub fn integer_type(self, width: u32) -> Type<'c> {
+        Type::new(mlir!(mlirIntegerTypeGet(self.raw, width)))
+    }
+
+    /// `!gc.ref`, with no layout.
+    pub fn gc_ref_type(self) -> Type<'c> {
+        Type::new(mlir!(gcRefTypeGet(self.raw)))
+    }
+
+    /// An LLVM pointer type.
+    pub fn pointer_type(self, address_space: u32) -> Type<'c> {
+        Type::new(mlir!(mlirLLVMPointerTypeGet(self.raw, address_space)))
+    }
+
+    /// An LLVM function type with a fixed number of parameters.
+    pub fn llvm_function_type(self, parameters: &[Type<'c>], result: Option<Type<'c>>) -> Type<'c> {
+        let result = result.map_or_else(|| mlir!(mlirLLVMVoidTypeGet(self.raw)), |ty| ty.raw);
+        let (count, start) = (parameters.len() as isize, parameters.as_ptr().cast());
+        Type::new(mlir!(mlirLLVMFunctionTypeGet(result, count, start, false)))
+    }
+}

@@ -1,0 +1,55 @@
+//! SSA values.
+
+use std::iter;
+
+use super::{Block, Location, Op, Type};
+
+handle! {
+    /// The result of an op, or the argument of a block.
+    Value(MlirValue)
+}
+
+impl<'c> Value<'c> {
+    /// The value's type.
+    pub fn ty(self) -> Type<'c> {
+        Type::new(mlir!(mlirValueGetType(self.raw)))
+    }
+
+    /// Where the value is defined.
+    pub fn location(self) -> Location<'c> {
+        Location::new(mlir!(mlirValueGetLocation(self.raw)))
+    }
+
+    /// The op that defines the value, unless it is a block argument.
+    pub fn defining_op(self) -> Option<Op<'c>> {
+        mlir!(mlirValueIsAOpResult(self.raw))
+            .then(|| Op::new(mlir!(mlirOpResultGetOwner(self.raw))))
+    }
+
+    /// The block that has the value as an argument.
+    pub fn defining_block(self) -> Option<Block<'c>> {
+        mlir!(mlirValueIsABlockArgument(self.raw))
+            .then(|| Block::new(mlir!(mlirBlockArgumentGetOwner(self.raw))))
+    }
+
+    /// Whether any op uses the value.
+    pub fn is_used(self) -> bool {
+        !mlir!(mlirValueGetFirstUse(self.raw)).ptr.is_null()
+    }
+
+    /// Each op that uses the value, with the operand's position. Collect them before editing any.
+    pub fn uses(self) -> impl Iterator<Item = (Op<'c>, usize)> {
+        let mut next = mlir!(mlirValueGetFirstUse(self.raw));
+        iter::from_fn(move || {
+            let operand = (!next.ptr.is_null()).then_some(next)?;
+            next = mlir!(mlirOpOperandGetNextUse(operand));
+            let position = mlir!(mlirOpOperandGetOperandNumber(operand)) as usize;
+            Some((Op::new(mlir!(mlirOpOperandGetOwner(operand))), position))
+        })
+    }
+
+    /// Makes every user take `replacement` instead.
+    pub fn replace_with(self, replacement: Value<'c>) {
+        mlir!(mlirValueReplaceAllUsesOfWith(self.raw, replacement.raw));
+    }
+}

@@ -1,0 +1,262 @@
+//! LLVM IR, its optimiser and its x86-64 back end.
+
+use std::{
+    ffi::{CStr, CString, c_char, c_void},
+    ptr, slice,
+    sync::Once,
+};
+
+use llvm_sys::{
+    LLVMDiagnosticSeverity, LLVMThreadLocalMode,
+    analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
+    core::*,
+    error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage},
+    error_handling::LLVMInstallFatalErrorHandler,
+    prelude::*,
+    target::*,
+    target_machine::*,
+    transforms::pass_builder::*,
+};
+
+use crate::{
+    ffi::{self, string_ref},
+    ir::{Attribute, Op, Type},
+};
+
+const TRIPLE: &CStr = c"x86_64-unknown-linux-gnu";
+
+/// Whether LLVM knows `name` as a function of the C library. This is cheap.
+pub fn is_library_name(name: &str) -> bool {
+    mlir!(gcIsLibraryName(string_ref(name)))
+}
+
+/// Whether the C library's function `name` has the LLVM function type `signature`.
+pub fn has_library_signature(name: &str, signature: Type) -> bool {
+    signature.is_llvm_compatible() && mlir!(gcHasLibrarySignature(string_ref(name), signature.raw))
+}
+
+/// Makes an error that LLVM cannot recover from end the process with a message and status 1, in
+/// place of a signal. It is for commands, not for libraries.
+pub fn exit_on_fatal_errors() {
+    extern "C" fn exit(reason: *const c_char) {
+        // SAFETY: LLVM passes a C string.
+        let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
+        eprintln!("error: LLVM cannot compile this input: {reason}");
+        std::process::exit(1);
+    }
+    // SAFETY: the handler never returns into LLVM.
+    unsafe { LLVMInstallFatalErrorHandler(Some(exit)) };
+}
+
+/// # Safety
+///
+/// `message` must be null, or a string that LLVM has just handed over.
+unsafe fn take_message(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller owns the string, which is copied and then freed.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeMessage(message);
+        text
+    }
+}
+
+/// The back end for x86-64 Linux. It emits position-independent code.
+pub struct Target(LLVMTargetMachineRef);
+
+impl Target {
+    /// The back end at an optimisation level from 0 to 3.
+    pub fn new(level: u8) -> Self {
+        static INITIALISE: Once = Once::new();
+        // SAFETY: registration has no precondition but that it does not race.
+        INITIALISE.call_once(|| unsafe {
+            LLVMInitializeX86TargetInfo();
+            LLVMInitializeX86Target();
+            LLVMInitializeX86TargetMC();
+            LLVMInitializeX86AsmPrinter();
+            LLVMInitializeX86AsmParser();
+        });
+        let level = match level {
+            0 => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
+            1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
+            2 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+            _ => LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+        };
+        // SAFETY: the target has just been registered, and all strings are C strings.
+        Self(unsafe {
+            LLVMCreateTargetMachine(
+                LLVMGetTargetFromName(c"x86-64".as_ptr()),
+                TRIPLE.as_ptr(),
+                c"x86-64".as_ptr(),
+                c"".as_ptr(),
+                level,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelSmall,
+            )
+        })
+    }
+
+    /// Whether a function with the calling convention `convention`, by default C's, returns a
+    /// `result` in registers. Otherwise it writes through a hidden first argument.
+    pub fn returns_in_registers(&self, result: Type, convention: Option<Attribute>) -> bool {
+        assert!(result.is_llvm_compatible());
+        let signature = result.context().llvm_function_type(&[], Some(result));
+        let convention = Attribute::raw_or_null(convention);
+        mlir!(gcReturnsInRegisters(self.0, signature.raw, convention))
+    }
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        // SAFETY: this owns the machine.
+        unsafe { LLVMDisposeTargetMachine(self.0) };
+    }
+}
+
+/// A module of LLVM IR, in a context of its own.
+pub struct Module {
+    context: LLVMContextRef,
+    module: LLVMModuleRef,
+}
+
+impl Module {
+    /// Translates a module of the LLVM dialect. Errors go to MLIR's diagnostic handlers.
+    pub fn translate(module: Op) -> Option<Self> {
+        // SAFETY: the op is live; the result owns the context and the module, which may be null.
+        let translated = unsafe {
+            let context = LLVMContextCreate();
+            let module = ffi::mlirTranslateModuleToLLVMIR(module.raw, context.cast()).cast();
+            Self { context, module }
+        };
+        (!translated.module.is_null()).then_some(translated)
+    }
+
+    /// Runs LLVM's verifier.
+    pub fn verify(&self) -> Result<(), String> {
+        let (action, mut message) =
+            (LLVMVerifierFailureAction::LLVMReturnStatusAction, ptr::null_mut());
+        // SAFETY: the module is live, and LLVM hands over the message.
+        let (broken, message) = unsafe {
+            let broken = LLVMVerifyModule(self.module, action, &mut message);
+            (broken, take_message(message))
+        };
+        if broken == 0 { Ok(()) } else { Err(message) }
+    }
+
+    /// The module as text.
+    pub fn to_text(&self) -> String {
+        // SAFETY: the module is live, and LLVM hands over the text.
+        unsafe { take_message(LLVMPrintModuleToString(self.module)) }
+    }
+
+    /// The target triple, which may be empty.
+    pub fn triple(&self) -> String {
+        // SAFETY: the module is live, and its triple is a C string that is copied at once.
+        ffi::lossy(unsafe { CStr::from_ptr(LLVMGetTarget(self.module)) }.to_bytes())
+    }
+
+    /// Gives the module the triple and the data layout of `target`.
+    pub fn set_target(&mut self, target: &Target) {
+        // SAFETY: both objects are live, and the module copies the layout.
+        unsafe {
+            LLVMSetTarget(self.module, TRIPLE.as_ptr());
+            let layout = LLVMCreateTargetDataLayout(target.0);
+            LLVMSetModuleDataLayout(self.module, layout);
+            LLVMDisposeTargetData(layout);
+        }
+    }
+
+    /// Lets code reach the thread-local variable `name`, if there is one, without a call.
+    pub fn assume_static_thread_local(&mut self, name: &CStr) {
+        // SAFETY: the module is live, and the variable is checked before use.
+        unsafe {
+            let variable = LLVMGetNamedGlobal(self.module, name.as_ptr());
+            if !variable.is_null() && LLVMIsThreadLocal(variable) != 0 {
+                LLVMSetThreadLocalMode(variable, LLVMThreadLocalMode::LLVMInitialExecTLSModel);
+            }
+        }
+    }
+
+    /// Gives every function an unwind table that holds at each instruction.
+    pub fn require_unwind_tables(&mut self) {
+        const NAME: &str = "uwtable";
+        const ASYNCHRONOUS: u64 = 2;
+        // SAFETY: the module is live, and the loop stops at the end of its list of functions.
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(NAME.as_ptr().cast(), NAME.len());
+            let attribute = LLVMCreateEnumAttribute(self.context, kind, ASYNCHRONOUS);
+            let mut function = LLVMGetFirstFunction(self.module);
+            while !function.is_null() {
+                if LLVMIsDeclaration(function) == 0 {
+                    let index = llvm_sys::LLVMAttributeFunctionIndex;
+                    LLVMAddAttributeAtIndex(function, index, attribute);
+                }
+                function = LLVMGetNextFunction(function);
+            }
+        }
+    }
+
+    /// Runs a pipeline, written as for `opt -passes`.
+    pub fn optimise(&mut self, pipeline: &str, target: &Target) -> Result<(), String> {
+        let pipeline = CString::new(pipeline).map_err(|error| error.to_string())?;
+        // SAFETY: all objects are live, and the options and the error are each freed once.
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            let error = LLVMRunPasses(self.module, pipeline.as_ptr(), target.0, options);
+            LLVMDisposePassBuilderOptions(options);
+            if error.is_null() {
+                return Ok(());
+            }
+            let message = LLVMGetErrorMessage(error);
+            let text = ffi::lossy(CStr::from_ptr(message).to_bytes());
+            LLVMDisposeErrorMessage(message);
+            Err(text)
+        }
+    }
+
+    /// Generates an ELF object file.
+    pub fn into_object(self, target: &Target) -> Result<Vec<u8>, String> {
+        extern "C" fn gather(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+            // SAFETY: LLVM passes a live diagnostic, with the vector that was registered below.
+            unsafe {
+                if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+                    let message = take_message(LLVMGetDiagInfoDescription(diagnostic));
+                    (*errors.cast::<Vec<String>>()).push(message);
+                }
+            }
+        }
+
+        let mut errors: Vec<String> = Vec::new();
+        let (mut message, mut buffer) = (ptr::null_mut(), ptr::null_mut());
+        let kind = LLVMCodeGenFileType::LLVMObjectFile;
+        // SAFETY: all objects are live, the handler is removed before `errors` moves, and the
+        // buffer is copied before it is freed.
+        unsafe {
+            LLVMContextSetDiagnosticHandler(self.context, Some(gather), (&raw mut errors).cast());
+            let failed = LLVMTargetMachineEmitToMemoryBuffer(
+                target.0,
+                self.module,
+                kind,
+                &mut message,
+                &mut buffer,
+            );
+            LLVMContextSetDiagnosticHandler(self.context, None, ptr::null_mut());
+            if failed != 0 {
+                return Err(take_message(message));
+            }
+            let start = LLVMGetBufferStart(buffer).cast::<u8>();
+            let object = slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            errors.is_empty().then_some(object).ok_or(errors.join("\n"))
+        }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: this owns the context, which frees its modules.
+        unsafe { LLVMContextDispose(self.context) };
+    }
+}

@@ -1,0 +1,7 @@
+//! The bundled collector.
+
+mod object;
+mod semispace;
+mod space;
+
+pub use semispace::Semispace;

@@ -1,0 +1,34 @@
+//! What the commands in `tools/` need from the library. It is not a stable interface.
+
+use gc_mlir_dialects::{
+    ir::Op,
+    pass::{Pass, Reported},
+};
+
+pub use crate::emit::{llvm_ir, object};
+use crate::{
+    expand::hooks,
+    lower, place,
+    program::{LLVM_STRATEGY, Program, STRATEGY, strategy, strategy_name},
+    rewrite,
+};
+
+/// Every pass, in the order in which a program goes through them.
+pub static PASSES: [&Pass; 3] = [&place::PASS, &rewrite::PASS, &lower::PASS];
+
+/// Puts all functions under the strategy `name`, except those of collectors without statepoints.
+pub fn override_strategy(module: Op, name: &str) {
+    module.set_attribute(STRATEGY, module.context().string(name));
+    for function in module.children().filter(|op| op.traits().function) {
+        if !strategy_name(function).is_some_and(|own| strategy::UNTOUCHED.contains(&own)) {
+            function.remove_attribute(STRATEGY);
+            function.remove_attribute(LLVM_STRATEGY);
+        }
+    }
+}
+
+/// Lets a module under one of LLVM's strategies run on the bundled runtime, by defining the poll
+/// and allocation functions that it lacks.
+pub fn supply_missing_hooks(module: Op) -> Result<(), Reported> {
+    Ok(Program::all(module)?.iter().try_for_each(hooks::supply_missing)?)
+}

@@ -1,0 +1,110 @@
+//! Inlines a hook.
+
+use gc_mlir_dialects::ir::{Block, Builder, Op, Value};
+
+use super::hooks::Template;
+use crate::ir::{cast_reference, jump};
+
+/// Inlines `template` in front of `site`, and returns its result. The copy has the site's location.
+///
+/// This splits the site's block in time proportional to what follows the site, so inline at the
+/// sites of a block from the last to the first.
+pub fn inline<'c>(
+    template: Template<'c>,
+    site: Op<'c>,
+    arguments: &[Value<'c>],
+    function_entry: Block<'c>,
+) -> Option<Value<'c>> {
+    let (head, location) = (site.block(), site.location());
+    let arguments: Vec<Value> = (arguments.iter().zip(template.parameters()))
+        .map(|(&argument, ty)| cast_reference(Builder::before(site), argument, ty))
+        .collect();
+    let straight = template.body.entry().is_some_and(returns);
+    let tail = if straight { head.insert_block_after() } else { site.split_block() };
+
+    template.body.clone_before(tail);
+    let blocks = std::iter::successors(head.next(), |block| block.next());
+    let blocks: Vec<Block> = blocks.take_while(|&block| block != tail).collect();
+    for op in blocks.iter().flat_map(|block| block.ops()) {
+        op.set_location(location);
+        op.descendants().for_each(|inner| inner.set_location(location));
+    }
+    let entry = blocks[0];
+    for (parameter, argument) in entry.arguments().zip(arguments) {
+        parameter.replace_with(argument);
+    }
+    hoist_stack_slots(entry, function_entry);
+
+    if straight {
+        let result = absorb(entry, site);
+        Block::erase_all(&[&blocks[..], &[tail]].concat());
+        return result;
+    }
+    let exits: Vec<Block> = blocks.iter().copied().filter(|&b| returns(b)).collect();
+    let mut emptied = vec![entry];
+    let result = match exits[..] {
+        [exit] => {
+            emptied.push(exit);
+            redirect(&blocks, exit, tail);
+            absorb(exit, site)
+        }
+        _ => {
+            for exit in exits.iter().filter_map(|exit| exit.terminator()) {
+                jump(Builder::before(exit), tail, &exit.operands().collect::<Vec<_>>());
+                exit.erase();
+            }
+            template.result.map(|ty| tail.add_argument(ty, location))
+        }
+    };
+    let end = jump(Builder::at_end(head, location), tail, &[]);
+    entry.ops().for_each(|op| op.move_before(end));
+    end.erase();
+    Block::erase_all(&emptied);
+    result
+}
+
+fn returns(block: Block) -> bool {
+    block.terminator().is_some_and(|op| op.traits().return_like)
+}
+
+/// Moves the ops of a returning block in front of `site`, and gives the value that it returned.
+fn absorb<'c>(block: Block<'c>, site: Op<'c>) -> Option<Value<'c>> {
+    let exit = block.terminator()?;
+    let result = exit.operands().next();
+    exit.erase();
+    block.ops().for_each(|op| op.move_before(site));
+    result
+}
+
+/// Lets `new` take the arguments and the incoming branches of `old`.
+fn redirect<'c>(blocks: &[Block<'c>], old: Block<'c>, new: Block<'c>) {
+    for argument in old.arguments() {
+        argument.replace_with(new.add_argument(argument.ty(), new.parent().location()));
+    }
+    for branch in blocks.iter().filter_map(|block| block.terminator()) {
+        for position in 0..branch.successors().len() {
+            if branch.successor(position) == old {
+                branch.set_successor(position, new);
+            }
+        }
+    }
+}
+
+/// Moves the fixed-size stack slots of `block`, an entry block, to the very start of the function.
+/// Outside the entry block they would be allocated at run time, on each trip of a loop.
+pub fn hoist_stack_slots<'c>(block: Block<'c>, function_entry: Block<'c>) {
+    let is_slot = |op: &Op| op.is("llvm.alloca") || op.is("memref.alloca");
+    let slots: Vec<Op> = block.ops().filter(is_slot).collect();
+    for slot in slots.into_iter().rev() {
+        let constant = |size: Value<'c>| size.defining_op().filter(|op| op.traits().constant);
+        let Some(sizes) = slot.operands().map(constant).collect::<Option<Vec<Op>>>() else {
+            continue;
+        };
+        for op in [slot].into_iter().chain(sizes) {
+            match function_entry.ops().next() {
+                Some(first) if first != op => op.move_before(first),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What an op means to the passes.
+
+use gc_mlir_dialects::ir::{Name, Op};
+use hashbrown::HashMap;
+
+/// The role of an op. It depends on the op's name alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Any op with `CallOpInterface`.
+    Call,
+    Statepoint,
+    Relocate,
+    /// `gc.result`
+    Result,
+    Poll,
+    Alloc,
+    /// `gc.load`, which may need a barrier.
+    HeapLoad,
+    /// `gc.store`, which may need a barrier.
+    HeapStore,
+    /// `llvm.load`
+    Load,
+    /// Puts its operand at this position into memory or into an aggregate.
+    Store(usize),
+    /// Takes a reference out of memory or out of an aggregate.
+    Fetch,
+    /// `llvm.alloca`
+    StackSlot,
+    /// Adds an offset to its first operand.
+    Offset,
+    /// Gives its operand another name or type.
+    Cast,
+    /// Chooses its second or third operand.
+    Select,
+    Null,
+    /// Undef or poison.
+    Undefined,
+    Constant,
+    Return,
+    Other,
+}
+
+impl Kind {
+    fn of(op: Op) -> Self {
+        match op.name().as_str() {
+            "gc.statepoint" => Self::Statepoint,
+            "gc.relocate" => Self::Relocate,
+            "gc.result" => Self::Result,
+            "gc.poll" => Self::Poll,
+            "gc.alloc" => Self::Alloc,
+            "gc.load" => Self::HeapLoad,
+            "gc.store" => Self::HeapStore,
+            "llvm.load" => Self::Load,
+            "llvm.store" | "gc.store_global" | "memref.store" => Self::Store(0),
+            "llvm.insertvalue" | "llvm.insertelement" | "llvm.atomicrmw" => Self::Store(1),
+            "llvm.cmpxchg" => Self::Store(2),
+            "llvm.extractvalue" | "llvm.va_arg" | "memref.load" => Self::Fetch,
+            "llvm.alloca" => Self::StackSlot,
+            "gc.derive" | "llvm.getelementptr" => Self::Offset,
+            "gc.bitcast"
+            | "gc.ssa_copy"
+            | "llvm.bitcast"
+            | "llvm.freeze"
+            | "llvm.addrspacecast"
+            | "llvm.inttoptr"
+            | "llvm.intr.ssa.copy"
+            | "builtin.unrealized_conversion_cast" => Self::Cast,
+            "arith.select" | "llvm.select" => Self::Select,
+            "gc.null" | "llvm.mlir.zero" => Self::Null,
+            "llvm.mlir.undef" | "llvm.mlir.poison" | "ub.poison" => Self::Undefined,
+            _ => match op.traits() {
+                traits if traits.call => Self::Call,
+                traits if traits.constant => Self::Constant,
+                traits if traits.return_like => Self::Return,
+                _ => Self::Other,
+            },
+        }
+    }
+}
+
+/// Finds the kinds of ops, looking at each name once.
+#[derive(Default)]
+pub struct Kinds<'c>(HashMap<Name<'c>, Kind>);
+
+impl<'c> Kinds<'c> {
+    pub fn of(&mut self, op: Op<'c>) -> Kind {
+        *self.0.entry(op.name()).or_insert_with(|| Kind::of(op))
+    }
+}

@@ -1,0 +1,11 @@
+//! What the passes share for reading and editing MLIR.
+
+mod branch;
+mod cfg;
+mod kind;
+mod llvm;
+
+pub use branch::{jump, pass_along_edge, split_edge};
+pub use cfg::Cfg;
+pub use kind::{Kind, Kinds};
+pub use llvm::{BuildLlvm, cast_reference, null_reference};

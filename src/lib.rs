@@ -1,0 +1,64 @@
+//! Precise, moving garbage collection for languages built on MLIR.
+//!
+//! A front end writes references as ordinary SSA values. Three passes take it from there:
+//!
+//! | Pass | Folder | What it does |
+//! |---|---|---|
+//! | `gc-place-safepoints` | `place` | Decides where a thread may stop |
+//! | `gc-rewrite` | `expand`, `rewrite` | Makes every relocation explicit |
+//! | `gc-lower` | `lower` | Turns everything into the LLVM dialect |
+//!
+//! ```
+//! use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager, utility};
+//!
+//! let registry = DialectRegistry::new();
+//! utility::register_all_dialects(&registry);
+//! gc_mlir::register_dialect(&registry);
+//! gc_mlir::register_passes();
+//! let context = Context::new_with_registry(&registry, true);
+//!
+//! let source = "
+//!     func.func private @work()
+//!     func.func @keep(%object: !gc.ref) -> !gc.ref {
+//!       call @work() : () -> ()
+//!       return %object : !gc.ref
+//!     }";
+//! let mut module = Module::parse(&context, source).unwrap();
+//! let passes = PassManager::new(&context);
+//! let pipeline = "builtin.module(gc-place-safepoints,gc-rewrite)";
+//! utility::parse_pass_pipeline(passes.as_operation_pass_manager(), pipeline).unwrap();
+//! passes.run(&mut module).unwrap();
+//! assert!(module.as_operation().to_string().contains("gc.relocate"));
+//! ```
+
+mod analysis;
+mod diagnostic;
+mod emit;
+mod expand;
+mod ir;
+mod lower;
+mod place;
+mod program;
+mod rewrite;
+
+#[doc(hidden)]
+pub mod commands;
+
+use std::sync::Once;
+
+use melior::dialect::DialectRegistry;
+
+/// Adds the `gc` dialect to `registry`.
+pub fn register_dialect(registry: &DialectRegistry) {
+    gc_mlir_dialects::gc::register(registry);
+}
+
+/// Makes the gc passes, and the upstream passes that they run, known to pass pipelines. It may be
+/// called more than once.
+pub fn register_passes() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        melior::utility::register_all_passes();
+        commands::PASSES.iter().for_each(|pass| pass.register());
+    });
+}

@@ -1,0 +1,160 @@
+//! The call inside a statepoint, and how to write calls in the LLVM dialect.
+
+use gc_mlir_dialects::{
+    gc::{Segment, Statepoint},
+    ir::{Attribute, Builder, Callee, NewOp, Op, Type, Value},
+};
+
+use crate::program::Program;
+
+/// The parameter attributes that change how a value is passed. A plain call takes them from its
+/// callee, but a statepoint has to carry them itself.
+const PASSING: [&str; 9] = [
+    "llvm.align",
+    "llvm.byval",
+    "llvm.inalloca",
+    "llvm.inreg",
+    "llvm.nest",
+    "llvm.preallocated",
+    "llvm.signext",
+    "llvm.sret",
+    "llvm.zeroext",
+];
+
+/// An `llvm.call` to be.
+pub struct Call<'c> {
+    pub callee: Callee<'c>,
+    /// Each argument, with a dictionary of its attributes.
+    pub arguments: Vec<(Value<'c>, Attribute<'c>)>,
+    pub result: Option<Type<'c>>,
+    /// The callee's type, if it is variadic.
+    pub variadic: Option<Attribute<'c>>,
+    pub bundles: Vec<(&'static str, Vec<Value<'c>>)>,
+    /// Any others, such as the calling convention.
+    pub attributes: Vec<(&'c str, Attribute<'c>)>,
+}
+
+impl<'c> Call<'c> {
+    /// The call that `statepoint` stands for.
+    pub fn inside(program: &Program<'c>, statepoint: Statepoint<'c>) -> Self {
+        let kept = statepoint.call_attributes();
+        let declaration = match statepoint.callee() {
+            Callee::Direct(symbol) => program.symbol(symbol),
+            Callee::Indirect(_) => None,
+        };
+        let values: Vec<Value> = statepoint.operands(Segment::Arguments).collect();
+        // The conversion may have turned one argument into several.
+        let own = kept.and_then(|kept| kept.get("arg_attrs"));
+        let own = own.filter(|list| list.elements().len() == values.len());
+        let declared = declaration.and_then(|function| function.inherent("arg_attrs"));
+        let [mut own, mut declared] =
+            [own, declared].map(|l| l.into_iter().flat_map(Attribute::elements));
+        let arguments = values.into_iter().map(|v| (v, merge(v, own.next(), declared.next())));
+
+        let mut bundles = Vec::new();
+        if statepoint.has_deopt() {
+            bundles.push(("deopt", statepoint.operands(Segment::Deopt).collect()));
+        }
+        let transition: Vec<Value> = statepoint.operands(Segment::Transition).collect();
+        if !transition.is_empty() || statepoint.flags().is_some_and(|flags| flags & 1 != 0) {
+            bundles.push(("gc-transition", transition));
+        }
+
+        let others = kept.into_iter().flat_map(Attribute::entries);
+        let others = others.map(|(name, value)| (name.as_str(), value));
+        Self {
+            callee: statepoint.callee(),
+            arguments: arguments.collect(),
+            result: statepoint.result_types().next(),
+            variadic: (declaration.and_then(variadic_type))
+                .or_else(|| kept?.get("var_callee_type")),
+            bundles,
+            attributes: others.filter(|(name, _)| !STRUCTURAL.contains(name)).collect(),
+        }
+    }
+
+    /// The value of one of [`Self::attributes`].
+    pub fn attribute(&self, name: &str) -> Option<Attribute<'c>> {
+        let mut attributes = self.attributes.iter();
+        attributes.find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
+    pub fn build(self, builder: Builder<'c>) -> Op<'c> {
+        let context = builder.context();
+        let mut attributes = self.attributes;
+        let mut operands = Vec::new();
+        match self.callee {
+            Callee::Direct(symbol) => attributes.push(("callee", symbol)),
+            Callee::Indirect(pointer) => operands.push(pointer),
+        }
+        operands.extend(self.arguments.iter().map(|argument| argument.0));
+        let dictionaries: Vec<Attribute> =
+            self.arguments.iter().map(|argument| argument.1).collect();
+        if dictionaries.iter().any(|dictionary| dictionary.entries().len() > 0) {
+            attributes.push(("arg_attrs", context.array(&dictionaries)));
+        }
+        attributes.extend(self.variadic.map(|ty| ("var_callee_type", ty)));
+
+        let sizes: Vec<i32> = self.bundles.iter().map(|bundle| bundle.1.len() as i32).collect();
+        let segments = [operands.len() as i32, sizes.iter().sum()];
+        attributes.push(("operandSegmentSizes", context.i32_array(&segments)));
+        attributes.push(("op_bundle_sizes", context.i32_array(&sizes)));
+        if !self.bundles.is_empty() {
+            let tags: Vec<Attribute> = self.bundles.iter().map(|b| context.string(b.0)).collect();
+            attributes.push(("op_bundle_tags", context.array(&tags)));
+        }
+        operands.extend(self.bundles.iter().flat_map(|bundle| &bundle.1));
+        builder.create(NewOp {
+            operands: &operands,
+            results: self.result.as_slice(),
+            attributes: &attributes,
+            ..NewOp::named("llvm.call")
+        })
+    }
+}
+
+/// The attributes that [`Call::build`] writes itself.
+const STRUCTURAL: [&str; 6] = [
+    "arg_attrs",
+    "callee",
+    "op_bundle_sizes",
+    "op_bundle_tags",
+    "operandSegmentSizes",
+    "var_callee_type",
+];
+
+/// An argument's own attributes, with those of its parameter that say how to pass it.
+fn merge<'c>(
+    argument: Value<'c>,
+    own: Option<Attribute<'c>>,
+    declared: Option<Attribute<'c>>,
+) -> Attribute<'c> {
+    let inherited = declared.into_iter().flat_map(Attribute::entries).filter(|(name, _)| {
+        PASSING.contains(&name.as_str()) && own.is_none_or(|own| own.get(name.as_str()).is_none())
+    });
+    let own = own.into_iter().flat_map(Attribute::entries);
+    argument.ty().context().dictionary(own.chain(inherited))
+}
+
+fn variadic_type(function: Op<'_>) -> Option<Attribute<'_>> {
+    let (declared, (parameters, results)) =
+        (function.inherent("function_type")?, function.signature()?);
+    let fixed = (function.context()).llvm_function_type(&parameters, results.first().copied());
+    (function.is("llvm.func") && declared != fixed.to_attribute()).then_some(declared)
+}
+
+/// Calls an intrinsic that is overloaded on its result.
+pub fn intrinsic<'c>(
+    builder: Builder<'c>,
+    name: &str,
+    operands: &[Value<'c>],
+    ty: Type<'c>,
+) -> Value<'c> {
+    let context = builder.context();
+    let attributes = [
+        ("intrin", context.string(name)),
+        ("op_bundle_sizes", context.i32_array(&[])),
+        ("operandSegmentSizes", context.i32_array(&[operands.len() as i32, 0])),
+    ];
+    builder.value_with("llvm.call_intrinsic", operands, &attributes, ty)
+}

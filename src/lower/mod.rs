@@ -1,0 +1,87 @@
+//! `--gc-lower`: everything becomes the LLVM dialect.
+//!
+//! Upstream's conversions run first and give the gc ops LLVM types. Then those ops are replaced.
+
+mod call;
+mod heap;
+mod statepoint;
+mod symbols;
+
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Op, StructuredLowering},
+    pass::{Invocation, Pass, Reported},
+};
+use statepoint::{Needs, ReturnConventions, StatepointLowering};
+
+use crate::{
+    diagnostic::{Diagnostic, report},
+    expand,
+    program::{Function, Program, STRATEGY},
+};
+
+pub static PASS: Pass = Pass {
+    name: "gc-lower",
+    description: "Lower the whole module to the LLVM dialect",
+    options: &[],
+    nested_pipeline: "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts",
+    run,
+};
+
+fn run(invocation: &Invocation) -> Result<(), Reported> {
+    let (root, context) = (invocation.module, invocation.module.context());
+    let lowering = StructuredLowering::new(context);
+    for program in Program::all(root)? {
+        expand::run(&program, &lowering)?;
+        // A strategy that only the use of `!gc.ref` implies would not survive the conversion.
+        for function in &program.functions {
+            function.op.set_attribute(STRATEGY, context.string(function.strategy.name));
+        }
+    }
+    if root.descendants().any(needs_conversion) {
+        invocation.run_nested_pipeline()?;
+    }
+
+    let returns = ReturnConventions::default();
+    for program in Program::all(root)? {
+        let needs = program.map_functions(|function| lower_function(&program, function, &returns));
+        symbols::lower(&program, needs.into_iter().fold(Needs::default(), Needs::union));
+    }
+    let left = root.descendants().find(|op| op.dialect() != "llvm" && !op.is("builtin.module"));
+    report(left.map(|op| {
+        let message = format!("cannot lower {} to the LLVM dialect", op.name());
+        let help = "run the pass that lowers it, or the types that it uses, before this one";
+        Diagnostic::error(op.location(), message, help)
+    }))
+}
+
+/// Upstream's conversion is slow, and rewritten LLVM-dialect code can do without it.
+fn needs_conversion(op: Op) -> bool {
+    match op.name().as_str() {
+        "gc.statepoint" => Statepoint::of(op).is_some_and(|s| !statepoint::has_llvm_result(s)),
+        "gc.relocate" | "gc.result" => !op.results().all(|value| value.ty().is_llvm_compatible()),
+        _ => op.dialect() != "llvm",
+    }
+}
+
+fn lower_function<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    returns: &ReturnConventions<'c>,
+) -> Needs {
+    let is_projection = |op: &Op| op.is("gc.relocate") || op.is("gc.result");
+    let ops = function.op.descendants().filter(|op| op.dialect() == "gc" && !is_projection(op));
+    let mut statepoints = StatepointLowering::new(program, function, returns);
+    for op in ops.collect::<Vec<_>>() {
+        // What the conversion could not retype stays, and is reported.
+        if !op.operands().all(|operand| operand.ty().is_llvm_compatible()) {
+            continue;
+        }
+        match Statepoint::of(op) {
+            Some(statepoint) if !statepoint::has_llvm_result(statepoint) => {}
+            Some(statepoint) => statepoints.lower(statepoint),
+            None => heap::lower(program, op),
+        }
+    }
+    statepoints.needs
+}

@@ -1,0 +1,233 @@
+//! Lowers a statepoint and its projections to LLVM's intrinsics.
+//!
+//! LLVM's back end gets three kinds of statepoint wrong, so each is lowered as one that it gets
+//! right: a result that is returned through memory, a variadic callee, and a callee that comes out
+//! of an aggregate.
+
+use std::sync::Mutex;
+
+use gc_mlir_dialects::{
+    gc::{Relocate, Segment, Statepoint},
+    ir::{Attribute, Builder, Callee, Context, Op, Type, Value},
+    llvm::Target,
+};
+use hashbrown::HashMap;
+
+use super::call::{Call, intrinsic};
+use crate::{
+    ir::BuildLlvm,
+    program::{Function, Program},
+};
+
+pub const INTRINSIC: &str = "llvm.experimental.gc.statepoint.p0";
+pub const VARIADIC_TRAMPOLINE: &str = "gc.call_variadic";
+/// The id that LLVM's own rewriter gives.
+const DEFAULT_ID: i64 = 0xABCD_EF00;
+
+/// The symbols that lowered code refers to.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    pub intrinsic: bool,
+    pub variadic_trampoline: bool,
+}
+
+impl Needs {
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            intrinsic: self.intrinsic || other.intrinsic,
+            variadic_trampoline: self.variadic_trampoline || other.variadic_trampoline,
+        }
+    }
+}
+
+/// Remembers which result types the back end returns through memory, by calling convention.
+#[derive(Default)]
+pub struct ReturnConventions<'c>(Mutex<HashMap<(Type<'c>, Option<Attribute<'c>>), bool>>);
+
+impl<'c> ReturnConventions<'c> {
+    fn is_in_memory(&self, ty: Type<'c>, convention: Option<Attribute<'c>>) -> bool {
+        let bits = ty.integer_width().or(ty.float_width());
+        if ty.address_space().is_some() || bits.is_some_and(|bits| bits <= 64) {
+            return false;
+        }
+        let mut known = self.0.lock().expect("no thread panics with it");
+        let ask = || !Target::new(0).returns_in_registers(ty, convention);
+        *known.entry((ty, convention)).or_insert_with(ask)
+    }
+}
+
+/// Whether the statepoint returns nothing, or one value of an LLVM type.
+pub fn has_llvm_result(statepoint: Statepoint) -> bool {
+    let mut results = statepoint.result_types();
+    results.next().is_none_or(Type::is_llvm_compatible) && results.next().is_none()
+}
+
+pub struct StatepointLowering<'a, 'c> {
+    program: &'a Program<'c>,
+    returns: &'a ReturnConventions<'c>,
+    context: Context<'c>,
+    function: &'a Function<'c>,
+    constants: HashMap<(u32, i64), Value<'c>>,
+    /// The type of the token, and that of the intrinsic.
+    types: Option<(Type<'c>, Type<'c>)>,
+    pub needs: Needs,
+}
+
+impl<'a, 'c> StatepointLowering<'a, 'c> {
+    pub fn new(
+        program: &'a Program<'c>,
+        function: &'a Function<'c>,
+        returns: &'a ReturnConventions<'c>,
+    ) -> Self {
+        Self {
+            program,
+            returns,
+            context: function.op.context(),
+            function,
+            constants: HashMap::new(),
+            types: None,
+            needs: Needs::default(),
+        }
+    }
+
+    pub fn lower(&mut self, statepoint: Statepoint<'c>) {
+        let call = Call::inside(self.program, statepoint);
+        let projections: Vec<Op> = statepoint.projections().collect();
+        let wants_result = projections.iter().any(|op| op.is("gc.result"));
+        // A pending statepoint must not claim that it has no roots.
+        let (token, result) = match statepoint.is_pending() {
+            true => (None, call.build(Builder::before(statepoint.op())).results().next()),
+            false => self.wrap(statepoint, call, wants_result),
+        };
+        for op in projections {
+            let value = Relocate::of(op).zip(token).map(|(relocate, token)| {
+                let [base, derived] = [relocate.base_index(), relocate.derived_index()]
+                    .map(|index| self.constant(32, index as i64));
+                let (name, ty) = ("llvm.experimental.gc.relocate", op.result().ty());
+                intrinsic(Builder::before(op), name, &[token, base, derived], ty)
+            });
+            op.replace_with(value.or(result));
+        }
+        statepoint.op().erase();
+    }
+
+    fn prologue(&self) -> Builder<'c> {
+        Builder::at_start(self.function.entry(), self.function.op.location())
+    }
+
+    fn constant(&mut self, width: u32, value: i64) -> Value<'c> {
+        if let Some(&known) = self.constants.get(&(width, value)) {
+            return known;
+        }
+        let constant = self.prologue().constant(width, value);
+        self.constants.insert((width, value), constant);
+        constant
+    }
+
+    fn with_attribute(
+        &self,
+        value: Value<'c>,
+        name: &str,
+        attribute: Attribute<'c>,
+    ) -> (Value<'c>, Attribute<'c>) {
+        (value, self.context.dictionary([(self.context.name(name), attribute)]))
+    }
+
+    /// Calls the intrinsic. Returns its token, and the callee's result.
+    fn wrap(
+        &mut self,
+        statepoint: Statepoint<'c>,
+        mut call: Call<'c>,
+        wants_result: bool,
+    ) -> (Option<Value<'c>>, Option<Value<'c>>) {
+        let (builder, context) = (Builder::before(statepoint.op()), self.context);
+        let result_type = call.result;
+        let result_slot = self.return_through_memory(&mut call);
+        let target = self.target(builder, &mut call);
+
+        let parameters: Vec<Type> = call.arguments.iter().map(|argument| argument.0.ty()).collect();
+        let signature = context.llvm_function_type(&parameters, call.result).to_attribute();
+        let is_transition = call.bundles.iter().any(|bundle| bundle.0 == "gc-transition");
+        let flags = statepoint.flags().unwrap_or(0) | i64::from(is_transition);
+        let target = self.with_attribute(target, "llvm.elementtype", signature);
+        let mut number = |width, value| (self.constant(width, value), context.dictionary([]));
+        let mut arguments = vec![
+            number(64, statepoint.id().unwrap_or(DEFAULT_ID)),
+            number(32, statepoint.patch_bytes().unwrap_or(0)),
+            target,
+            number(32, parameters.len() as i64),
+            number(32, flags),
+        ];
+        arguments.append(&mut call.arguments);
+        // Two counts that bundles have replaced.
+        arguments.extend([number(32, 0); 2]);
+
+        let live: Vec<Value> = statepoint.operands(Segment::Live).collect();
+        if !live.is_empty() {
+            call.bundles.push(("gc-live", live));
+        }
+        let result_attributes = call.attribute("res_attrs");
+        call.attributes.retain(|(name, _)| matches!(*name, "CConv" | "TailCallKind" | "no_unwind"));
+        let (token_type, intrinsic_type) = *self.types.get_or_insert_with(|| {
+            let intrinsic = "!llvm.func<token (i64, i32, ptr, i32, i32, ...)>";
+            (context.parse_type("!llvm.token"), context.parse_type(intrinsic))
+        });
+        self.needs.intrinsic = true;
+        let wrapped = Call {
+            callee: Callee::Direct(context.symbol(INTRINSIC)),
+            arguments,
+            result: Some(token_type),
+            variadic: Some(intrinsic_type.to_attribute()),
+            ..call
+        };
+        let token = wrapped.build(builder).result();
+
+        let result = result_type.filter(|_| wants_result).map(|ty| match result_slot {
+            Some(slot) => builder.value("llvm.load", &[slot], ty),
+            None => {
+                let value = intrinsic(builder, "llvm.experimental.gc.result", &[token], ty);
+                if let Some((op, attributes)) = value.defining_op().zip(result_attributes) {
+                    op.set_attribute("res_attrs", attributes);
+                }
+                value
+            }
+        });
+        (Some(token), result)
+    }
+
+    /// Passes the hidden pointer that the callee expects for a large result, and returns it. The
+    /// back end would do so itself, but then call the wrong address.
+    fn return_through_memory(&self, call: &mut Call<'c>) -> Option<Value<'c>> {
+        let convention = call.attribute("CConv");
+        let ty = call.result.take_if(|&mut ty| self.returns.is_in_memory(ty, convention))?;
+        let slot = self.prologue().stack_slot(ty);
+        call.arguments.insert(0, self.with_attribute(slot, "llvm.sret", ty.to_attribute()));
+        // `tail` promises that the callee does not touch the caller's slots.
+        call.attributes.retain(|(name, _)| *name != "TailCallKind");
+        Some(slot)
+    }
+
+    /// The address for the statepoint to call.
+    fn target(&mut self, builder: Builder<'c>, call: &mut Call<'c>) -> Value<'c> {
+        let context = self.context;
+        let address = match call.callee {
+            Callee::Direct(symbol) => builder.address_of(symbol),
+            Callee::Indirect(pointer) => pointer,
+        };
+        if call.variadic.is_some() {
+            // A statepoint never sets %al, and may not return a value from a variadic callee. The
+            // trampoline is called with a fixed signature, sets %al and jumps, leaving no frame.
+            self.needs.variadic_trampoline = true;
+            call.arguments.push(self.with_attribute(address, "llvm.nest", context.unit()));
+            return builder.address_of(context.symbol(VARIADIC_TRAMPOLINE));
+        }
+        if let Callee::Direct(_) = call.callee {
+            return address;
+        }
+        // The back end calls field 0 of whatever aggregate the pointer comes from. An optimiser can
+        // see through any copy but this one.
+        let identity =
+            [("asm_string", context.string("")), ("constraints", context.string("=r,0"))];
+        builder.value_with("llvm.inline_asm", &[address], &identity, address.ty())
+    }
+}

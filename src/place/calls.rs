@@ -1,0 +1,119 @@
+//! Turns a call into a statepoint whose relocations are pending.
+
+use gc_mlir_dialects::{
+    gc::PendingCall,
+    ir::{Attribute, Builder, Callee, NewOp, Op, Type, Value},
+};
+use smallvec::SmallVec;
+
+use crate::{
+    diagnostic::{Diagnostic, Outcome},
+    program::{Program, leaves},
+};
+
+/// The inherent attributes that a call keeps. The others are bookkeeping, or are claims about
+/// memory, which do not hold for a call that collects.
+const KEPT: [&str; 9] = [
+    "CConv",
+    "TailCallKind",
+    "arg_attrs",
+    "convergent",
+    "fastmathFlags",
+    "no_inline",
+    "no_unwind",
+    "res_attrs",
+    "var_callee_type",
+];
+
+type Values<'c> = SmallVec<[Value<'c>; 8]>;
+
+/// Replaces `op`, a call that is a safepoint, and returns the statepoint.
+pub fn mark<'c>(program: &Program<'c>, op: Op<'c>) -> Outcome<'c, Op<'c>> {
+    let refuse = |what: &str, help| {
+        let message = format!("{} cannot be a statepoint: it {what}", op.name());
+        Diagnostic::error(op.location(), message, help)
+    };
+    let lower_first = "turn it into a plain call first, or mark it gc.leaf if it never collects";
+    let call = op.as_call().ok_or_else(|| refuse("has no callee", lower_first))?;
+    if op.has_regions() || op.successors().len() > 0 {
+        return Err(refuse("has regions or successors", lower_first));
+    }
+    if let Callee::Direct(symbol) = call.callee {
+        if symbol.as_bytes().is_none() {
+            let help = "declare the callee in the caller's module";
+            return Err(refuse("calls a function of another symbol table", help));
+        } else if symbol.as_str().is_some_and(leaves::is_collecting_intrinsic) {
+            let help = "call the runtime's function directly";
+            return Err(refuse("calls an intrinsic that may collect", help));
+        }
+    }
+
+    let mut operands_taken = call.arguments.len() + usize::from(is_indirect(call.callee));
+    let (mut deopt, mut transition) = (None, None);
+    for (tag, operands) in bundles(op) {
+        operands_taken += operands.len();
+        let slot = match tag {
+            "deopt" => &mut deopt,
+            "gc-transition" => &mut transition,
+            _ => {
+                let help = "a statepoint carries only \"deopt\" and \"gc-transition\"";
+                return Err(refuse(&format!("has the operand bundle \"{tag}\""), help));
+            }
+        };
+        slot.get_or_insert_with(Values::new).extend(operands);
+    }
+    if operands_taken != op.operand_count() {
+        return Err(refuse("has operands that are not arguments", lower_first));
+    }
+
+    let builder = Builder::before(op);
+    let results: SmallVec<[Type; 2]> = op.results().map(Value::ty).collect();
+    let statepoint = builder.pending_statepoint(&PendingCall {
+        callee: call.callee,
+        arguments: &op.operands_at(call.arguments).collect::<Values>(),
+        results: &results,
+        deopt: deopt.as_deref(),
+        transition: transition.as_deref(),
+        attributes: kept_attributes(program, op),
+    });
+    if op.results().any(Value::is_used) {
+        let projection = builder.create(NewOp {
+            operands: &[statepoint.op().result()],
+            results: &results,
+            ..NewOp::named("gc.result")
+        });
+        op.replace_with(projection.results());
+    } else {
+        op.erase();
+    }
+    Ok(statepoint.op())
+}
+
+fn is_indirect(callee: Callee) -> bool {
+    matches!(callee, Callee::Indirect(_))
+}
+
+/// The operand bundles of an `llvm.call`, whose operands come last.
+fn bundles(op: Op<'_>) -> Vec<(&str, Values<'_>)> {
+    let (Some(tags), Some(sizes)) = (op.inherent("op_bundle_tags"), op.inherent("op_bundle_sizes"))
+    else {
+        return Vec::new();
+    };
+    let mut start = op.operand_count() - sizes.i32_elements().sum::<i32>() as usize;
+    let bundles = tags.elements().zip(sizes.i32_elements()).map(|(tag, size)| {
+        let operands = op.operands_at(start..start + size as usize);
+        start += size as usize;
+        (tag.as_str().unwrap_or_default(), operands.collect())
+    });
+    bundles.collect()
+}
+
+fn kept_attributes<'c>(program: &Program<'c>, op: Op<'c>) -> Option<Attribute<'c>> {
+    let context = op.context();
+    let inherent = KEPT.into_iter().filter_map(|name| {
+        let value = op.inherent(name)?;
+        (!program.calls.is_default(value)).then(|| (context.name(name), value))
+    });
+    let kept: SmallVec<[_; 8]> = inherent.chain(op.discardable_attributes()).collect();
+    (!kept.is_empty()).then(|| context.dictionary(kept))
+}

@@ -1,0 +1,137 @@
+//! `--gc-place-safepoints`: decides where a thread may stop.
+//!
+//! Calls that may collect become pending statepoints, and `gc.poll` ops go at function entries and
+//! on loops. References stay plain values.
+
+mod back_edges;
+pub mod calls;
+mod polls;
+
+use gc_mlir_dialects::{
+    ir::Op,
+    pass::{Invocation, OptionKind, Pass, PassOption, Reported},
+};
+
+use crate::{
+    diagnostic::{Outcome, report},
+    expand::hooks,
+    ir::{Kind, Kinds},
+    program::{
+        CallClass, Function, Program, Role,
+        strategy::{CallExemption, Hook, Strategy},
+    },
+};
+
+/// Marks a function that has its polls. Once they are inlined, nothing else would show it.
+pub const PLACED: &str = "gc.placed";
+
+const NO_ENTRY: PassOption = PassOption {
+    name: "no-entry",
+    kind: OptionKind::Flag,
+    description: "Put no poll at function entries",
+};
+const NO_BACKEDGE: PassOption =
+    PassOption { name: "no-backedge", kind: OptionKind::Flag, description: "Put no poll in loops" };
+const NO_CALL: PassOption = PassOption {
+    name: "no-call",
+    kind: OptionKind::Flag,
+    description: "Poll in a loop even if it makes a call on every trip",
+};
+const ALL_BACKEDGES: PassOption =
+    PassOption { name: "all-backedges", kind: OptionKind::Flag, description: "Exempt no loop" };
+const TRIP_WIDTH: PassOption = PassOption {
+    name: "counted-loop-trip-width",
+    kind: OptionKind::Number,
+    description: "Exempt loops whose trip count fits N bits [default: the strategy's]",
+};
+const SPLIT_BACKEDGE: PassOption = PassOption {
+    name: "split-backedge",
+    kind: OptionKind::Flag,
+    description: "Poll in a new block on the back edge, so that leaving the loop does not",
+};
+
+pub static PASS: Pass = Pass {
+    name: "gc-place-safepoints",
+    description: "Insert polls, and mark the calls that may collect as pending statepoints",
+    options: &[NO_ENTRY, NO_BACKEDGE, NO_CALL, ALL_BACKEDGES, TRIP_WIDTH, SPLIT_BACKEDGE],
+    nested_pipeline: "",
+    run,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BackEdgePoll {
+    None,
+    BeforeBranch,
+    OnEdge,
+}
+
+/// The options of the pass, completed by one function's strategy.
+#[derive(Clone, Copy)]
+struct Settings {
+    entry: bool,
+    back_edges: BackEdgePoll,
+    exemption: CallExemption,
+    trip_width: Option<u32>,
+}
+
+fn run(invocation: &Invocation) -> Result<(), Reported> {
+    let [no_entry, no_backedge, no_call, all, split] =
+        [NO_ENTRY, NO_BACKEDGE, NO_CALL, ALL_BACKEDGES, SPLIT_BACKEDGE]
+            .map(|o| invocation.flag(&o));
+    let trip_width = invocation.number(&TRIP_WIDTH);
+    let settings = |strategy: &Strategy| Settings {
+        entry: !no_entry,
+        back_edges: match (no_backedge, split) {
+            (true, _) => BackEdgePoll::None,
+            (false, true) => BackEdgePoll::OnEdge,
+            (false, false) => BackEdgePoll::BeforeBranch,
+        },
+        exemption: match no_call || all {
+            true => CallExemption::Never,
+            false => strategy.call_exemption,
+        },
+        trip_width: (!all).then(|| trip_width.unwrap_or(strategy.counted_loop_trip_width)),
+    };
+
+    for program in Program::all_or_warn(invocation.module)? {
+        let outcomes = program.map_functions(|f| place(&program, f, settings(&f.strategy)));
+        let mut errors = Vec::new();
+        for (function, outcome) in program.functions.iter().zip(outcomes) {
+            match outcome {
+                Ok(Some(poll)) => hooks::check(&program, &function.strategy, Hook::Poll, poll)?,
+                Ok(None) => {}
+                Err(error) => errors.push(error),
+            }
+        }
+        report(errors)?;
+    }
+    Ok(())
+}
+
+/// Returns the first poll that it added.
+fn place<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    settings: Settings,
+) -> Outcome<'c, Option<Op<'c>>> {
+    if function.role == Role::Hook {
+        return Ok(None);
+    }
+    let mut kinds = Kinds::default();
+    let calls = function.op.descendants().filter(|&op| kinds.of(op) == Kind::Call);
+    let mut lowered = false;
+    for call in calls.collect::<Vec<_>>() {
+        match program.calls.classify(call) {
+            CallClass::Safepoint => _ = calls::mark(program, call)?,
+            CallClass::Lowered => lowered = true,
+            CallClass::Leaf | CallClass::Tail => {}
+        }
+    }
+
+    let placed = lowered || function.op.attribute(PLACED).is_some();
+    if placed || function.role != Role::Ordinary || !function.strategy.polls {
+        return Ok(None);
+    }
+    function.op.set_attribute(PLACED, function.op.context().unit());
+    Ok(polls::insert(program, function, settings))
+}

@@ -1,0 +1,82 @@
+//! Which calls are safepoints.
+
+use gc_mlir_dialects::ir::{Attribute, Callee, Context, Op};
+use hashbrown::HashSet;
+
+use super::{body_of, leaves};
+
+/// What a call means for the caller's references.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallClass {
+    /// Nothing moves.
+    Leaf,
+    /// Objects may move, so it must become a statepoint.
+    Safepoint,
+    /// A guaranteed tail call: the caller's frame, and all its roots, are gone by then.
+    Tail,
+    /// A call of LLVM's statepoint intrinsic, whose roots are settled.
+    Lowered,
+}
+
+/// Classifies the calls in one module.
+pub struct Calls<'c> {
+    leaves: HashSet<Attribute<'c>>,
+    statepoint_intrinsics: HashSet<Attribute<'c>>,
+    must_tail: Attribute<'c>,
+    /// The values that `llvm.call` gives its attributes when nothing is said.
+    defaults: [Attribute<'c>; 3],
+}
+
+impl<'c> Calls<'c> {
+    pub(super) fn new(context: Context<'c>) -> Self {
+        let defaults = ["#llvm.cconv<ccc>", "#llvm.tailcallkind<none>", "#llvm.fastmath<none>"];
+        Self {
+            leaves: HashSet::new(),
+            statepoint_intrinsics: HashSet::new(),
+            must_tail: context.parse_attribute("#llvm.tailcallkind<musttail>"),
+            defaults: defaults.map(|text| context.parse_attribute(text)),
+        }
+    }
+
+    pub(super) fn add_function(&mut self, function: Op<'c>, symbol: Attribute<'c>) {
+        let name = symbol.as_str().unwrap_or_default();
+        if name.starts_with("llvm.experimental.gc.statepoint") {
+            self.statepoint_intrinsics.insert(symbol);
+        } else if leaves::is_declared_leaf(function)
+            || (body_of(function).is_none() && leaves::is_known_leaf(function, name))
+        {
+            self.leaves.insert(symbol);
+        }
+    }
+
+    pub fn is_leaf(&self, symbol: Attribute<'c>) -> bool {
+        self.leaves.contains(&symbol)
+    }
+
+    /// Whether a call's attribute says nothing.
+    pub fn is_default(&self, attribute: Attribute<'c>) -> bool {
+        self.defaults.contains(&attribute)
+    }
+
+    pub fn is_guaranteed_tail(&self, call: Op<'c>) -> bool {
+        call.inherent("TailCallKind") == Some(self.must_tail)
+    }
+
+    /// The class of an op that has `CallOpInterface`.
+    pub fn classify(&self, call: Op<'c>) -> CallClass {
+        if let Some(Callee::Direct(symbol)) = call.as_call().map(|call| call.callee) {
+            if self.statepoint_intrinsics.contains(&symbol) {
+                return CallClass::Lowered;
+            } else if self.is_leaf(symbol) {
+                return CallClass::Leaf;
+            }
+        }
+        if call.attribute("gc.leaf").is_some() {
+            CallClass::Leaf
+        } else if self.is_guaranteed_tail(call) {
+            CallClass::Tail
+        } else {
+            CallClass::Safepoint
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Strategies: what a collector asks of the compiler, as data.
+
+use gc_mlir_dialects::ir::{Attribute, Context, Op, Type};
+
+use crate::diagnostic::{Diagnostic, Outcome};
+
+/// The strategy of a module that uses the `gc` dialect and names none.
+pub const DEFAULT: &str = "gc-mlir";
+/// LLVM's collectors that have no statepoints. Their functions are left alone.
+pub const UNTOUCHED: [&str; 3] = ["erlang", "ocaml", "shadow-stack"];
+
+/// Which calls stand in for the poll on a back edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallExemption {
+    /// None do.
+    Never,
+    /// One call that lies on every path around the loop. This is LLVM's rule.
+    Dominating,
+    /// Any set of calls that together cut every path around the loop.
+    OnEveryPath,
+}
+
+/// A function that gc-mlir inlines in place of an op.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hook {
+    Poll,
+    Allocate,
+    ReadBarrier,
+    WriteBarrier,
+}
+
+impl Hook {
+    pub const ALL: [Hook; 4] = [Self::Poll, Self::Allocate, Self::ReadBarrier, Self::WriteBarrier];
+
+    /// The field of `gc.strategy` that names the function.
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Poll => "poll",
+            Self::Allocate => "allocate",
+            Self::ReadBarrier => "read_barrier",
+            Self::WriteBarrier => "write_barrier",
+        }
+    }
+}
+
+/// Where the code of a hook comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Provider<'c> {
+    /// The fast path of the bundled runtime.
+    Bundled,
+    /// The function that this symbol names.
+    Module(Attribute<'c>),
+}
+
+/// The contract between compiled code and its collector.
+#[derive(Clone, Debug)]
+pub struct Strategy<'c> {
+    pub name: &'c str,
+    /// The collector that the LLVM function names, which must be one that LLVM knows.
+    pub llvm_collector: &'static str,
+    /// Reference types besides `!gc.ref` and `!llvm.ptr<1>`.
+    pub references: Vec<Type<'c>>,
+    pub polls: bool,
+    /// A loop needs no poll if its trip count fits this many bits.
+    pub counted_loop_trip_width: u32,
+    pub call_exemption: CallExemption,
+    hooks: [Option<Provider<'c>>; Hook::ALL.len()],
+    /// Object sizes are multiples of this.
+    pub alignment: u32,
+    pub null_survives: bool,
+    pub undef_survives: bool,
+    pub constants_move: bool,
+}
+
+impl<'c> Strategy<'c> {
+    /// The built-in strategy called `name`.
+    pub fn built_in(context: Context<'c>, name: &str) -> Option<Self> {
+        let ours = Self {
+            name: DEFAULT,
+            llvm_collector: "statepoint-example",
+            references: Vec::new(),
+            polls: true,
+            counted_loop_trip_width: 16,
+            call_exemption: CallExemption::OnEveryPath,
+            hooks: [Some(Provider::Bundled), Some(Provider::Bundled), None, None],
+            alignment: 8,
+            null_survives: true,
+            undef_survives: true,
+            constants_move: false,
+        };
+        if name == DEFAULT {
+            return Some(ours);
+        }
+        let name = ["statepoint-example", "coreclr"].into_iter().find(|&known| known == name)?;
+        let function = |name| Some(Provider::Module(context.symbol(name)));
+        let (poll, allocate) = (function("gc.safepoint_poll"), function("gc.allocate"));
+        Some(Self {
+            name,
+            llvm_collector: name,
+            counted_loop_trip_width: 32,
+            call_exemption: CallExemption::Dominating,
+            hooks: [poll, allocate, None, None],
+            ..ours
+        })
+    }
+
+    /// The strategy that a `gc.strategy` op defines.
+    pub fn defined_by(op: Op<'c>) -> Outcome<'c, Self> {
+        let text = |field| op.inherent(field).and_then(Attribute::as_str);
+        let flag = |field| op.inherent(field).and_then(Attribute::as_bool);
+        let number = |field| Some(op.inherent(field)?.as_integer()? as u32);
+        let refuse = |message: String, help| Diagnostic::error(op.location(), message, help);
+
+        let [name, parent] = ["sym_name", "extends"].map(|field| text(field).unwrap_or_default());
+        if Self::built_in(op.context(), name).is_some() || UNTOUCHED.contains(&name) {
+            let message = format!("the strategy \"{name}\" is built in");
+            return Err(refuse(message, "give yours another name"));
+        }
+        let parent = Self::built_in(op.context(), parent).ok_or_else(|| {
+            let help = "extend \"gc-mlir\", \"statepoint-example\" or \"coreclr\"";
+            refuse(format!("cannot extend the strategy \"{parent}\""), help)
+        })?;
+        let hook = |hook: Hook| op.inherent(hook.field()).map(Provider::Module);
+        let references = op.inherent("references").into_iter();
+        let strategy = Self {
+            name,
+            references: references.flat_map(Attribute::types).collect(),
+            polls: flag("polls").unwrap_or(parent.polls),
+            counted_loop_trip_width: number("counted_loop_trip_width")
+                .unwrap_or(parent.counted_loop_trip_width),
+            hooks: Hook::ALL.map(|kind| hook(kind).or(parent.hook(kind))),
+            alignment: number("alignment").unwrap_or(parent.alignment),
+            null_survives: flag("null_survives").unwrap_or(parent.null_survives),
+            undef_survives: flag("undef_survives").unwrap_or(parent.undef_survives),
+            constants_move: flag("constants_move").unwrap_or(parent.constants_move),
+            ..parent
+        };
+
+        let is_number = |ty: &&Type| ty.integer_width().or(ty.float_width()).is_some();
+        if let Some(ty) = strategy.references.iter().find(is_number) {
+            let help = "name pointer types, or types of your own dialect";
+            return Err(refuse(format!("{ty} cannot be a reference"), help));
+        }
+        if strategy.alignment != 8 && strategy.hook(Hook::Allocate) == Some(Provider::Bundled) {
+            let message = "the bundled allocator aligns objects to 8 bytes".to_owned();
+            return Err(refuse(message, "name your own function in `allocate`"));
+        }
+        Ok(strategy)
+    }
+
+    pub fn hook(&self, hook: Hook) -> Option<Provider<'c>> {
+        self.hooks[hook as usize]
+    }
+
+    /// The symbol of a hook that the module provides.
+    pub fn hook_symbol(&self, hook: Hook) -> Option<Attribute<'c>> {
+        match self.hook(hook)? {
+            Provider::Module(symbol) => Some(symbol),
+            Provider::Bundled => None,
+        }
+    }
+
+    pub fn is_reference(&self, ty: Type<'c>) -> bool {
+        ty.is_gc_operand() || self.references.contains(&ty)
+    }
+
+    /// Whether a value of type `ty` is a reference, or has one inside it at any depth.
+    pub fn holds_reference(&self, ty: Type<'c>) -> bool {
+        let mut seen = hashbrown::HashSet::new();
+        let mut open = ty.members();
+        while let Some(member) = open.pop() {
+            if self.is_reference(member) {
+                return true;
+            }
+            if seen.insert(member) {
+                open.extend(member.members());
+            }
+        }
+        self.is_reference(ty)
+    }
+}

@@ -1,0 +1,107 @@
+//! Diagnostics for code that a moving collector cannot be right about.
+
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Attribute, Op},
+};
+
+use super::{
+    bases::Bases,
+    plan::{Plan, Recipe, Unrelocatable},
+    scan::Handles,
+};
+use crate::{
+    diagnostic::{Diagnostic, Outcome},
+    program::{
+        Function, Program, Role,
+        strategy::{Hook, Provider},
+    },
+};
+
+/// Derived pointers that go where they would be taken for bases. LLVM accepts that, so it is only
+/// a warning in LLVM's spelling.
+pub fn escapes<'c>(handles: &Handles<'c>, bases: &Bases) -> impl Iterator<Item = Diagnostic<'c>> {
+    let derived = handles.escapes.iter().filter(|&&(value, _)| bases.is_derived(value));
+    derived.map(|&(value, op)| {
+        let value = handles.values[value];
+        let message = "a derived pointer escapes without its base";
+        let help =
+            "pass or store the object and an offset, and derive the pointer where it is used";
+        let error = Diagnostic::error(op.location(), message, help)
+            .with_note(value.location(), "it is defined here");
+        if value.ty().is_gc_ref() { error } else { error.only_warn() }
+    })
+}
+
+pub fn unrelocatable<'c>(
+    function: &Function<'c>,
+    handles: &Handles<'c>,
+    refusal: Unrelocatable,
+) -> Diagnostic<'c> {
+    let value = handles.values[refusal.value];
+    let (message, help) = match function.strategy.is_reference(value.ty()) {
+        true => (
+            "the base of this reference is unknown, but it is needed across a safepoint".to_owned(),
+            "lower the op that makes it first, or compute it again after the safepoint",
+        ),
+        false => (
+            format!("a {} holds a reference across a safepoint", value.ty()),
+            "take the reference out before the safepoint, and put it back afterwards",
+        ),
+    };
+    let error = Diagnostic::error(value.location(), message, help);
+    match refusal.user {
+        Some(user) => error.with_note(handles.uses[user].op.location(), "this later use needs it"),
+        None => error,
+    }
+}
+
+/// Fails if a reference would have to be added to a statepoint that has been lowered.
+pub fn lowered_statepoints<'c>(plan: &Plan, handles: &Handles<'c>) -> Outcome<'c> {
+    if handles.sites.values().all(|&op| Statepoint::of(op).is_some()) {
+        return Ok(());
+    }
+    for (_, recipe) in plan.values.values() {
+        if let Recipe::Relocate { site, .. } = *recipe
+            && Statepoint::of(handles.sites[site]).is_none()
+        {
+            let message = "a reference is live across this statepoint, which is already lowered";
+            let help = "run --gc-rewrite before --gc-lower";
+            return Err(Diagnostic::error(handles.sites[site].location(), message, help));
+        }
+    }
+    Ok(())
+}
+
+/// A slot is no root, so a reference in it goes stale at any safepoint of the function.
+pub fn stack_slot<'c>(slot: Op<'c>, safepoint: Op<'c>) -> Diagnostic<'c> {
+    let message = "a reference in a stack slot is not updated when its object moves";
+    let help = "keep it in an SSA value (--sroa and --mem2reg do that), or in an object";
+    Diagnostic::error(slot.location(), message, help)
+        .with_note(safepoint.location(), "objects may move here")
+}
+
+/// The callers of a leaf have no roots, so it must not collect. LLVM does not check its spelling.
+pub fn collecting_leaf<'c>(function: &Function<'c>, safepoint: Op<'c>) -> Option<Diagnostic<'c>> {
+    (function.role == Role::Leaf).then(|| {
+        let help = "do not declare it a leaf, or declare what it calls a leaf too";
+        let error = Diagnostic::error(function.op.location(), "a leaf function may collect", help)
+            .with_note(safepoint.location(), "objects may move here");
+        if function.op.attribute("gc.leaf").is_some() { error } else { error.only_warn() }
+    })
+}
+
+/// Writable globals of the LLVM dialect that hold references, which the bundled runtime cannot find.
+pub fn unrooted_globals<'c>(program: &Program<'c>) -> impl Iterator<Item = Diagnostic<'c>> {
+    let mut strategies = program.functions.iter().map(|function| &function.strategy);
+    let bundled = strategies.find(|s| s.hook(Hook::Allocate) == Some(Provider::Bundled));
+    let globals = program.module.children().filter(move |op| {
+        let ty = op.inherent("global_type").and_then(Attribute::as_type);
+        let holds = bundled.zip(ty).is_some_and(|(strategy, ty)| strategy.holds_reference(ty));
+        holds && op.inherent("constant").is_none()
+    });
+    globals.map(|global| {
+        let message = "this global holds a reference, but is not a root";
+        Diagnostic::error(global.location(), message, "make it a gc.global").only_warn()
+    })
+}

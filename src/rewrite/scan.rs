@@ -1,0 +1,352 @@
+//! Reads a function into a [`Snapshot`], and remembers the MLIR behind each of its indices.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use gc_mlir_dialects::{
+    gc::{Relocate, RelocateFactory, Segment, Statepoint},
+    ir::{Block, Builder, Op, Region, Type, Value},
+};
+use hashbrown::HashMap;
+
+use super::snapshot::{Origin, Ref, Site, Snapshot, Stretch, Use};
+use crate::{
+    analysis::Node,
+    diagnostic::{Diagnostic, Outcome},
+    ir::{Cfg, Kind, Kinds},
+    program::{CallClass, Calls, strategy::Strategy},
+};
+
+/// What an offset costs to compute again, if it is not a constant. A constant one is free, since it
+/// folds into an addressing mode.
+const VARIABLE_OFFSET_COST: u32 = 2;
+
+/// The operand behind a [`Use`].
+#[derive(Clone, Copy)]
+pub struct Operand<'c> {
+    pub op: Op<'c>,
+    pub position: usize,
+    /// The op in the function's own block that is or holds `op`.
+    pub outermost: Op<'c>,
+}
+
+/// The MLIR behind a snapshot.
+#[derive(Default)]
+pub struct Handles<'c> {
+    pub values: PrimaryMap<Ref, Value<'c>>,
+    pub sites: PrimaryMap<Site, Op<'c>>,
+    pub uses: Vec<Operand<'c>>,
+    /// Each reference that leaves the function's sight, and so must be a base, with the op to blame.
+    pub escapes: Vec<(Ref, Op<'c>)>,
+    /// Relocates that were added to name a base. They go again if nothing comes to use them.
+    pub provisional: Vec<Op<'c>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Plain,
+    Reference,
+    /// An aggregate or a vector with a reference inside.
+    Holder,
+}
+
+pub struct Scanner<'a, 'c> {
+    strategy: &'a Strategy<'c>,
+    calls: &'a Calls<'c>,
+    cfg: &'a Cfg<'c>,
+    kinds: Kinds<'c>,
+    classes: HashMap<Type<'c>, Class>,
+    numbers: HashMap<Value<'c>, Ref>,
+    /// The block being read.
+    block: Node,
+    snapshot: Snapshot<'a>,
+    handles: Handles<'c>,
+}
+
+impl<'a, 'c> Scanner<'a, 'c> {
+    pub fn new(strategy: &'a Strategy<'c>, calls: &'a Calls<'c>, cfg: &'a Cfg<'c>) -> Self {
+        Self {
+            strategy,
+            calls,
+            cfg,
+            kinds: Kinds::default(),
+            classes: HashMap::new(),
+            numbers: HashMap::new(),
+            block: Node::ROOT,
+            snapshot: Snapshot::new(&cfg.graph),
+            handles: Handles::default(),
+        }
+    }
+
+    /// Reads the blocks in `order`, which puts definitions before uses. Every safepoint must be a
+    /// statepoint in one of those blocks.
+    pub fn scan(mut self, order: &[Node]) -> Outcome<'c, (Snapshot<'a>, Handles<'c>)> {
+        let mut merges = Vec::new();
+        for &node in order {
+            self.block = node;
+            let block = self.cfg.blocks[node];
+            for (position, argument) in block.arguments().enumerate() {
+                match self.class_of(argument) {
+                    Class::Plain => {}
+                    Class::Holder => _ = self.define(argument, Origin::Opaque),
+                    Class::Reference if node == Node::ROOT => {
+                        _ = self.define(argument, Origin::Base)
+                    }
+                    // Opaque until its inputs have been read.
+                    Class::Reference => {
+                        merges.push((node, position, self.define(argument, Origin::Opaque)));
+                    }
+                }
+            }
+            block.ops().try_for_each(|op| self.outermost_op(op))?;
+        }
+        for arguments in merges.chunk_by(|a, b| a.0 == b.0) {
+            self.connect(arguments);
+        }
+        Ok((self.snapshot, self.handles))
+    }
+
+    fn class_of(&mut self, value: Value<'c>) -> Class {
+        let (ty, strategy) = (value.ty(), self.strategy);
+        *self.classes.entry(ty).or_insert_with(|| match () {
+            () if strategy.is_reference(ty) => Class::Reference,
+            () if strategy.holds_reference(ty) => Class::Holder,
+            () => Class::Plain,
+        })
+    }
+
+    fn number_of(&mut self, value: Value<'c>) -> Option<Ref> {
+        (self.class_of(value) != Class::Plain).then(|| self.numbers.get(&value).copied())?
+    }
+
+    fn define(&mut self, value: Value<'c>, origin: Origin) -> Ref {
+        self.handles.values.push(value);
+        let number = self.snapshot.define(self.block, origin);
+        self.numbers.insert(value, number);
+        number
+    }
+
+    /// Fills in the inputs of the reference arguments of one block.
+    fn connect(&mut self, arguments: &[(Node, usize, Ref)]) {
+        let block = arguments[0].0;
+        let edges = self.cfg.graph.incoming(block);
+        let argument_count = self.cfg.blocks[block].arguments().len();
+        let first = self.snapshot.inputs.len();
+        (self.snapshot.inputs).resize(first + arguments.len() * edges.len(), Ref::new(0));
+        for (index, &(.., number)) in arguments.iter().enumerate() {
+            self.snapshot.definitions[number].origin =
+                Origin::Argument(first + index * edges.len());
+        }
+        for (turn, &edge) in edges.iter().enumerate() {
+            let (branch, successor) = self.cfg.branch(edge);
+            let operands = branch.forwarded_operands(successor).unwrap_or_default();
+            // The branch itself produces the arguments that it does not forward.
+            let produced = argument_count - operands.len();
+            for (index, &(_, position, number)) in arguments.iter().enumerate() {
+                let input =
+                    position.checked_sub(produced).map(|n| branch.operand(operands.start + n));
+                match input.and_then(|input| self.number_of(input)) {
+                    Some(input) => self.snapshot.inputs[first + index * edges.len() + turn] = input,
+                    None => self.snapshot.definitions[number].origin = Origin::Opaque,
+                }
+            }
+        }
+    }
+
+    fn outermost_op(&mut self, op: Op<'c>) -> Outcome<'c> {
+        let kind = self.kinds.of(op);
+        let takes_references = self.record_uses(op, op);
+        if op.has_regions() {
+            self.nested_ops(op);
+        }
+        match kind {
+            Kind::Statepoint => self.statepoint(Statepoint::of(op).expect("its kind says so")),
+            Kind::Call => self.call(op),
+            Kind::Return => self.record_escapes(op, op.operands()),
+            Kind::Store(position) => self.record_escapes(op, [op.operand(position)]),
+            Kind::HeapStore => self.record_escapes(op, [op.operand(0)]),
+            Kind::Relocate => return self.check_projection(op),
+            Kind::Result => self.check_projection(op)?,
+            _ => {}
+        }
+        self.define_results(op, kind, takes_references);
+        Ok(())
+    }
+
+    /// Reads what is inside an op that stays whole, as if it all ran where the op does.
+    fn nested_ops(&mut self, outermost: Op<'c>) {
+        self.define_region_arguments(outermost);
+        for op in outermost.descendants() {
+            let kind = self.kinds.of(op);
+            let takes_references = self.record_uses(op, outermost);
+            match kind {
+                Kind::Call => self.call(op),
+                Kind::Store(position) => self.record_escapes(op, [op.operand(position)]),
+                Kind::HeapStore => self.record_escapes(op, [op.operand(0)]),
+                _ => {}
+            }
+            self.define_results(op, kind, takes_references);
+            self.define_region_arguments(op);
+        }
+    }
+
+    fn define_region_arguments(&mut self, op: Op<'c>) {
+        for argument in op.regions().flat_map(Region::blocks).flat_map(Block::arguments) {
+            if self.class_of(argument) != Class::Plain {
+                self.define(argument, Origin::Opaque);
+            }
+        }
+    }
+
+    /// Returns whether any operand is or holds a reference.
+    fn record_uses(&mut self, op: Op<'c>, outermost: Op<'c>) -> bool {
+        let at = self.snapshot.exits[self.block];
+        let mut any = false;
+        for (position, operand) in op.operands().enumerate() {
+            let Some(value) = self.number_of(operand) else {
+                continue;
+            };
+            any = true;
+            if self.snapshot.definitions[value].at != at {
+                self.snapshot.uses.push(Use { value, at });
+                self.handles.uses.push(Operand { op, position, outermost });
+            }
+        }
+        any
+    }
+
+    fn record_escapes(&mut self, op: Op<'c>, values: impl IntoIterator<Item = Value<'c>>) {
+        for value in values {
+            let number = self.number_of(value);
+            self.handles.escapes.extend(number.map(|number| (number, op)));
+        }
+    }
+
+    fn add_site(&mut self, op: Op<'c>) -> Site {
+        self.handles.sites.push(op);
+        self.snapshot.add_site(self.block)
+    }
+
+    fn call(&mut self, op: Op<'c>) {
+        let escapes = match self.calls.classify(op) {
+            CallClass::Lowered => {
+                self.add_site(op);
+                false
+            }
+            // Whatever it returns is taken for a base, so it must not be one of its own arguments.
+            CallClass::Leaf => op.results().any(|result| self.class_of(result) != Class::Plain),
+            CallClass::Safepoint | CallClass::Tail => true,
+        };
+        if escapes {
+            self.record_escapes(op, op.operands());
+        }
+    }
+
+    fn statepoint(&mut self, statepoint: Statepoint<'c>) {
+        let op = statepoint.op();
+        self.record_escapes(op, statepoint.operands(Segment::Arguments));
+        let site = self.add_site(op);
+        if !statepoint.is_pending() {
+            return self.define_relocates(statepoint);
+        }
+        for value in statepoint.operands(Segment::Deopt) {
+            let number = self.number_of(value);
+            self.snapshot.held.extend(number.map(|number| (number, site)));
+        }
+    }
+
+    /// Defines the relocates of a finished statepoint, which a later one may have made stale.
+    fn define_relocates(&mut self, statepoint: Statepoint<'c>) {
+        let relocates = statepoint.projections().filter_map(Relocate::of);
+        let mut relocates: Vec<_> =
+            relocates.map(|r| (r.base_index(), r.derived_index(), r.op().result())).collect();
+        relocates.sort_by_key(|&(base, derived, _)| (base != derived, derived, base));
+
+        let mut bases = HashMap::new();
+        for (base, derived, value) in relocates {
+            if self.class_of(value) != Class::Reference {
+                self.define(value, Origin::Opaque);
+            } else if base == derived {
+                bases.insert(base, self.define(value, Origin::Base));
+            } else {
+                let base = *bases.entry(base).or_insert_with(|| {
+                    let (builder, ty) =
+                        (Builder::after(statepoint.op()), statepoint.live(base).ty());
+                    let added =
+                        RelocateFactory::default().create(builder, statepoint, (base, base), ty);
+                    self.handles.provisional.extend(added.defining_op());
+                    self.define(added, Origin::Base)
+                });
+                self.define(value, Origin::Relocated(base));
+            }
+        }
+    }
+
+    /// A projection gives addresses as of its own statepoint.
+    fn check_projection(&self, op: Op<'c>) -> Outcome<'c> {
+        let latest = match self.snapshot.exits[self.block] {
+            Stretch::After(site) => Some(self.handles.sites[site]),
+            Stretch::Entry(_) => None,
+        };
+        if latest == op.operand(0).defining_op() {
+            return Ok(());
+        }
+        let message = format!("this {} is separated from its statepoint", op.name());
+        let help = "put it in the statepoint's block, before the next statepoint";
+        Err(Diagnostic::error(op.location(), message, help))
+    }
+
+    fn define_results(&mut self, op: Op<'c>, kind: Kind, takes_references: bool) {
+        for result in op.results() {
+            let origin = match (self.class_of(result), kind) {
+                (Class::Plain, _) => continue,
+                (Class::Holder, Kind::Null | Kind::Undefined | Kind::Constant) => Origin::Null,
+                (Class::Holder, _) => Origin::Opaque,
+                (Class::Reference, _) => self.origin(op, kind, takes_references),
+            };
+            self.define(result, origin);
+        }
+    }
+
+    /// The operand at `position`, if it is a reference.
+    fn reference(&mut self, op: Op<'c>, position: usize) -> Option<Ref> {
+        let operand = op.operand(position);
+        (self.class_of(operand) == Class::Reference).then(|| self.number_of(operand))?
+    }
+
+    fn is_constant(&mut self, value: Value<'c>) -> bool {
+        let kind = value.defining_op().map(|op| self.kinds.of(op));
+        matches!(kind, Some(Kind::Constant | Kind::Null | Kind::Undefined))
+    }
+
+    fn origin(&mut self, op: Op<'c>, kind: Kind, takes_references: bool) -> Origin {
+        let strategy = self.strategy;
+        // A foreign type has no null that could stand as the base of its constants.
+        let ty = op.result().ty();
+        let has_null = || ty.is_gc_ref() || ty.address_space().is_some();
+        let fixed_if =
+            |fixed: bool, origin| if fixed && has_null() { origin } else { Origin::Base };
+        let derived = match kind {
+            Kind::Null => return fixed_if(strategy.null_survives, Origin::Null),
+            Kind::Undefined => return fixed_if(strategy.undef_survives, Origin::Constant),
+            Kind::Constant => return fixed_if(!strategy.constants_move, Origin::Constant),
+            Kind::Cast if !takes_references => {
+                let constant = op.operands().all(|operand| self.is_constant(operand));
+                return fixed_if(constant && !strategy.constants_move, Origin::Constant);
+            }
+            Kind::Cast if op.operand_count() == 1 => self.reference(op, 0).map(Origin::Copy),
+            Kind::Offset => {
+                let constant = op.operands().skip(1).all(|index| self.is_constant(index));
+                let cost = if constant { 0 } else { VARIABLE_OFFSET_COST };
+                self.reference(op, 0).map(|from| Origin::Offset(from, cost))
+            }
+            Kind::Select => {
+                let choices = self.reference(op, 1).zip(self.reference(op, 2));
+                choices.map(|choices| Origin::Select(choices.into()))
+            }
+            // An op that is not known may compute an address from whatever it can see.
+            Kind::Other if op.has_regions() || op.is("llvm.call_intrinsic") => None,
+            Kind::Other | Kind::Cast if takes_references => None,
+            _ => Some(Origin::Base),
+        };
+        derived.unwrap_or(Origin::Opaque)
+    }
+}

@@ -1,0 +1,80 @@
+//! Links a program through the system's C compiler, in a directory that goes away afterwards.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use tempfile::TempDir;
+
+use crate::failure::Failure;
+
+pub struct Linker {
+    directory: TempDir,
+    inputs: Vec<PathBuf>,
+}
+
+/// A linked program, which is deleted when this is dropped.
+pub struct Program(TempDir);
+
+impl Linker {
+    pub fn new() -> Result<Self, Failure> {
+        let directory = TempDir::with_prefix("gc-mlir-").map_err(|reason| Failure::Write {
+            path: env::temp_dir().display().to_string(),
+            reason,
+        })?;
+        let inputs = Vec::new();
+        Ok(Self { directory, inputs })
+    }
+
+    pub fn add_file(&mut self, path: &Path) -> Result<(), Failure> {
+        // An absolute path cannot be mistaken for an option, and lets a program find its library.
+        let found = fs::metadata(path).and_then(|_| std::path::absolute(path));
+        self.inputs.push(
+            found.map_err(|reason| Failure::Read { path: path.display().to_string(), reason })?,
+        );
+        Ok(())
+    }
+
+    pub fn add_object(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        self.add_bytes(&format!("input{}.o", self.inputs.len() + 1), bytes)
+    }
+
+    fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Failure> {
+        let path = self.directory.path().join(name);
+        fs::write(&path, bytes)
+            .map_err(|reason| Failure::Write { path: path.display().to_string(), reason })?;
+        self.inputs.push(path);
+        Ok(())
+    }
+
+    /// Links the inputs with `runtime`, a static library.
+    pub fn link(mut self, runtime: &[u8]) -> Result<Program, Failure> {
+        self.add_bytes("libgc_mlir_runtime.a", runtime)?;
+        let program = Program(self.directory);
+        // Like make, allow options in the variable.
+        let compiler = env::var("CC").unwrap_or_default();
+        let mut words = compiler.split_whitespace();
+        let compiler = words.next().unwrap_or("cc");
+        let status = Command::new(compiler)
+            .args(words)
+            .args(&self.inputs)
+            .args(["-lm", "-lpthread", "-ldl", "-o"])
+            .arg(program.path())
+            .status()
+            .map_err(|reason| Failure::Launch { program: compiler.to_owned(), reason })?;
+        status.success().then_some(program).ok_or(Failure::Link)
+    }
+}
+
+impl Program {
+    pub fn path(&self) -> PathBuf {
+        self.0.path().join("program")
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>, Failure> {
+        fs::read(self.path())
+            .map_err(|reason| Failure::Read { path: self.path().display().to_string(), reason })
+    }
+}

@@ -1,0 +1,67 @@
+//! How a command ends.
+
+use std::{io, process::ExitCode, thread};
+
+use gc_mlir_dialects::{llvm, pass::Reported};
+
+use crate::report;
+
+/// MLIR's parser, printer and verifier recurse on nesting. Untouched pages cost nothing.
+const STACK_SIZE: usize = 512 << 20;
+
+/// Why a command stops.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+pub enum Failure {
+    /// Bad input, which has been reported.
+    #[error("the input has errors")]
+    Reported,
+
+    #[error("{0}")]
+    #[diagnostic(help("--help lists the options"))]
+    Usage(String),
+
+    #[error("cannot read {path}: {reason}")]
+    #[diagnostic(help("name a readable file, or - for standard input"))]
+    Read { path: String, reason: io::Error },
+
+    #[error("cannot write {path}: {reason}")]
+    #[diagnostic(help("choose a path in a directory that exists and that you may write to"))]
+    Write { path: String, reason: io::Error },
+
+    #[error("{0} is LLVM IR, not MLIR")]
+    #[diagnostic(help("convert it with `mlir-translate --import-llvm`"))]
+    LlvmIr(String),
+
+    #[error("cannot run {program}: {reason}")]
+    #[diagnostic(help("linking needs a C compiler: install one, or name it in CC"))]
+    Launch { program: String, reason: io::Error },
+
+    #[error("linking failed")]
+    #[diagnostic(help(
+        "a program needs a public function @main, and a definition of all that it declares: add \
+         the files that have them, or pass -c to stop at an object"
+    ))]
+    Link,
+}
+
+impl From<Reported> for Failure {
+    fn from(_: Reported) -> Self {
+        Self::Reported
+    }
+}
+
+/// Runs a command. Its status is 1 for bad input and 2 for a wrong command line.
+pub fn run(command: fn() -> Result<ExitCode, Failure>) -> ExitCode {
+    llvm::exit_on_fatal_errors();
+    let outcome = match thread::Builder::new().stack_size(STACK_SIZE).spawn(command) {
+        // A panic has printed its own message.
+        Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
+        Err(_) => command(),
+    };
+    outcome.unwrap_or_else(|failure| {
+        if !matches!(failure, Failure::Reported) {
+            report::print(&failure);
+        }
+        ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+    })
+}

@@ -1,0 +1,88 @@
+//! Reading inputs, and writing outputs whole or not at all.
+
+use std::{
+    fs::{self, Permissions},
+    io::{self, Read, Write},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+use crate::failure::Failure;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// An input file.
+pub struct Source {
+    /// The name in locations.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// Whether `path` stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        let mut bytes = Vec::new();
+        let (name, outcome) = match is_standard_stream(path) {
+            true => ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes)),
+            false => {
+                let outcome = fs::File::open(path).and_then(|mut f| f.read_to_end(&mut bytes));
+                (path.display().to_string(), outcome)
+            }
+        };
+        if let Err(reason) = outcome {
+            return Err(Failure::Read { path: name, reason });
+        }
+        if bytes.starts_with(BYTE_ORDER_MARK) {
+            bytes.drain(..BYTE_ORDER_MARK.len());
+        }
+        if bytes.starts_with(b"BC\xC0\xDE") || path.extension().is_some_and(|e| e == "ll") {
+            return Err(Failure::LlvmIr(name));
+        }
+        Ok(Self { name, bytes })
+    }
+
+    pub fn is_bytecode(&self) -> bool {
+        self.bytes.starts_with(b"ML\xEFR")
+    }
+}
+
+/// What an output file is for.
+#[derive(Clone, Copy)]
+pub enum Usage {
+    Data = 0o666,
+    Program = 0o777,
+}
+
+/// Writes `bytes` to `path`. If that fails, a file that was there is left as it was.
+pub fn write(path: &Path, bytes: &[u8], usage: Usage) -> Result<(), Failure> {
+    let outcome = match is_standard_stream(path) {
+        true => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+        false => replace(path, bytes, usage),
+    };
+    match outcome {
+        // The reader has all that it wants.
+        Err(reason) if reason.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => {
+            outcome.map_err(|reason| Failure::Write { path: path.display().to_string(), reason })
+        }
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8], usage: Usage) -> io::Result<()> {
+    // A device or a pipe is written to, never replaced.
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(usage as u32))
+        .tempfile_in(path.parent().unwrap_or(&path))
+        .map_err(|error| io::Error::from(error.kind()))?;
+    file.write_all(bytes)?;
+    file.persist(&path)?;
+    Ok(())
+}

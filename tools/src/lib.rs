@@ -1,0 +1,11 @@
+//! The commands `gc-mlir-opt` and `gc-mlir`. This library is only their shared code.
+
+mod build;
+mod failure;
+mod files;
+mod opt;
+mod report;
+mod session;
+
+pub use build::main as gc_mlir;
+pub use opt::main as gc_mlir_opt;

@@ -1,0 +1,188 @@
+//! Shows MLIR's diagnostics with an excerpt of their source.
+
+use std::{
+    fmt, fs,
+    io::{self, Write},
+    sync::Arc,
+};
+
+use melior::{
+    diagnostic::{Diagnostic, DiagnosticSeverity},
+    ir::Location,
+};
+use miette::{GraphicalReportHandler, LabeledSpan, NamedSource, Severity, SourceCode};
+
+use crate::files::Source;
+
+/// What separates a message from its advice in the diagnostics of gc-mlir.
+const HELP_MARK: &str = "\nhelp: ";
+/// How much of a line is shown after the place, and the last column that gets an excerpt at all.
+const SHOWN_AFTER: usize = 200;
+const LAST_COLUMN: usize = 2000;
+
+/// Prints a diagnostic on standard error.
+pub fn print(diagnostic: &dyn miette::Diagnostic) {
+    let mut text = String::new();
+    let handler = GraphicalReportHandler::new().with_wrap_lines(false);
+    if handler.render_report(&mut text, diagnostic).is_err() {
+        text = diagnostic.to_string();
+    }
+    // There is nowhere to report that standard error is closed.
+    let _ = writeln!(io::stderr(), "{}", text.trim_matches('\n'));
+}
+
+/// A diagnostic of MLIR, ready for [`print`].
+#[derive(Debug)]
+pub struct Report {
+    pub severity: Severity,
+    message: String,
+    help: Option<String>,
+    excerpt: Option<(NamedSource<String>, LabeledSpan)>,
+    notes: Vec<Report>,
+}
+
+impl Report {
+    /// `advice` is for an error that brings none of its own.
+    pub fn new(diagnostic: &Diagnostic, input: &Arc<Source>, advice: &str) -> Self {
+        let severity = match diagnostic.severity() {
+            DiagnosticSeverity::Error => Severity::Error,
+            DiagnosticSeverity::Warning => Severity::Warning,
+            DiagnosticSeverity::Note | DiagnosticSeverity::Remark => Severity::Advice,
+        };
+        let text = diagnostic.to_string();
+        let (message, help) = match text.split_once(HELP_MARK) {
+            Some((message, help)) => (message, Some(help)),
+            None => (&*text, (severity == Severity::Error).then_some(advice)),
+        };
+        let position = Position::of(diagnostic.location());
+        let excerpt = position.as_ref().and_then(|position| position.excerpt(input));
+        let message = match (&excerpt, position) {
+            (Some(_), _) => message.to_owned(),
+            (None, Some(position)) => format!("{position}: {message}"),
+            (None, None) => format!("{}: {message}", input.name),
+        };
+        let notes = (0..diagnostic.note_count()).filter_map(|index| diagnostic.note(index).ok());
+        Self {
+            severity,
+            message,
+            help: help.map(str::to_owned),
+            excerpt,
+            notes: notes.map(|note| Self::new(&note, input, advice)).collect(),
+        }
+    }
+}
+
+struct Position {
+    file: String,
+    line: usize,
+    column: usize,
+}
+
+impl Position {
+    /// The first position in a file that `location` mentions.
+    fn of(location: Location) -> Option<Self> {
+        let mut open = vec![location];
+        while let Some(location) = open.pop() {
+            if location.is_file_line_col_range() {
+                let name = location.file_line_col_range_filename();
+                let name = name.as_string_ref();
+                // melior cannot read an empty string.
+                let name = (name.to_raw().length > 0).then(|| name.as_str().ok());
+                return Some(Self {
+                    file: name.flatten().unwrap_or_default().to_owned(),
+                    line: location.file_line_col_range_start_line(),
+                    column: location.file_line_col_range_start_column(),
+                });
+            } else if location.is_name() {
+                open.push(location.name_child_location());
+            } else if location.is_call_site() {
+                open.extend([location.call_site_caller(), location.call_site_callee()]);
+            } else if location.is_fused() {
+                let parts = (0..location.fused_num_locations()).rev();
+                open.extend(parts.map(|index| location.fused_location(index)));
+            }
+        }
+        None
+    }
+
+    /// The line at this position with the one before it, and the word that starts there.
+    fn excerpt(&self, input: &Source) -> Option<(NamedSource<String>, LabeledSpan)> {
+        let other;
+        let bytes = if self.file == input.name && !input.is_bytecode() {
+            &input.bytes
+        } else {
+            fs::metadata(&self.file).ok().filter(fs::Metadata::is_file)?;
+            other = fs::read(&self.file).ok()?;
+            &other
+        };
+        if self.line == 0 || self.column > LAST_COLUMN {
+            return None;
+        }
+
+        let skipped = self.line.saturating_sub(2);
+        let mut lines = bytes.split(|&byte| byte == b'\n').skip(skipped);
+        let before = if self.line > 1 { Some(lines.next()?) } else { None };
+        let line = lines.next()?;
+        let (head, rest) = line.split_at(self.column.saturating_sub(1).min(line.len()));
+
+        // Empty lines stand in for the skipped ones, to keep the numbering.
+        let mut text = "\n".repeat(skipped);
+        if let Some(before) = before {
+            text += &(printable(before, LAST_COLUMN) + "\n");
+        }
+        text += &printable(head, LAST_COLUMN);
+        let rest = printable(rest, SHOWN_AFTER);
+        let word = rest.split([' ', '(', ',']).next().unwrap_or_default();
+        let span = LabeledSpan::underline((text.len(), word.len()));
+        Some((NamedSource::new(&self.file, text + &rest + "\n"), span))
+    }
+}
+
+fn printable(bytes: &[u8], limit: usize) -> String {
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(limit)]);
+    (text.trim_end_matches('\r')).replace(|c: char| c.is_control() && c != '\t', "?")
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            0 => formatter.write_str(&self.file),
+            line => write!(formatter, "{}:{line}:{}", self.file, self.column),
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let kind = match self.severity {
+            Severity::Error => "error: ",
+            Severity::Warning => "warning: ",
+            Severity::Advice => "",
+        };
+        write!(formatter, "{kind}{}", self.message)
+    }
+}
+
+impl std::error::Error for Report {}
+
+impl miette::Diagnostic for Report {
+    fn severity(&self) -> Option<Severity> {
+        Some(self.severity)
+    }
+
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        Some(Box::new(self.help.as_ref()?))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.excerpt.as_ref()?.0)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(std::iter::once(self.excerpt.as_ref()?.1.clone())))
+    }
+
+    fn related(&self) -> Option<Box<dyn Iterator<Item = &dyn miette::Diagnostic> + '_>> {
+        Some(Box::new(self.notes.iter().map(|note| note as _)))
+    }
+}
