@@ -1,0 +1,49 @@
+//! What the test programs share.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+/// The root of the repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Every file below `directory`, sorted.
+#[allow(dead_code, reason = "not every test program lists files")]
+pub fn files_below(directory: &Path) -> Vec<PathBuf> {
+    let (mut files, mut open) = (Vec::new(), vec![directory.to_owned()]);
+    while let Some(path) = open.pop() {
+        match fs::read_dir(&path) {
+            Ok(entries) => open.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => files.push(path),
+        }
+    }
+    files.sort();
+    files
+}
+
+/// Runs `script` after `prelude.sh`, in the repository's root, and returns what it printed.
+#[allow(dead_code, reason = "not every test program runs commands")]
+pub fn shell(script: &str, scratch: &Path) -> Result<String, String> {
+    let commands = Path::new(env!("CARGO_BIN_EXE_gc-mlir")).parent().unwrap();
+    let path =
+        format!("{}:{}/bin:{}", commands.display(), env!("LLVM_PREFIX"), env::var("PATH").unwrap());
+    let output = Command::new("bash")
+        .arg("-c")
+        .arg(format!("{}\n{script}", include_str!("prelude.sh")))
+        .current_dir(root())
+        .env("PATH", path)
+        .env("t", scratch.join("t"))
+        .env_remove("GC_MLIR_STRESS")
+        .env_remove("GC_MLIR_HEAP_LIMIT")
+        .output()
+        .unwrap();
+    let [out, error] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    match output.status.success() {
+        true => Ok(out.into_owned()),
+        false => Err(format!("{script}\n{}\n{out}{error}", output.status)),
+    }
+}

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# What every RUN line can use, besides the commands and LLVM's tools. $t is the test's own path
+# prefix for scratch files.
+set -euo pipefail
+
+# native FILE... [BUILD FLAG]... [-- ARGUMENT...]
+# Builds a program at -O0 and -O2, and runs each with and without stress. Prints the output, if all
+# four runs succeed and agree.
+native() {
+  local inputs=() level stress
+  while [ $# -gt 0 ] && [ "$1" != -- ]; do inputs+=("$1"); shift; done
+  [ $# = 0 ] || shift
+  for level in 0 2; do
+    gc-mlir build "${inputs[@]}" "-O$level" -o "${t:?}.program" || return
+    for stress in 0 1; do
+      GC_MLIR_STRESS=$stress timeout 120 "$t.program" "$@" >"$t.O$level.stress$stress" || return
+      diff "$t.O0.stress0" "$t.O$level.stress$stress" >&2 || return
+    done
+  done
+  cat "$t.O0.stress0"
+}
+
+# status CODE COMMAND...
+# Runs a command that must end with exactly this exit status.
+status() {
+  local expected=$1 actual=0
+  shift
+  "$@" || actual=$?
+  [ "$actual" = "$expected" ] || { echo "exit status $actual, not $expected: $*" >&2; return 1; }
+}
