@@ -1,5 +1,7 @@
 //! What the commands in `tools/` need from the library. It is not a stable interface.
 
+use std::sync::Once;
+
 use gc_mlir_dialects::{
     ir::Op,
     pass::{Pass, Reported},
@@ -15,6 +17,12 @@ use crate::{
 
 /// Every pass, in the order in which a program goes through them.
 pub static PASSES: [&Pass; 3] = [&place::PASS, &rewrite::PASS, &lower::PASS];
+
+/// Registers the gc passes alone, for a host that has registered upstream's.
+pub fn register_own_passes() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| PASSES.iter().for_each(|pass| pass.register()));
+}
 
 /// Puts all functions under the strategy `name`, except those of collectors without statepoints.
 pub fn override_strategy(module: Op, name: &str) {

@@ -44,8 +44,6 @@ mod rewrite;
 #[doc(hidden)]
 pub mod commands;
 
-use std::sync::Once;
-
 use melior::dialect::DialectRegistry;
 
 /// Adds the `gc` dialect to `registry`.
@@ -56,9 +54,6 @@ pub fn register_dialect(registry: &DialectRegistry) {
 /// Makes the gc passes, and the upstream passes that they run, known to pass pipelines. It may be
 /// called more than once.
 pub fn register_passes() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        melior::utility::register_all_passes();
-        commands::PASSES.iter().for_each(|pass| pass.register());
-    });
+    melior::utility::register_all_passes();
+    commands::register_own_passes();
 }

@@ -1,6 +1,6 @@
 //! Typed views of the `gc` dialect's ops. `include/gc-mlir` defines them.
 
-use std::ops::Range;
+use std::{ffi::c_void, ops::Range};
 
 use melior::dialect::DialectRegistry;
 use smallvec::SmallVec;
@@ -13,6 +13,15 @@ use crate::{
 /// Adds the dialect and its interfaces to `registry`.
 pub fn register(registry: &DialectRegistry) {
     mlir!(gcRegisterDialect(registry.to_raw()));
+}
+
+/// [`register`], as the callback of a dialect plug-in.
+///
+/// # Safety
+///
+/// `registry` must point to a C++ `DialectRegistry`.
+pub unsafe extern "C" fn register_in_host(registry: *mut c_void) {
+    mlir!(gcRegisterDialect(ffi::MlirDialectRegistry { ptr: registry }));
 }
 
 /// Defines a view of the op called `$name`.

@@ -9,7 +9,7 @@ mod symbols;
 
 use gc_mlir_dialects::{
     gc::Statepoint,
-    ir::{Op, StructuredLowering},
+    ir::{Builder, Op, Region, StructuredLowering},
     pass::{Invocation, Pass, Reported},
 };
 use statepoint::{Needs, ReturnConventions, StatepointLowering};
@@ -17,6 +17,7 @@ use statepoint::{Needs, ReturnConventions, StatepointLowering};
 use crate::{
     diagnostic::{Diagnostic, report},
     expand,
+    ir::{Cfg, jump},
     program::{Function, Program, STRATEGY},
 };
 
@@ -39,6 +40,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         }
     }
     if root.descendants().any(needs_conversion) {
+        erase_unreachable_blocks(root);
         invocation.run_nested_pipeline()?;
     }
 
@@ -47,7 +49,16 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         let needs = program.map_functions(|function| lower_function(&program, function, &returns));
         symbols::lower(&program, needs.into_iter().fold(Needs::default(), Needs::union));
     }
-    let left = root.descendants().find(|op| op.dialect() != "llvm" && !op.is("builtin.module"));
+    let mut left = None;
+    for op in root.descendants() {
+        if op.is("llvm.switch") && op.successors().len() == 1 {
+            // The translation to LLVM IR crashes on a switch without cases.
+            jump(Builder::before(op), op.successor(0), &Vec::from_iter(op.operands().skip(1)));
+            op.erase();
+        } else if op.dialect() != "llvm" && !op.is("builtin.module") {
+            left = left.or(Some(op));
+        }
+    }
     report(left.map(|op| {
         let message = format!("cannot lower {} to the LLVM dialect", op.name());
         let help = "run the pass that lowers it, or the types that it uses, before this one";
@@ -62,6 +73,15 @@ fn needs_conversion(op: Op) -> bool {
         "gc.relocate" | "gc.result" => !op.results().all(|value| value.ty().is_llvm_compatible()),
         _ => op.dialect() != "llvm",
     }
+}
+
+/// Upstream's conversion would skip them, and leave their ops in converted functions.
+fn erase_unreachable_blocks(root: Op) {
+    let regions = root.descendants().flat_map(Op::regions);
+    let branching: Vec<Region> =
+        regions.filter(|region| region.blocks().nth(1).is_some()).collect();
+    // Inner regions first, since one may be inside an unreachable block.
+    branching.into_iter().rev().for_each(|region| _ = Cfg::pruned(region));
 }
 
 fn lower_function<'c>(

@@ -48,6 +48,7 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
     for group in arguments.chunk_by(|a, b| a.0 == b.0) {
         editor.extend_edges(group);
     }
+    editor.erase_replaced_originals();
 }
 
 struct Editor<'a, 'c> {
@@ -148,6 +149,22 @@ impl<'c> Editor<'_, 'c> {
                 Recipe::Relocate { .. } | Recipe::Argument { .. } => {}
             }
         }
+    }
+
+    /// Erases the pointers that are now recomputed at all their uses, each before its operand.
+    fn erase_replaced_originals(&self) {
+        let recomputed = self.plan.values.values().filter_map(|entry| match entry {
+            (Subject::Value(value), Recipe::Recompute { .. }) => Some(*value),
+            _ => None,
+        });
+        let mut recomputed: Vec<_> = recomputed.collect();
+        recomputed.sort_unstable();
+        recomputed.dedup();
+        let originals = recomputed.into_iter().rev().map(|value| self.handles.values[value]);
+        originals
+            .filter(|value| !value.is_used())
+            .filter_map(Value::defining_op)
+            .for_each(Op::erase);
     }
 
     fn extend_live_list(&self, group: &[(Site, New)]) {

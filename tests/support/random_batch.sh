@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Checks the random programs in $t.mlir, and prints their output.
+
+# With no statepoints and nothing to collect, the result does not depend on the passes under test.
+echo 'void gc_mlir_collect(void) {}
+void *gc_mlir_allocate_slow(unsigned long n) { return __builtin_calloc(n, 1); }
+void gc_mlir_poll_slow(void) {}
+__thread long gc_mlir_mutator[3];' >"${t:?}.still.c"
+gc-mlir-opt "$t.mlir" --emit=llvm | llc -O0 -relocation-model=pic -filetype=obj -o "$t.still.o"
+cc "$t.still.o" "$t.still.c" -o "$t.still"
+"$t.still" >"$t.expected"
+
+native "$t.mlir" | diff "$t.expected" -
+
+# MLIR cannot read back its own custom form of a cf.switch whose default takes a numbered result.
+passes() { gc-mlir-opt --mlir-print-op-generic "$@"; }
+
+# Relocating every derived pointer is as right as recomputing it, and a second run changes nothing.
+passes "$t.mlir" --gc-place-safepoints=split-backedge --gc-rewrite=remat-threshold=0 -o "$t.1"
+passes "$t.1" --gc-place-safepoints --gc-rewrite | diff "$t.1" -
+gc-mlir-opt "$t.1" --emit=llvm | opt -passes='verify<safepoint-ir>' -disable-output
+GC_MLIR_STRESS=1 gc-mlir run "$t.1" -O0 | diff "$t.expected" -
+
+# Polls that are placed late add safepoints to code that is already relocated.
+passes "$t.mlir" --gc-rewrite --gc-place-safepoints=all-backedges --gc-rewrite -o "$t.2"
+GC_MLIR_STRESS=1 gc-mlir run "$t.2" -O0 | diff "$t.expected" -
+cat "$t.expected"
