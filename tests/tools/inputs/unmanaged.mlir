@@ -1,0 +1,3 @@
+func.func @main(%count: i32) -> i32 {
+  return %count : i32
+}
