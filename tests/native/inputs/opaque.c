@@ -1,0 +1,3 @@
+/* The optimiser cannot see through these. */
+long identity(long value) { return value; }
+void touch(void *memory) { (void)memory; }

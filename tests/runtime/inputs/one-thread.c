@@ -1,0 +1,3 @@
+void allocate(void);
+
+int main(void) { allocate(); }
