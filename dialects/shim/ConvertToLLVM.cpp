@@ -131,9 +131,10 @@ struct GcToLLVM : ConvertToLLVMPatternInterface {
         [&converter](Operation *op) { return isConverted(op, converter); });
 
     patterns.add<RetypeStatepoint, RetypeResult>(converter);
-    for (RegisteredOperationName name :
-         getContext()->getRegisteredOperationsByDialect("gc"))
-      if (name.getTypeID() != TypeID::get<StatepointOp>() &&
+    // `getRegisteredOperationsByDialect` misses ops, depending on what is loaded.
+    for (RegisteredOperationName name : getContext()->getRegisteredOperations())
+      if (isa<GcDialect>(name.getDialect()) &&
+          name.getTypeID() != TypeID::get<StatepointOp>() &&
           name.getTypeID() != TypeID::get<ResultOp>())
         patterns.add<RetypeOp>(converter, name);
   }

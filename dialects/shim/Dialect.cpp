@@ -71,6 +71,34 @@ struct GcInliner : DialectInlinerInterface {
                        IRMapping &) const override {
     return strategyName(op->getParentRegion()) == strategyName(destination);
   }
+
+  bool isLegalToInline(Operation *call, Operation *callee, bool) const override {
+    return strategyName(call->getParentRegion()) ==
+           strategyName(&callee->getRegion(0));
+  }
+
+  // The inlined frame now runs inside the caller's, whose state comes first.
+  void processInlinedCallBlocks(
+      Operation *call, iterator_range<Region::iterator> blocks) const override {
+    auto stateOf = [](Operation *op) {
+      return cast<CallOp>(op).getState().getDefiningOp()->getOperands();
+    };
+    auto behindCallers = [&](ValueRange own) {
+      SmallVector<Value> values = stateOf(call);
+      llvm::append_range(values, own);
+      return values;
+    };
+    for (Block &block : blocks)
+      block.walk([&](Operation *op) {
+        OpBuilder builder(op);
+        if (auto inner = dyn_cast<CallOp>(op))
+          inner.getStateMutable().set(DeoptStateOp::create(
+              builder, op->getLoc(), builder.getType<TokenType>(),
+              behindCallers(stateOf(op))));
+        else if (auto inner = dyn_cast<StatepointOp>(op); inner && inner.getHasDeopt())
+          inner.getDeoptMutable().assign(behindCallers(inner.getDeopt()));
+      });
+  }
 };
 
 } // namespace
@@ -84,6 +112,16 @@ bool mlir::gc::isNativePointer(Type type) {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
   return pointer && pointer.getAddressSpace() == 0;
 }
+
+CallInterfaceCallable CallOp::getCallableForCallee() { return getCalleeAttr(); }
+
+void CallOp::setCalleeFromCallable(CallInterfaceCallable callee) {
+  setCalleeAttr(cast<FlatSymbolRefAttr>(cast<SymbolRefAttr>(callee)));
+}
+
+OperandRange CallOp::getArgOperands() { return getArgs(); }
+
+MutableOperandRange CallOp::getArgOperandsMutable() { return getArgsMutable(); }
 
 void GcDialect::initialize() {
   addTypes<
@@ -106,6 +144,8 @@ void gcRegisterDialect(MlirDialectRegistry registry) {
 }
 
 bool gcTypeIsRef(MlirType type) { return isa<RefType>(unwrap(type)); }
+
+bool gcTypeIsToken(MlirType type) { return isa<TokenType>(unwrap(type)); }
 
 MlirType gcRefTypeGet(MlirContext context) {
   return wrap(RefType::get(unwrap(context), nullptr));

@@ -73,6 +73,23 @@ void gcForwardOperands(MlirOperation op, size_t successor, size_t count,
       .append(unwrapList(count, values, storage));
 }
 
+void gcEraseForwardedOperand(MlirOperation op, size_t successor, size_t argument) {
+  cast<BranchOpInterface>(unwrap(op)).getSuccessorOperands(successor).erase(argument);
+}
+
+bool gcIsInBoundsGep(MlirOperation op) {
+  auto gep = dyn_cast<LLVM::GEPOp>(unwrap(op));
+  return gep && bitEnumContainsAll(gep.getNoWrapFlags(), LLVM::GEPNoWrapFlags::inbounds);
+}
+
+/// The value of a `cf.switch` or `llvm.switch` case, or null.
+MlirAttribute gcSwitchCaseValue(MlirOperation op, size_t index) {
+  auto values = dyn_cast_or_null<DenseIntElementsAttr>(
+      unwrap(op)->getInherentAttr("case_values").value_or(nullptr));
+  bool exists = values && int64_t(index) < values.size();
+  return wrap(exists ? values.getValues<Attribute>()[index] : Attribute());
+}
+
 /// Sets `count` if the loop's trip count is a constant.
 bool gcLoopTripCount(MlirOperation op, uint64_t *count) {
   std::optional<uint64_t> known;

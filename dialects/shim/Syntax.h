@@ -101,6 +101,30 @@ inline void printLiveIndices(OpAsmPrinter &printer, Operation *,
     printer << " base " << base.getInt();
 }
 
+// `if %condition is true`, `if %selector is 3 : i32`, or nothing.
+inline ParseResult parsePredicate(OpAsmParser &parser,
+                                  std::optional<Operand> &condition, Type &type,
+                                  IntegerAttr &outcome) {
+  if (parser.parseOptionalKeyword("if"))
+    return success();
+  if (parser.parseOperand(condition.emplace()) || parser.parseKeyword("is") ||
+      parser.parseAttribute(outcome))
+    return failure();
+  type = outcome.getType();
+  return success();
+}
+
+inline void printPredicate(OpAsmPrinter &printer, Operation *, Value condition,
+                           Type, IntegerAttr outcome) {
+  if (condition)
+    printer << " if " << condition << " is " << outcome;
+}
+
+// For a property that has no text.
+inline ParseResult parseNothing(OpAsmParser &, Unmergeable &) { return success(); }
+
+inline void printNothing(OpAsmPrinter &, Operation *, const Unmergeable &) {}
+
 // `fields(T, U)`, or nothing.
 inline ParseResult parseFields(OpAsmParser &parser, ArrayAttr &fields) {
   SmallVector<Type> types;

@@ -114,20 +114,38 @@ LogicalResult verifyGlobalAccess(Operation *op, FlatSymbolRefAttr name,
   return global ? verifyHolds(op, global.getType(), used) : failure();
 }
 
-LogicalResult verifyCall(StatepointOp op, Type callee, TypeRange parameters,
+SmallVector<Type> returnedBy(StatepointOp op) {
+  return typesOf(op.getResultTypes());
+}
+
+SmallVector<Type> returnedBy(CallOp op) {
+  return llvm::to_vector(op.getResultTypes());
+}
+
+template <typename Op>
+LogicalResult verifyCall(Op op, Type callee, TypeRange parameters,
                          TypeRange results) {
   auto native = dyn_cast<LLVM::LLVMFunctionType>(callee);
   TypeRange arguments = op.getArgs().getTypes();
   TypeRange fixed = native && native.isVarArg()
                         ? arguments.take_front(parameters.size())
                         : arguments;
-  SmallVector<Type> expected = typesOf(op.getResultTypes());
+  SmallVector<Type> expected = returnedBy(op);
   if (fixed == parameters && TypeRange(expected) == results)
     return success();
   return op.emitOpError() << "calls a function of type " << callee << " as "
                           << FunctionType::get(op.getContext(), arguments,
                                                expected)
                           << help << "use the callee's signature";
+}
+
+template <typename Op>
+LogicalResult verifyDirectCall(Op op, SymbolTableCollection &symbols) {
+  auto callee =
+      lookUp<FunctionOpInterface>(op, op.getCalleeAttr(), "function", symbols);
+  return callee ? verifyCall(op, callee.getFunctionType(),
+                             callee.getArgumentTypes(), callee.getResultTypes())
+                : failure();
 }
 
 StatepointOp producerOf(Operation *projection) {
@@ -198,13 +216,36 @@ LogicalResult StatepointOp::verify() {
 }
 
 LogicalResult StatepointOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  if (!getCalleeAttr())
+  return getCalleeAttr() ? verifyDirectCall(*this, symbols) : success();
+}
+
+LogicalResult DeoptStateOp::verify() {
+  for (OpOperand &use : getToken().getUses())
+    if (!isa<CallOp>(use.getOwner()) || use.getOperandNumber() != 0)
+      return use.getOwner()->emitOpError()
+             << "cannot take a token" << help
+             << "only `gc.call ... deopt` takes deopt state: pass the values "
+                "instead, and bundle them where the call is";
+  return success();
+}
+
+LogicalResult CallOp::verify() {
+  if (getState().getDefiningOp<DeoptStateOp>())
     return success();
-  auto callee =
-      lookUp<FunctionOpInterface>(*this, getCalleeAttr(), "function", symbols);
-  return callee ? verifyCall(*this, callee.getFunctionType(),
-                             callee.getArgumentTypes(), callee.getResultTypes())
-                : failure();
+  return emitOpError() << "needs a token that comes straight from a gc.deopt_state"
+                       << help << "bundle the values in this function";
+}
+
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyDirectCall(*this, symbols);
+}
+
+LogicalResult SsaCopyOp::verify() {
+  Type outcome = getOutcomeAttr() ? getOutcomeAttr().getType() : Type();
+  if (outcome == (getCondition() ? getCondition().getType() : Type()))
+    return success();
+  return emitOpError() << "needs a condition and an outcome of one type" << help
+                       << "give both, or neither";
 }
 
 LogicalResult RelocateOp::verify() {
@@ -225,6 +266,9 @@ LogicalResult RelocateOp::verify() {
     if (type.isIntOrIndexOrFloat())
       return emitOpError() << "relocates " << type << ", which is no reference"
                            << help << "use the value as it is: it cannot move";
+  if (!llvm::isPowerOf2_64(getAlignment().value_or(1)))
+    return emitOpError() << "has an alignment that is not a power of two" << help
+                         << "correct or remove it";
   return success();
 }
 

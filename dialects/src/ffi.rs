@@ -106,6 +106,7 @@ pub struct GcPassDefinition {
 unsafe extern "C" {
     pub fn gcRegisterDialect(registry: MlirDialectRegistry);
     pub fn gcTypeIsRef(ty: MlirType) -> bool;
+    pub fn gcTypeIsToken(ty: MlirType) -> bool;
     pub fn gcRefTypeGet(context: MlirContext) -> MlirType;
     pub fn gcCreatePendingStatepoint(
         location: MlirLocation,
@@ -141,6 +142,9 @@ unsafe extern "C" {
         count: usize,
         values: *const MlirValue,
     );
+    pub fn gcEraseForwardedOperand(op: MlirOperation, successor: usize, argument: usize);
+    pub fn gcIsInBoundsGep(op: MlirOperation) -> bool;
+    pub fn gcSwitchCaseValue(op: MlirOperation, index: usize) -> MlirAttribute;
     pub fn gcLoopTripCount(op: MlirOperation, count: *mut u64) -> bool;
     pub fn gcLoopCounter(op: MlirOperation) -> MlirValue;
     pub fn gcFunctionSignature(op: MlirOperation) -> MlirType;

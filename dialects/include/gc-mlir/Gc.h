@@ -10,6 +10,7 @@
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "gc-mlir/GcDialect.h.inc"
@@ -18,6 +19,11 @@
 #include "gc-mlir/GcTypes.h.inc"
 
 namespace mlir::gc {
+
+/// A property that makes its op unequal to every other.
+struct Unmergeable {
+  bool operator==(const Unmergeable &other) const { return this == &other; }
+};
 
 /// Whether `type` is `!gc.ref`, `!gc.ref<@Layout>` or `!llvm.ptr<1>`.
 bool isReference(Type type);

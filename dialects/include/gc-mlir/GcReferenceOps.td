@@ -33,10 +33,27 @@ def Gc_BitcastOp : Gc_Op<"bitcast", [Pure]> {
 }
 
 def Gc_SsaCopyOp : Gc_Op<"ssa_copy", [Pure, AllTypesMatch<["value", "result"]>]> {
-  let summary = "A new name for a value";
-  let arguments = (ins AnyType:$value);
+  let summary = "A new name for a value, which may carry a predicate";
+  let description = [{
+    Wherever the result is used, `condition` has the value `outcome`, and the
+    reference is null or not as `is_null` says.
+  }];
+  let arguments = (ins AnyType:$value,
+                       Optional<AnySignlessIntegerOrIndex>:$condition,
+                       OptionalAttr<Builtin_IntegerAttr>:$outcome,
+                       OptionalAttr<BoolAttr>:$is_null);
   let results = (outs AnyType:$result);
-  let assemblyFormat = "$value attr-dict `:` type($value)";
+  let assemblyFormat = [{
+    $value `` custom<Predicate>($condition, type($condition), $outcome)
+    attr-dict `:` type($value)
+  }];
+  let hasVerifier = 1;
+}
+
+def Gc_AssumeOp : Gc_Op<"assume", [MemoryEffects<[MemWrite]>]> {
+  let summary = "States that a condition is true here";
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
 }
 
 def Gc_KeepAliveOp : Gc_Op<"keep_alive", [Gc_OrdersMemory]> {

@@ -48,9 +48,11 @@ def Gc_RelocateOp : Gc_Op<"relocate", [Gc_Reads]> {
   let description = [{
     `derived` and `base` index the statepoint's live list. The result is the
     derived pointer, moved as far as its base was. `base` is printed only where
-    it differs from `derived`.
+    it differs from `derived`. `non_null` and `alignment` are what is known
+    about the result.
   }];
-  let arguments = (ins Gc_TokenType:$token, I32Attr:$base, I32Attr:$derived);
+  let arguments = (ins Gc_TokenType:$token, I32Attr:$base, I32Attr:$derived,
+                       UnitAttr:$non_null, OptionalAttr<I64Attr>:$alignment);
   let results = (outs AnyType:$result);
   let assemblyFormat = [{
     $token `` custom<LiveIndices>($derived, $base) attr-dict `:` type($result)
@@ -63,6 +65,46 @@ def Gc_ResultOp : Gc_Op<"result", [Gc_Reads]> {
   let arguments = (ins Gc_TokenType:$token);
   let results = (outs Variadic<AnyType>:$values);
   let assemblyFormat = "$token attr-dict `:` type($values)";
+  let hasVerifier = 1;
+}
+
+def Gc_DeoptStateOp : Gc_Op<"deopt_state", [Pure]> {
+  let summary = "Bundles values into a token that a call consumes";
+  let description = [{ The values count as used at that call. }];
+  let arguments = (ins Variadic<AnyType>:$values);
+  let results = (outs Gc_TokenType:$token);
+  let assemblyFormat = "($values^ `:` type($values))? attr-dict";
+  let hasVerifier = 1;
+}
+
+// Upstream merges blocks whose ops are equal but for their operands, which it
+// then passes as block arguments. An op with this property equals no other, so
+// that never happens to a token. It is not stored.
+def Gc_Unmergeable : Property<"::mlir::gc::Unmergeable"> {
+  let defaultValue = "::mlir::gc::Unmergeable()";
+  let convertToAttribute = "(void)$_storage; return ::mlir::UnitAttr::get($_ctxt);";
+  let convertFromAttribute = "(void)$_storage; return ::mlir::success();";
+  let hashProperty = "((void)$_storage, ::llvm::hash_code(0))";
+  let readFromMlirBytecode = "(void)$_storage;";
+  let writeToMlirBytecode = "(void)$_storage;";
+}
+
+def Gc_CallOp : Gc_SymbolUser<"call",
+    [DeclareOpInterfaceMethods<CallOpInterface>]> {
+  let summary = "A call with deopt state";
+  let description = [{
+    Inlining it puts its state ahead of the state of each call in the callee.
+  }];
+  let arguments = (ins Gc_TokenType:$state, Variadic<AnyType>:$args,
+                       FlatSymbolRefAttr:$callee,
+                       OptionalAttr<DictArrayAttr>:$arg_attrs,
+                       OptionalAttr<DictArrayAttr>:$res_attrs,
+                       Gc_Unmergeable:$unmergeable);
+  let results = (outs Variadic<AnyType>);
+  let assemblyFormat = [{
+    $callee `(` $args `)` `deopt` $state `` custom<Nothing>($unmergeable)
+    attr-dict `:` functional-type($args, results)
+  }];
   let hasVerifier = 1;
 }
 

@@ -2,11 +2,12 @@
 
 use std::{
     ffi::c_void,
+    fmt,
     panic::{self, AssertUnwindSafe},
     sync::Mutex,
 };
 
-use crate::ffi::{self, GcNote, string_ref};
+use crate::ffi::{self, GcNote, capture, lossy, string_ref};
 
 handle! {
     /// The owner of all types and attributes.
@@ -34,6 +35,12 @@ impl<'c> From<&'c melior::Context> for Context<'c> {
 }
 
 impl<'c> Context<'c> {
+    /// A position in a file. Lines and columns count from 1.
+    pub fn file_location(self, file: &str, line: usize, column: usize) -> Location<'c> {
+        let (line, column) = (line as u32, column as u32);
+        Location::new(mlir!(mlirLocationFileLineColGet(self.raw, string_ref(file), line, column)))
+    }
+
     /// Maps `items` on the context's thread pool, if threading is on. Results keep their order, and
     /// a panic in `work` resumes on the calling thread.
     pub fn map_in_parallel<T: Sync, R: Send>(
@@ -59,6 +66,13 @@ impl<'c> Context<'c> {
             .map(|slot| slot.into_inner().ok().flatten().expect("every item ran"))
             .map(|result| result.unwrap_or_else(|payload| panic::resume_unwind(payload)))
             .collect()
+    }
+}
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let ((), text) = capture(|write, data| mlir!(mlirLocationPrint(self.raw, write, data)));
+        formatter.write_str(&lossy(&text))
     }
 }
 

@@ -188,6 +188,19 @@ impl<'c> Op<'c> {
         mlir!(mlirOperationMoveBefore(self.raw, other.raw));
     }
 
+    /// Moves the op behind `other`.
+    pub fn move_after(self, other: Op<'c>) {
+        mlir!(mlirOperationMoveAfter(self.raw, other.raw));
+    }
+
+    /// Erases ops whose results only each other use, in any order.
+    pub fn erase_all(ops: &[Op<'c>]) {
+        for op in ops {
+            mlir!(mlirOperationSetOperands(op.raw, 0, std::ptr::null()));
+        }
+        ops.iter().for_each(|op| op.erase());
+    }
+
     /// Moves this op and all after it to a new block, which comes next in the region.
     pub fn split_block(self) -> Block<'c> {
         Block::new(mlir!(gcSplitBlockAt(self.raw)))

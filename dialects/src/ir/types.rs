@@ -26,6 +26,11 @@ impl<'c> Type<'c> {
         mlir!(gcTypeIsRef(self.raw))
     }
 
+    /// Whether this is `!gc.token`.
+    pub fn is_token(self) -> bool {
+        mlir!(gcTypeIsToken(self.raw))
+    }
+
     /// Whether gc ops take this as a reference: `!gc.ref` or `!llvm.ptr<1>`.
     pub fn is_gc_operand(self) -> bool {
         self.is_gc_ref() || self.address_space() == Some(1)

@@ -1,0 +1,182 @@
+//! The cheapest way to compute each class on its own, and the earliest point for it.
+//!
+//! A class is settled by one of its nodes once that node's operands are, so the choices have no
+//! cycle and each node is looked at once for each operand.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use egg::{Id, Language};
+
+use super::{Definition, EGraph, Function, Point, Settings};
+use crate::{
+    facts::{Fact, Property},
+    term::{Operator, Term},
+};
+
+/// A relocate is a spill, a reload and an entry in the stack map.
+pub const RELOCATE_COST: u32 = 20;
+/// What its base adds to the relocate of a derived pointer.
+const PAIR_COST: u32 = 10;
+/// No taller term is built anew, which bounds the recursion of extraction.
+const TALLEST: u32 = 16;
+
+/// Which of several equal terms to extract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preference {
+    /// The cheapest.
+    Best,
+    /// The dearest that can be found. Programs must stay right, so this shows that costs carry no
+    /// correctness.
+    Worst,
+}
+
+/// Where a value can be used.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// It must be dominated by this.
+    pub from: Point,
+    /// Whether the next statepoint makes the value stale.
+    pub moves: bool,
+}
+
+impl Reach {
+    pub fn includes(self, at: Point) -> bool {
+        self.from.dominates(at) && (!self.moves || self.from.epoch == at.epoch)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Way {
+    pub term: Term,
+    /// Of the ops since the last statepoint. What came before is paid for by that one's relocates.
+    pub cost: u32,
+    pub reach: Reach,
+    height: u32,
+}
+
+/// The function and its graph, as both phases of extraction see them.
+#[derive(Clone, Copy)]
+pub struct Terrain<'a> {
+    pub function: &'a Function,
+    pub graph: &'a EGraph,
+    pub settings: Settings<'a>,
+}
+
+impl Terrain<'_> {
+    /// The cost of `term` without its operands.
+    pub fn own_cost(&self, term: &Term) -> u32 {
+        let operand = |position: usize| self.graph.find(term.children()[position]);
+        let cost = match term.operator {
+            Operator::Relocate if operand(1) == operand(2) => RELOCATE_COST,
+            Operator::Relocate => RELOCATE_COST + PAIR_COST,
+            Operator::Offset if self.graph[operand(1)].data.bytes.is_none() => 3,
+            Operator::Select | Operator::Equal => 2,
+            Operator::Leaf(_) => 1,
+            operator => u32::from(!operator.operands().is_empty()),
+        };
+        match self.settings.preference {
+            Preference::Best => cost,
+            Preference::Worst => RELOCATE_COST + PAIR_COST - cost,
+        }
+    }
+
+    /// The point in front of the statepoint of a token.
+    pub fn before(&self, token: Id) -> Option<Point> {
+        let Operator::Leaf(value) = self.graph[token].nodes[0].operator else {
+            return None;
+        };
+        match self.function.values[value as usize].definition {
+            Definition::Token(before) => Some(before),
+            _ => None,
+        }
+    }
+
+    /// Whether a statepoint makes the result of `term` stale, given whether it does that to any of
+    /// its operands.
+    pub fn moves(&self, term: &Term, any_operand_moves: bool) -> bool {
+        let lacks = |property| !self.settings.promises.has(property);
+        match term.operator {
+            Operator::Leaf(value) => {
+                let value = &self.function.values[value as usize];
+                let constant =
+                    matches!(value.definition, Definition::Opaque(f) if f.has(Fact::Constant));
+                value.ty.is_some() && (!constant || lacks(Property::ConstantsStay))
+            }
+            Operator::Null(_) => lacks(Property::NullSurvives),
+            Operator::Undef(_) | Operator::Poison(_) => lacks(Property::UndefSurvives),
+            Operator::Relocate => true,
+            Operator::IsNull | Operator::Equal => false,
+            _ => any_operand_moves,
+        }
+    }
+
+    /// The reach of `term` if it is computed as early as possible, from that of its operands.
+    /// Dominance is not enough: where it is computed, each operand must also be fresh.
+    pub fn reach(&self, term: &Term, operands: &[Reach]) -> Option<Reach> {
+        let latest = operands.iter().map(|operand| operand.from).max();
+        let (from, needed_at) = match term.operator {
+            // Only sums of fixed distances can be computed, and those are literals by now.
+            Operator::Add => return None,
+            Operator::Leaf(value) => {
+                let from = self.function.values[value as usize].point;
+                return Some(Reach { from, moves: self.moves(term, false) });
+            }
+            Operator::Relocate => (operands[0].from, self.before(term.children()[0])?),
+            _ => (latest.unwrap_or(self.function.entry), latest.unwrap_or(self.function.entry)),
+        };
+        let inputs = &operands[usize::from(term.operator == Operator::Relocate)..];
+        let moves = self.moves(term, inputs.iter().any(|operand| operand.moves));
+        (!from.is_past_end && inputs.iter().all(|operand| operand.includes(needed_at)))
+            .then_some(Reach { from, moves })
+    }
+
+    /// By canonical id, the way to compute each class that has one.
+    pub fn cheapest(&self) -> Vec<Option<Way>> {
+        let nodes = self.graph.nodes();
+        let mut ways: Vec<Option<Way>> = vec![None; nodes.len()];
+        let (mut ready, mut queue) = (Vec::new(), BinaryHeap::new());
+        ready.extend((0..nodes.len()).filter(|&node| nodes[node].is_leaf()).map(Id::from));
+        loop {
+            while let Some(node) = ready.pop() {
+                let class = &self.graph[node];
+                match self.way(node, &ways) {
+                    // Most classes have one node, and need not wait for a cheaper one.
+                    Some(way) if class.len() == 1 => {
+                        ways[usize::from(class.id)] = Some(way);
+                        ready.extend(class.parents());
+                    }
+                    Some(way) => queue.push(Reverse((way.cost, node))),
+                    None => {}
+                }
+            }
+            let Some(Reverse((_, node))) = queue.pop() else {
+                return ways;
+            };
+            if let Some(way) = self.way(node, &ways) {
+                let class = &self.graph[node];
+                ways[usize::from(class.id)] = Some(way);
+                ready.extend(class.parents());
+            }
+        }
+    }
+
+    /// The way through `node`, if its class is not settled but its operands are.
+    fn way(&self, node: Id, ways: &[Option<Way>]) -> Option<Way> {
+        let settled = |class: Id| ways[usize::from(self.graph.find(class))].as_ref();
+        if settled(node).is_some() {
+            return None;
+        }
+        let term = self.graph.id_to_node(node).map_children(|operand| self.graph.find(operand));
+        let (mut reaches, mut cost, mut height) = (smallvec::SmallVec::<[Reach; 3]>::new(), 0, 0);
+        for &operand in term.children() {
+            let operand = settled(operand)?;
+            reaches.push(operand.reach);
+            if term.operator != Operator::Relocate {
+                cost = operand.cost.saturating_add(cost);
+                height = height.max(operand.height + 1);
+            }
+        }
+        let reach = self.reach(&term, &reaches).filter(|_| height <= TALLEST)?;
+        Some(Way { term, cost: cost.saturating_add(self.own_cost(&term)), reach, height })
+    }
+}

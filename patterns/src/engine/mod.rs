@@ -1,0 +1,76 @@
+//! Saturates a function with rules, and extracts the result.
+//!
+//! Effects and control flow stay in a fixed skeleton, of which the engine sees only [`Point`]s.
+//! Pure ops and relocates enter the e-graph. Live lists are not uses: a relocate or a block argument
+//! survives only if a real use needs it.
+
+mod analysis;
+mod cheapest;
+mod extract;
+mod function;
+mod saturate;
+mod seeds;
+
+pub(crate) use analysis::{EGraph, Knowledge};
+pub use cheapest::Preference;
+pub use extract::{Choice, Extracted, Step};
+pub use function::{Definition, Function, Point, Use, Value, ValueId};
+pub use saturate::Firing;
+pub(crate) use saturate::{apply, instantiate};
+
+use crate::{
+    facts::Promises,
+    rule::Rule,
+    term::{Operator, Term},
+};
+
+/// How to simplify.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// The rules to apply.
+    pub rules: &'a [&'a Rule],
+    /// What the function's strategy promises.
+    pub promises: Promises,
+    /// How many nodes the rules may add for each that the function has. Unlike a time limit, this
+    /// gives the same result on every run.
+    pub budget: usize,
+    /// Which terms to extract.
+    pub preference: Preference,
+}
+
+/// The result of [`simplify`].
+pub struct Simplified {
+    /// What the function should become.
+    pub extracted: Extracted,
+    /// Each time that a rule taught something new, in order.
+    pub firings: Vec<Firing>,
+    /// Whether the rules were stopped early. The result is right even so.
+    pub out_of_budget: bool,
+}
+
+/// Simplifies one function.
+pub fn simplify(function: &Function, settings: Settings) -> Simplified {
+    let mut graph = EGraph::new(Knowledge { untyped: function.untyped.clone() });
+    let seeds = seeds::argument_facts(function, settings.promises);
+    let (mut nodes, mut origins) = (Vec::with_capacity(function.values.len()), Vec::new());
+    for (index, value) in function.values.iter().enumerate() {
+        let node = match &value.definition {
+            Definition::Op(operator, operands) => {
+                let operands = operands.iter().map(|&operand| nodes[operand]);
+                let mut operands: smallvec::SmallVec<[_; 3]> = operands.collect();
+                if *operator == Operator::Cast {
+                    operands
+                        .extend(value.ty.map(|ty| graph.add(Term::new(Operator::Type(ty), &[]))));
+                }
+                graph.add(Term::new(*operator, &operands))
+            }
+            _ => Knowledge::add_leaf(&mut graph, index, value.ty, seeds[index]),
+        };
+        nodes.push(node);
+        origins.resize(graph.nodes().len(), index);
+    }
+
+    let (firings, out_of_budget) = saturate::saturate(&mut graph, origins, settings);
+    let extracted = extract::extract(function, &graph, &nodes, settings);
+    Simplified { extracted, firings, out_of_budget }
+}
