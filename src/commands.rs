@@ -7,7 +7,10 @@ use gc_mlir_dialects::{
     pass::{Pass, Reported},
 };
 
-pub use crate::emit::{llvm_ir, object};
+pub use crate::{
+    emit::{llvm_ir, object},
+    tokens::check as check_tokens,
+};
 use crate::{
     expand::hooks,
     lower, place,

@@ -40,6 +40,7 @@ mod lower;
 mod place;
 mod program;
 mod rewrite;
+mod tokens;
 
 #[doc(hidden)]
 pub mod commands;

@@ -140,6 +140,12 @@ void gcTypeMembers(MlirType handle, void (*visit)(MlirType, void *), void *data)
         [](Attribute) {}, [&](Type member) { visit(wrap(member), data); });
 }
 
+/// The length of an LLVM array, or -1.
+int64_t gcArrayLength(MlirType type) {
+  auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));
+  return array ? array.getNumElements() : -1;
+}
+
 /// Moves `op` and all that follows it to a new block, next in the region.
 MlirBlock gcSplitBlockAt(MlirOperation op) {
   return wrap(unwrap(op)->getBlock()->splitBlock(unwrap(op)));

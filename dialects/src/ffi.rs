@@ -106,6 +106,7 @@ pub struct GcPassDefinition {
 unsafe extern "C" {
     pub fn gcRegisterDialect(registry: MlirDialectRegistry);
     pub fn gcTypeIsRef(ty: MlirType) -> bool;
+    pub fn gcArrayLength(ty: MlirType) -> i64;
     pub fn gcTypeIsToken(ty: MlirType) -> bool;
     pub fn gcRefTypeGet(context: MlirContext) -> MlirType;
     pub fn gcCreatePendingStatepoint(

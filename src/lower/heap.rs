@@ -26,7 +26,7 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
         "gc.null" => Some(null_reference(builder, result_type())),
         "gc.is_null" => Some(equal(op.operand(0), null_reference(builder, op.operand(0).ty()))),
         "gc.equal" => Some(equal(op.operand(0), op.operand(1))),
-        "gc.bitcast" | "gc.ssa_copy" => Some(op.operand(0)),
+        "gc.bitcast" => Some(op.operand(0)),
         "gc.layout_address" => Some(symbol("layout")),
         "gc.derive" => Some(address(program, op)),
         "gc.load" => Some(builder.value("llvm.load", &[address(program, op)], result_type())),

@@ -2,8 +2,10 @@
 //!
 //! Upstream's conversions run first and give the gc ops LLVM types. Then those ops are replaced.
 
+mod adapter;
 mod call;
 mod heap;
+mod prepare;
 mod statepoint;
 mod symbols;
 
@@ -19,6 +21,7 @@ use crate::{
     expand,
     ir::{Cfg, jump},
     program::{Function, Program, STRATEGY},
+    tokens,
 };
 
 pub static PASS: Pass = Pass {
@@ -32,8 +35,10 @@ pub static PASS: Pass = Pass {
 fn run(invocation: &Invocation) -> Result<(), Reported> {
     let (root, context) = (invocation.module, invocation.module.context());
     let lowering = StructuredLowering::new(context);
+    tokens::check(root)?;
     for program in Program::all(root)? {
         expand::run(&program, &lowering)?;
+        prepare::run(&program)?;
         // A strategy that only the use of `!gc.ref` implies would not survive the conversion.
         for function in &program.functions {
             function.op.set_attribute(STRATEGY, context.string(function.strategy.name));
@@ -88,7 +93,7 @@ fn lower_function<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     returns: &ReturnConventions<'c>,
-) -> Needs {
+) -> Needs<'c> {
     let is_projection = |op: &Op| op.is("gc.relocate") || op.is("gc.result");
     let ops = function.op.descendants().filter(|op| op.dialect() == "gc" && !is_projection(op));
     let mut statepoints = StatepointLowering::new(program, function, returns);

@@ -1,8 +1,8 @@
 //! Lowers a statepoint and its projections to LLVM's intrinsics.
 //!
-//! LLVM's back end gets three kinds of statepoint wrong, so each is lowered as one that it gets
-//! right: a result that is returned through memory, a variadic callee, and a callee that comes out
-//! of an aggregate.
+//! LLVM's back end gets some kinds of statepoint wrong, so each is lowered as one that it gets
+//! right: a result that is returned through memory or in x87 registers, a variadic callee, and a
+//! callee that comes out of an aggregate.
 
 use std::sync::Mutex;
 
@@ -13,9 +13,12 @@ use gc_mlir_dialects::{
 };
 use hashbrown::HashMap;
 
-use super::call::{Call, intrinsic};
+use super::{
+    adapter::{self, Adapter},
+    call::{Call, intrinsic},
+};
 use crate::{
-    ir::BuildLlvm,
+    ir::{BuildLlvm, cast_reference},
     program::{Function, Program},
 };
 
@@ -25,15 +28,18 @@ pub const VARIADIC_TRAMPOLINE: &str = "gc.call_variadic";
 const DEFAULT_ID: i64 = 0xABCD_EF00;
 
 /// The symbols that lowered code refers to.
-#[derive(Clone, Copy, Default)]
-pub struct Needs {
+#[derive(Default)]
+pub struct Needs<'c> {
     pub intrinsic: bool,
     pub variadic_trampoline: bool,
+    pub adapters: Vec<Adapter<'c>>,
 }
 
-impl Needs {
-    pub fn union(self, other: Self) -> Self {
+impl Needs<'_> {
+    pub fn union(mut self, other: Self) -> Self {
+        self.adapters.extend(other.adapters);
         Self {
+            adapters: self.adapters,
             intrinsic: self.intrinsic || other.intrinsic,
             variadic_trampoline: self.variadic_trampoline || other.variadic_trampoline,
         }
@@ -62,6 +68,20 @@ pub fn has_llvm_result(statepoint: Statepoint) -> bool {
     results.next().is_none_or(Type::is_llvm_compatible) && results.next().is_none()
 }
 
+/// Tells LLVM what is known about a relocate.
+fn carry_facts<'c>(relocate: Op<'c>, lowered: Value<'c>) {
+    let context = relocate.context();
+    let facts = [("non_null", "llvm.nonnull"), ("alignment", "llvm.align")];
+    let facts =
+        facts.map(|(own, llvm)| relocate.inherent(own).map(|fact| (context.name(llvm), fact)));
+    if let Some(call) = lowered.defining_op().filter(|_| facts.iter().any(Option::is_some)) {
+        call.set_attribute(
+            "res_attrs",
+            context.array(&[context.dictionary(facts.into_iter().flatten())]),
+        );
+    }
+}
+
 pub struct StatepointLowering<'a, 'c> {
     program: &'a Program<'c>,
     returns: &'a ReturnConventions<'c>,
@@ -70,7 +90,7 @@ pub struct StatepointLowering<'a, 'c> {
     constants: HashMap<(u32, i64), Value<'c>>,
     /// The type of the token, and that of the intrinsic.
     types: Option<(Type<'c>, Type<'c>)>,
-    pub needs: Needs,
+    pub needs: Needs<'c>,
 }
 
 impl<'a, 'c> StatepointLowering<'a, 'c> {
@@ -103,12 +123,21 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
             let value = Relocate::of(op).zip(token).map(|(relocate, token)| {
                 let [base, derived] = [relocate.base_index(), relocate.derived_index()]
                     .map(|index| self.constant(32, index as i64));
-                let (name, ty) = ("llvm.experimental.gc.relocate", op.result().ty());
-                intrinsic(Builder::before(op), name, &[token, base, derived], ty)
+                let (builder, ty) = (Builder::before(op), op.result().ty());
+                let (name, operands) = ("llvm.experimental.gc.relocate", [token, base, derived]);
+                let value = intrinsic(builder, name, &operands, self.as_llvm_root(ty));
+                carry_facts(op, value);
+                cast_reference(builder, value, ty)
             });
             op.replace_with(value.or(result));
         }
         statepoint.op().erase();
+    }
+
+    /// LLVM's collectors take only address space 1 for managed.
+    fn as_llvm_root(&self, ty: Type<'c>) -> Type<'c> {
+        let is_pointer = ty.address_space().is_some() && self.function.strategy.is_reference(ty);
+        if is_pointer { self.context.pointer_type(1) } else { ty }
     }
 
     fn prologue(&self) -> Builder<'c> {
@@ -142,7 +171,9 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     ) -> (Option<Value<'c>>, Option<Value<'c>>) {
         let (builder, context) = (Builder::before(statepoint.op()), self.context);
         let result_type = call.result;
-        let result_slot = self.return_through_memory(&mut call);
+        let result_slot = self
+            .return_through_memory(&mut call)
+            .or_else(|| self.return_through_adapter(builder, &mut call));
         let target = self.target(builder, &mut call);
 
         let parameters: Vec<Type> = call.arguments.iter().map(|argument| argument.0.ty()).collect();
@@ -165,6 +196,9 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let live: Vec<Value> = statepoint.operands(Segment::Live).collect();
         if !live.is_empty() {
             call.bundles.push(("gc-live", live));
+        }
+        for root in call.bundles.iter_mut().flat_map(|bundle| &mut bundle.1) {
+            *root = cast_reference(builder, *root, self.as_llvm_root(root.ty()));
         }
         let result_attributes = call.attribute("res_attrs");
         call.attributes.retain(|(name, _)| matches!(*name, "CConv" | "TailCallKind" | "no_unwind"));
@@ -204,6 +238,25 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         call.arguments.insert(0, self.with_attribute(slot, "llvm.sret", ty.to_attribute()));
         // `tail` promises that the callee does not touch the caller's slots.
         call.attributes.retain(|(name, _)| *name != "TailCallKind");
+        Some(slot)
+    }
+
+    /// Has an adapter make the call if it needs one, and returns the slot for the result.
+    fn return_through_adapter(
+        &mut self,
+        builder: Builder<'c>,
+        call: &mut Call<'c>,
+    ) -> Option<Value<'c>> {
+        let ty = call.result.filter(|&ty| adapter::is_needed(ty))?;
+        let slot = self.prologue().stack_slot(ty);
+        let target = match call.callee {
+            Callee::Direct(symbol) => builder.address_of(symbol),
+            Callee::Indirect(pointer) => pointer,
+        };
+        let caller = self.function.op.symbol().and_then(Attribute::as_bytes).unwrap_or_default();
+        let name =
+            [format!("gc.adapter.{}.", self.needs.adapters.len()).as_bytes(), caller].concat();
+        self.needs.adapters.push(Adapter::divert(call, &name, [target, slot]));
         Some(slot)
     }
 

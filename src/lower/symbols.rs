@@ -12,7 +12,7 @@ use crate::{
 /// An array of all global roots, which the runtime finds by this name.
 const ROOT_SECTION: &str = "gc_mlir_roots";
 
-pub fn lower(program: &Program, needs: Needs) {
+pub fn lower<'c>(program: &Program<'c>, needs: Needs<'c>) {
     let (module, context) = (program.module, program.module.context());
     let declare = |name: &str, text: String| {
         if program.symbol(context.symbol(name)).is_none() {
@@ -26,6 +26,8 @@ pub fn lower(program: &Program, needs: Needs) {
     if needs.variadic_trampoline {
         declare(VARIADIC_TRAMPOLINE, variadic_trampoline());
     }
+
+    needs.adapters.into_iter().for_each(|adapter| adapter.define(module));
 
     for function in &program.functions {
         let collector = context.string(function.strategy.llvm_collector);

@@ -62,6 +62,11 @@ pub fn mark<'c>(program: &Program<'c>, op: Op<'c>) -> Outcome<'c, Op<'c>> {
         };
         slot.get_or_insert_with(Values::new).extend(operands);
     }
+    let state = op.is("gc.call").then(|| op.operand(0).defining_op()).flatten();
+    if let Some(state) = state {
+        operands_taken += 1;
+        deopt = Some(state.operands().collect());
+    }
     if operands_taken != op.operand_count() {
         return Err(refuse("has operands that are not arguments", lower_first));
     }
@@ -87,6 +92,13 @@ pub fn mark<'c>(program: &Program<'c>, op: Op<'c>) -> Outcome<'c, Op<'c>> {
         op.erase();
     }
     Ok(statepoint.op())
+}
+
+/// Gives a `gc.call` that is no safepoint a state of its own, so that the values are used there.
+pub fn bundle_state_at(call: Op) {
+    if let Some(state) = call.operand(0).defining_op().filter(|state| state.next() != Some(call)) {
+        call.set_operand(0, Builder::before(call).clone_op(state).result());
+    }
 }
 
 fn is_indirect(callee: Callee) -> bool {

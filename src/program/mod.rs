@@ -108,7 +108,33 @@ impl<'c> Program<'c> {
             let message = "no function is managed, so there is nothing to do";
             report([Diagnostic::error(root.location(), message, help).only_warn()])?;
         }
+        report(programs.iter().flat_map(Self::overlooked_functions))?;
         Ok(programs)
+    }
+
+    /// Warnings for the functions that have no strategy, but references and calls that may collect.
+    fn overlooked_functions(&self) -> impl Iterator<Item = Diagnostic<'c>> {
+        let managed = self.functions.iter().map(|function| function.op);
+        let strategies = self.functions.iter().map(|function| &function.strategy);
+        let hooks = strategies.flat_map(|s| Hook::ALL.into_iter().filter_map(|h| s.hook_symbol(h)));
+        let seen: HashSet<Op> = managed.chain(hooks.filter_map(|hook| self.symbol(hook))).collect();
+        let is_overlooked = move |&function: &Op<'c>| {
+            let takes_reference = |op: Op| op.operands().any(|value| value.ty().is_gc_operand());
+            let collects =
+                |op: Op<'c>| op.traits().call && self.calls.classify(op) == CallClass::Safepoint;
+            !seen.is_empty()
+                && !seen.contains(&function)
+                && strategy_name(function).is_none()
+                && !leaves::is_declared_leaf(function)
+                && function.traits().function
+                && function.descendants().any(collects)
+                && function.descendants().any(takes_reference)
+        };
+        self.module.children().filter(is_overlooked).map(|function| {
+            let message = "this function has references and calls, but no strategy, so no roots";
+            let help = "name a strategy on it or on the module, or declare it a leaf";
+            Diagnostic::error(function.location(), message, help).only_warn()
+        })
     }
 
     fn new(module: Op<'c>, scope: &mut Scope<'c>, nested: &mut Vec<Op<'c>>) -> Outcome<'c, Self> {
@@ -224,7 +250,8 @@ fn uses_gc_dialect(outer: Op) -> bool {
     let is_ref = |value: Value| value.ty().is_gc_ref();
     std::iter::once(outer).chain(outer.descendants()).any(|op| {
         let mut arguments = op.regions().flat_map(Region::blocks).flat_map(Block::arguments);
-        op.dialect() == "gc"
+        // Predicates say nothing about collection.
+        (op.dialect() == "gc" && !op.is("gc.ssa_copy") && !op.is("gc.assume"))
             || op.results().any(is_ref)
             || arguments.any(is_ref)
             || op.attribute("gc.leaf").is_some()

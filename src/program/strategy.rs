@@ -70,6 +70,8 @@ pub struct Strategy<'c> {
     pub null_survives: bool,
     pub undef_survives: bool,
     pub constants_move: bool,
+    /// Whether no pointer that is derived from an object is ever null.
+    pub null_is_never_derived: bool,
 }
 
 impl<'c> Strategy<'c> {
@@ -87,6 +89,7 @@ impl<'c> Strategy<'c> {
             null_survives: true,
             undef_survives: true,
             constants_move: false,
+            null_is_never_derived: false,
         };
         if name == DEFAULT {
             return Some(ours);
@@ -100,6 +103,7 @@ impl<'c> Strategy<'c> {
             counted_loop_trip_width: 32,
             call_exemption: CallExemption::Dominating,
             hooks: [poll, allocate, None, None],
+            null_is_never_derived: true,
             ..ours
         })
     }

@@ -111,6 +111,7 @@ impl<'c> Rewriter<'_, 'c> {
             has_regions |= op.has_regions();
             match kinds.of(op) {
                 Kind::Call if calls.classify(op) == CallClass::Safepoint => unmarked.push(op),
+                Kind::Call if op.is("gc.call") => place::calls::bundle_state_at(op),
                 Kind::StackSlot if slot.is_none() => {
                     let ty = op.inherent("elem_type").and_then(Attribute::as_type);
                     slot = ty.is_some_and(|ty| strategy.holds_reference(ty)).then_some(op);

@@ -332,7 +332,9 @@ impl<'a, 'c> Scanner<'a, 'c> {
                 let constant = op.operands().all(|operand| self.is_constant(operand));
                 return fixed_if(constant && !strategy.constants_move, Origin::Constant);
             }
-            Kind::Cast if op.operand_count() == 1 => self.reference(op, 0).map(Origin::Copy),
+            Kind::Cast if op.operand_count() == 1 || op.is("gc.ssa_copy") => {
+                self.reference(op, 0).map(Origin::Copy)
+            }
             Kind::Offset => {
                 let constant = op.operands().skip(1).all(|index| self.is_constant(index));
                 let cost = if constant { 0 } else { VARIABLE_OFFSET_COST };

@@ -10,13 +10,14 @@ use crate::{
     program::{Program, leaves::passthrough_key, strategy::Strategy},
 };
 
-const POINTER_CLAIMS: [&str; 7] = [
+const POINTER_CLAIMS: [&str; 8] = [
     "llvm.dereferenceable",
     "llvm.dereferenceable_or_null",
     "llvm.noalias",
     "llvm.nofree",
     "llvm.readnone",
     "llvm.readonly",
+    "llvm.returned",
     "llvm.writeonly",
 ];
 const FUNCTION_CLAIMS: [&str; 2] = ["nofree", "nosync"];

@@ -32,8 +32,6 @@ gc.strategy @changed extends "gc-mlir" {
 
 func.func private @work()
 func.func private @pair(i64) -> (!gc.ref, f64)
-// CHECK: func.func private @takes_a_token(!gc.token)
-func.func private @takes_a_token(!gc.token)
 
 // CHECK-LABEL: @references
 // CHECK-NEXT: %0 = gc.null : !gc.ref

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use gc_mlir_dialects::{driver, pass::Reported};
+use gc_mlir_dialects::{driver, ir::Op, pass::Reported};
 use hashbrown::HashSet;
 use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager, utility};
 use miette::Severity;
@@ -81,7 +81,9 @@ impl Session {
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Result<Module<'_>, Reported> {
         let module = driver::parse(&self.context, bytes, name);
         self.progress.parsed.store(true, Relaxed);
-        module.ok_or(Reported)
+        let module = module.ok_or(Reported)?;
+        gc_mlir::commands::check_tokens(Op::of_module(&module))?;
+        Ok(module)
     }
 
     /// Runs `passes`, and fails if any error has been reported.

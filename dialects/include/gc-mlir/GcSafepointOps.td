@@ -73,7 +73,7 @@ def Gc_DeoptStateOp : Gc_Op<"deopt_state", [Pure]> {
   let description = [{ The values count as used at that call. }];
   let arguments = (ins Variadic<AnyType>:$values);
   let results = (outs Gc_TokenType:$token);
-  let assemblyFormat = "($values^ `:` type($values))? attr-dict";
+  let assemblyFormat = "`` `(` ($values^ `:` type($values))? `)` attr-dict";
   let hasVerifier = 1;
 }
 

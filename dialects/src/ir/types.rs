@@ -73,6 +73,11 @@ impl<'c> Type<'c> {
         members
     }
 
+    /// The length of an LLVM array.
+    pub fn array_length(self) -> Option<usize> {
+        usize::try_from(mlir!(gcArrayLength(self.raw))).ok()
+    }
+
     /// The parameters and results of a builtin function type.
     pub fn signature(self) -> Option<(Vec<Type<'c>>, Vec<Type<'c>>)> {
         mlir!(mlirTypeIsAFunction(self.raw)).then(|| {

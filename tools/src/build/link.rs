@@ -60,7 +60,8 @@ impl Linker {
         let status = Command::new(compiler)
             .args(words)
             .args(&self.inputs)
-            .args(["-lm", "-lpthread", "-ldl", "-o"])
+            // Without the table, the unwinder misses the outermost frame of a static program.
+            .args(["-Wl,--eh-frame-hdr", "-lm", "-lpthread", "-ldl", "-o"])
             .arg(program.path())
             .status()
             .map_err(|reason| Failure::Launch { program: compiler.to_owned(), reason })?;
