@@ -28,8 +28,8 @@ Attribute convertTypesIn(Attribute attribute, const TypeConverter &converter) {
 }
 
 bool isConverted(Operation *op, const TypeConverter &converter) {
-  if (auto statepoint = dyn_cast<StatepointOp>(op)) {
-    ArrayAttr results = statepoint.getResultTypes();
+  if (isa<StatepointOp, InvokeOp>(op)) {
+    auto results = cast<ArrayAttr>(*op->getInherentAttr("result_types"));
     return converter.isLegal(op) && results.size() < 2 &&
            convertTypesIn(results, converter) == results;
   }
@@ -37,7 +37,7 @@ bool isConverted(Operation *op, const TypeConverter &converter) {
     return llvm::all_of(op->getAttrs(), [&](NamedAttribute named) {
       return convertTypesIn(named.getValue(), converter) == named.getValue();
     });
-  return converter.isLegal(op) && op->getNumResults() < 2;
+  return converter.isLegal(op) && (isa<LandingPadOp>(op) || op->getNumResults() < 2);
 }
 
 struct RetypeOp : ConversionPattern {
@@ -60,15 +60,16 @@ struct RetypeOp : ConversionPattern {
 };
 
 /// Gives a statepoint the signature that its callee has once converted.
-struct RetypeStatepoint : ConvertOpToLLVMPattern<StatepointOp> {
-  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+template <typename Statepoint>
+struct RetypeStatepoint : ConvertOpToLLVMPattern<Statepoint> {
+  using ConvertOpToLLVMPattern<Statepoint>::ConvertOpToLLVMPattern;
 
   LogicalResult
-  matchAndRewrite(StatepointOp op, OpAdaptor adaptor,
+  matchAndRewrite(Statepoint op, typename Statepoint::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    const LLVMTypeConverter &converter = *getTypeConverter();
+    const LLVMTypeConverter &converter = *this->getTypeConverter();
     auto results =
-        llvm::to_vector(op.getResultTypes().getAsValueRange<TypeAttr>());
+        llvm::to_vector(op.getResultTypes().template getAsValueRange<TypeAttr>());
     if (!results.empty())
       results = {converter.packFunctionResults(results)};
     if (llvm::is_contained(results, Type()))
@@ -130,11 +131,13 @@ struct GcToLLVM : ConvertToLLVMPatternInterface {
     target.addDynamicallyLegalDialect<GcDialect>(
         [&converter](Operation *op) { return isConverted(op, converter); });
 
-    patterns.add<RetypeStatepoint, RetypeResult>(converter);
+    patterns.add<RetypeStatepoint<StatepointOp>, RetypeStatepoint<InvokeOp>,
+                 RetypeResult>(converter);
     // `getRegisteredOperationsByDialect` misses ops, depending on what is loaded.
     for (RegisteredOperationName name : getContext()->getRegisteredOperations())
       if (isa<GcDialect>(name.getDialect()) &&
           name.getTypeID() != TypeID::get<StatepointOp>() &&
+          name.getTypeID() != TypeID::get<InvokeOp>() &&
           name.getTypeID() != TypeID::get<ResultOp>())
         patterns.add<RetypeOp>(converter, name);
   }

@@ -66,10 +66,12 @@ StringRef strategyName(Region *region) {
 struct GcInliner : DialectInlinerInterface {
   explicit GcInliner(Dialect *dialect) : DialectInlinerInterface(dialect) {}
 
-  // An op means something else under another strategy.
+  // An op means something else under another strategy, and a landing pad under
+  // another personality.
   bool isLegalToInline(Operation *op, Region *destination, bool,
                        IRMapping &) const override {
-    return strategyName(op->getParentRegion()) == strategyName(destination);
+    return !isa<InvokeOp>(op) &&
+           strategyName(op->getParentRegion()) == strategyName(destination);
   }
 
   bool isLegalToInline(Operation *call, Operation *callee, bool) const override {
@@ -136,6 +138,52 @@ void GcDialect::initialize() {
   declarePromisedInterface<ConvertToLLVMPatternInterface, GcDialect>();
 }
 
+/// A statepoint to create. Absent parts are null. An invoke has two successors.
+struct GcStatepointParts {
+  MlirAttribute callee, callAttributes;
+  const MlirValue *operands;
+  const MlirType *resultTypes;
+  size_t resultCount;
+  const MlirBlock *successors;
+  int32_t segments[5];
+  bool hasDeopt, hasTransition;
+};
+
+// Statepoints and relocates are created in bulk. Filling in their properties
+// is several times faster than going through an attribute dictionary.
+template <typename Statepoint>
+static Operation *createPending(Location location, const GcStatepointParts &parts) {
+  Builder builder(location.getContext());
+  OperationState state(location, Statepoint::getOperationName());
+  auto &properties = state.getOrAddProperties<typename Statepoint::Properties>();
+  for (auto [segment, size] : llvm::enumerate(parts.segments)) {
+    properties.operandSegmentSizes[segment] = size;
+    for (int32_t i = 0; i < size; ++i)
+      state.operands.push_back(unwrap(parts.operands[state.operands.size()]));
+  }
+  SmallVector<Type> results;
+  properties.result_types = builder.getTypeArrayAttr(
+      unwrapList(parts.resultCount, parts.resultTypes, results));
+  properties.callee = cast_or_null<FlatSymbolRefAttr>(unwrap(parts.callee));
+  properties.call_attrs = cast_or_null<DictionaryAttr>(unwrap(parts.callAttributes));
+  properties.pending = builder.getUnitAttr();
+  if (parts.hasDeopt)
+    properties.has_deopt = builder.getUnitAttr();
+  if (parts.hasTransition)
+    properties.flags = builder.getI32IntegerAttr(1);
+  if (parts.successors)
+    state.addSuccessors({unwrap(parts.successors[0]), unwrap(parts.successors[1])});
+  state.addTypes(builder.getType<TokenType>());
+  return Operation::create(state);
+}
+
+/// Calls `visit` with the properties of a gc.statepoint or a gc.invoke.
+template <typename Visit> static auto withProperties(Operation *op, Visit visit) {
+  if (auto invoke = dyn_cast<InvokeOp>(op))
+    return visit(invoke.getProperties());
+  return visit(cast<StatepointOp>(op).getProperties());
+}
+
 extern "C" {
 
 void gcRegisterDialect(MlirDialectRegistry registry) {
@@ -147,45 +195,19 @@ bool gcTypeIsRef(MlirType type) { return isa<RefType>(unwrap(type)); }
 
 bool gcTypeIsToken(MlirType type) { return isa<TokenType>(unwrap(type)); }
 
+bool gcTypeIsLLVMToken(MlirType type) {
+  return isa<LLVM::LLVMTokenType>(unwrap(type));
+}
+
 MlirType gcRefTypeGet(MlirContext context) {
   return wrap(RefType::get(unwrap(context), nullptr));
 }
 
-/// A statepoint to create. Absent parts are null.
-struct GcStatepointParts {
-  MlirAttribute callee, callAttributes;
-  const MlirValue *operands;
-  const MlirType *resultTypes;
-  size_t resultCount;
-  int32_t segments[5];
-  bool hasDeopt, hasTransition;
-};
-
-// Statepoints and relocates are created in bulk. Filling in their properties
-// is several times faster than going through an attribute dictionary.
 MlirOperation gcCreatePendingStatepoint(MlirLocation location,
                                         const GcStatepointParts *parts) {
-  Builder builder(unwrap(location).getContext());
-  OperationState state(unwrap(location), StatepointOp::getOperationName());
-  auto &properties = state.getOrAddProperties<StatepointOp::Properties>();
-  for (auto [segment, size] : llvm::enumerate(parts->segments)) {
-    properties.operandSegmentSizes[segment] = size;
-    for (int32_t i = 0; i < size; ++i)
-      state.operands.push_back(unwrap(parts->operands[state.operands.size()]));
-  }
-  SmallVector<Type> results;
-  properties.result_types = builder.getTypeArrayAttr(
-      unwrapList(parts->resultCount, parts->resultTypes, results));
-  properties.callee = cast_or_null<FlatSymbolRefAttr>(unwrap(parts->callee));
-  properties.call_attrs =
-      cast_or_null<DictionaryAttr>(unwrap(parts->callAttributes));
-  properties.pending = builder.getUnitAttr();
-  if (parts->hasDeopt)
-    properties.has_deopt = builder.getUnitAttr();
-  if (parts->hasTransition)
-    properties.flags = builder.getI32IntegerAttr(1);
-  state.addTypes(builder.getType<TokenType>());
-  return wrap(Operation::create(state));
+  return wrap(parts->successors
+                  ? createPending<InvokeOp>(unwrap(location), *parts)
+                  : createPending<StatepointOp>(unwrap(location), *parts));
 }
 
 MlirOperation gcCreateRelocate(MlirLocation location, MlirValue token,
@@ -202,20 +224,23 @@ MlirOperation gcCreateRelocate(MlirLocation location, MlirValue token,
 }
 
 const int32_t *gcStatepointSegments(MlirOperation op) {
-  return cast<StatepointOp>(unwrap(op)).getProperties().operandSegmentSizes.data();
+  return withProperties(unwrap(op), [](auto &properties) {
+    return properties.operandSegmentSizes.data();
+  });
 }
 
 /// Replaces the live list, and marks it as worked out.
 void gcStatepointSetLive(MlirOperation op, size_t count,
                          const MlirValue *values) {
-  auto statepoint = cast<StatepointOp>(unwrap(op));
-  auto &properties = statepoint.getProperties();
-  int32_t &size = properties.operandSegmentSizes.back();
-  SmallVector<Value, 16> live;
-  statepoint->setOperands(statepoint->getNumOperands() - size, size,
-                          unwrapList(count, values, live));
-  size = count;
-  properties.pending = nullptr;
+  Operation *statepoint = unwrap(op);
+  withProperties(statepoint, [&](auto &properties) {
+    int32_t &size = properties.operandSegmentSizes.back();
+    SmallVector<Value, 16> live;
+    statepoint->setOperands(statepoint->getNumOperands() - size, size,
+                            unwrapList(count, values, live));
+    size = count;
+    properties.pending = nullptr;
+  });
 }
 
 } // extern "C"

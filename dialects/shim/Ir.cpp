@@ -122,10 +122,18 @@ MlirAttribute gcInherentAttribute(MlirOperation handle, MlirStringRef name) {
                   : nullptr);
 }
 
-/// Whether a TBAA tag promises that the memory never changes.
-bool gcIsImmutableTbaaTag(MlirAttribute attribute) {
+/// A TBAA tag without its promise that the memory never changes.
+MlirAttribute gcMutableTbaaTag(MlirAttribute attribute) {
   auto tag = dyn_cast<LLVM::TBAATagAttr>(unwrap(attribute));
-  return tag && tag.getConstant();
+  if (!tag || !tag.getConstant())
+    return attribute;
+  return wrap(LLVM::TBAATagAttr::get(tag.getBaseType(), tag.getAccessType(),
+                                     tag.getOffset()));
+}
+
+/// The number of edges into a block, counted no further than 2.
+size_t gcFewEdgesInto(MlirBlock block) {
+  return unwrap(block)->use_empty() ? 0 : unwrap(block)->hasOneUse() ? 1 : 2;
 }
 
 bool gcTypeIsLLVMCompatible(MlirType type) {

@@ -114,7 +114,7 @@ LogicalResult verifyGlobalAccess(Operation *op, FlatSymbolRefAttr name,
   return global ? verifyHolds(op, global.getType(), used) : failure();
 }
 
-SmallVector<Type> returnedBy(StatepointOp op) {
+template <typename Statepoint> SmallVector<Type> returnedBy(Statepoint op) {
   return typesOf(op.getResultTypes());
 }
 
@@ -148,13 +148,65 @@ LogicalResult verifyDirectCall(Op op, SymbolTableCollection &symbols) {
                 : failure();
 }
 
-StatepointOp producerOf(Operation *projection) {
-  auto statepoint = projection->getOperand(0).getDefiningOp<StatepointOp>();
-  if (!statepoint)
+/// The gc.statepoint or gc.invoke that a relocate or a result belongs to.
+Operation *producerOf(Operation *projection) {
+  Operation *producer = projection->getOperand(0).getDefiningOp();
+  if (auto invoke = dyn_cast_or_null<InvokeOp>(producer)) {
+    Block *block = projection->getBlock();
+    if (block == invoke.getNormal() && block->getSinglePredecessor())
+      return invoke;
     projection->emitOpError()
-        << "needs a token that comes straight from a gc.statepoint" << help
-        << "put it right after the statepoint";
-  return statepoint;
+        << "is not in a block that only its gc.invoke returns to" << help
+        << "put it there; on the unwind edge, use the gc.landingpad's token";
+    return nullptr;
+  }
+  if (isa_and_nonnull<LandingPadOp>(producer) && isa<RelocateOp>(projection) &&
+      producer->getNumOperands() > 0)
+    if (auto invoke = producer->getOperand(0).getDefiningOp<InvokeOp>())
+      return invoke;
+  if (isa_and_nonnull<StatepointOp>(producer))
+    return producer;
+  projection->emitOpError()
+      << "needs a token that comes straight from a gc.statepoint" << help
+      << "put it right after the statepoint";
+  return nullptr;
+}
+
+template <typename... Users> LogicalResult verifyTokenUsers(Operation *op) {
+  for (OpOperand &use : op->getResult(0).getUses())
+    if (!isa<Users...>(use.getOwner()) || use.getOperandNumber() != 0)
+      return op->emitOpError()
+             << "has its token used by " << use.getOwner()->getName() << help
+             << "only gc.relocate and gc.result take a token";
+  return success();
+}
+
+template <typename Statepoint> LogicalResult verifyStatepoint(Statepoint op) {
+  if (bool(op.getCalleeAttr()) == bool(op.getCalleeValue()))
+    return op.emitOpError() << "needs exactly one callee" << help
+                            << "give either a symbol or a value";
+  if (!op.getHasDeopt() && !op.getDeopt().empty())
+    return op.emitOpError() << "has deopt operands but no has_deopt" << help
+                            << "add that attribute";
+  if (op.getPending() && !op.getLive().empty())
+    return op.emitOpError() << "is pending, so it cannot have a live list"
+                            << help << "remove `pending` or the list";
+
+  if (!op.getCalleeValue())
+    return success();
+  Type callee = op.getCalleeValue().getType();
+  if (auto signature = dyn_cast<FunctionType>(callee))
+    return verifyCall(op, callee, signature.getInputs(), signature.getResults());
+  if (!isNativePointer(callee))
+    return op.emitOpError() << "cannot call a value of type " << callee << help
+                            << "call a function value or an !llvm.ptr";
+  return success();
+}
+
+bool isPassthroughEntry(Attribute entry) {
+  auto pair = dyn_cast<ArrayAttr>(entry);
+  return pair ? pair.size() == 2 && llvm::all_of(pair, llvm::IsaPred<StringAttr>)
+              : isa<StringAttr>(entry);
 }
 
 } // namespace
@@ -183,40 +235,68 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it with no value, on a function");
   }
+  if (name == "gc.passthrough") {
+    auto entries = dyn_cast<ArrayAttr>(attribute.getValue());
+    if (entries && llvm::all_of(entries, isPassthroughEntry))
+      return success();
+    return misplaced("write it as an array of strings and pairs of strings");
+  }
+  if (name == "gc.cconv") {
+    auto number = dyn_cast<IntegerAttr>(attribute.getValue());
+    if (number && number.getType().isSignlessInteger(32) &&
+        number.getValue().ult(1024))
+      return success();
+    return misplaced("write it as an i32 below 1024");
+  }
   return op->emitError() << "unknown attribute " << name << help
-                         << "the dialect has gc.strategy, gc.leaf and gc.placed";
+                         << "the dialect has gc.strategy, gc.leaf, gc.placed, "
+                            "gc.passthrough and gc.cconv";
 }
 
 LogicalResult StatepointOp::verify() {
-  if (bool(getCalleeAttr()) == bool(getCalleeValue()))
-    return emitOpError() << "needs exactly one callee" << help
-                         << "give either a symbol or a value";
-  if (!getHasDeopt() && !getDeopt().empty())
-    return emitOpError() << "has deopt operands but no has_deopt" << help
-                         << "add that attribute";
-  if (getPending() && !getLive().empty())
-    return emitOpError() << "is pending, so it cannot have a live list" << help
-                         << "remove `pending` or the list";
-  for (Operation *user : getToken().getUsers())
-    if (!isa<RelocateOp, ResultOp>(user))
-      return emitOpError() << "has its token used by " << user->getName()
-                           << help
-                           << "only gc.relocate and gc.result take a token";
-
-  if (!getCalleeValue())
-    return success();
-  Type callee = getCalleeValue().getType();
-  if (auto signature = dyn_cast<FunctionType>(callee))
-    return verifyCall(*this, callee, signature.getInputs(),
-                      signature.getResults());
-  if (!isNativePointer(callee))
-    return emitOpError() << "cannot call a value of type " << callee << help
-                         << "call a function value or an !llvm.ptr";
-  return success();
+  return success(succeeded(verifyStatepoint(*this)) &&
+                 succeeded(verifyTokenUsers<RelocateOp, ResultOp>(*this)));
 }
 
 LogicalResult StatepointOp::verifySymbolUses(SymbolTableCollection &symbols) {
   return getCalleeAttr() ? verifyDirectCall(*this, symbols) : success();
+}
+
+LogicalResult InvokeOp::verify() {
+  if (failed(verifyStatepoint(*this)) ||
+      failed(verifyTokenUsers<RelocateOp, ResultOp, LandingPadOp>(*this)))
+    return failure();
+  if (getNormal()->getNumArguments() || getUnwind()->getNumArguments())
+    return emitOpError() << "has a successor with arguments" << help
+                         << "go to a new block, and branch from there";
+  Operation *pad = getUnwind()->empty() ? nullptr : &getUnwind()->front();
+  if (!isa_and_nonnull<LandingPadOp>(pad) || pad->getNumOperands() == 0 ||
+      pad->getOperand(0) != getToken() || !getUnwind()->getSinglePredecessor())
+    return emitOpError() << "does not unwind to a gc.landingpad of its own"
+                         << help
+                         << "start a new block with one, and branch from there "
+                            "to any shared handler";
+  auto function = (*this)->getParentOfType<FunctionOpInterface>();
+  if (!function || !function->hasAttr("personality"))
+    return emitOpError() << "is in a function without a personality" << help
+                         << "give it the attribute `personality = @function`";
+  return success();
+}
+
+LogicalResult InvokeOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return getCalleeAttr() ? verifyDirectCall(*this, symbols) : success();
+}
+
+LogicalResult LandingPadOp::verify() {
+  auto invoke = getInvoke().getDefiningOp<InvokeOp>();
+  if (!invoke || invoke->getNumSuccessors() != 2 ||
+      invoke.getUnwind() != (*this)->getBlock() || (*this)->getPrevNode())
+    return emitOpError() << "does not start the block that its gc.invoke unwinds to"
+                         << help << "move it there";
+  if (!getCleanup() && getClauses().empty())
+    return emitOpError() << "is never entered" << help
+                         << "add `cleanup` or a clause";
+  return verifyTokenUsers<RelocateOp>(*this);
 }
 
 LogicalResult DeoptStateOp::verify() {
@@ -249,10 +329,12 @@ LogicalResult SsaCopyOp::verify() {
 }
 
 LogicalResult RelocateOp::verify() {
-  StatepointOp statepoint = producerOf(*this);
+  Operation *statepoint = producerOf(*this);
   if (!statepoint)
     return failure();
-  OperandRange live = statepoint.getLive();
+  auto invoke = dyn_cast<InvokeOp>(statepoint);
+  OperandRange live =
+      invoke ? invoke.getLive() : cast<StatepointOp>(statepoint).getLive();
   for (uint32_t index : {getBase(), getDerived()})
     if (index >= live.size())
       return emitOpError() << "names entry " << int32_t(index)
@@ -273,10 +355,12 @@ LogicalResult RelocateOp::verify() {
 }
 
 LogicalResult ResultOp::verify() {
-  StatepointOp statepoint = producerOf(*this);
+  Operation *statepoint = producerOf(*this);
   if (!statepoint)
     return failure();
-  SmallVector<Type> returned = typesOf(statepoint.getResultTypes());
+  auto invoke = dyn_cast<InvokeOp>(statepoint);
+  SmallVector<Type> returned =
+      invoke ? returnedBy(invoke) : returnedBy(cast<StatepointOp>(statepoint));
   if (!returned.empty() && TypeRange(returned) == getResultTypes())
     return success();
   return emitOpError() << "gives (" << getResultTypes()

@@ -79,6 +79,7 @@ pub struct GcStatepointParts {
     pub operands: *const MlirValue,
     pub result_types: *const MlirType,
     pub result_count: usize,
+    pub successors: *const MlirBlock,
     pub segments: [i32; 5],
     pub has_deopt: bool,
     pub has_transition: bool,
@@ -108,6 +109,7 @@ unsafe extern "C" {
     pub fn gcTypeIsRef(ty: MlirType) -> bool;
     pub fn gcArrayLength(ty: MlirType) -> i64;
     pub fn gcTypeIsToken(ty: MlirType) -> bool;
+    pub fn gcTypeIsLLVMToken(ty: MlirType) -> bool;
     pub fn gcRefTypeGet(context: MlirContext) -> MlirType;
     pub fn gcCreatePendingStatepoint(
         location: MlirLocation,
@@ -150,7 +152,8 @@ unsafe extern "C" {
     pub fn gcLoopCounter(op: MlirOperation) -> MlirValue;
     pub fn gcFunctionSignature(op: MlirOperation) -> MlirType;
     pub fn gcInherentAttribute(op: MlirOperation, name: MlirStringRef) -> MlirAttribute;
-    pub fn gcIsImmutableTbaaTag(attribute: MlirAttribute) -> bool;
+    pub fn gcMutableTbaaTag(attribute: MlirAttribute) -> MlirAttribute;
+    pub fn gcFewEdgesInto(block: MlirBlock) -> usize;
     pub fn gcTypeIsLLVMCompatible(ty: MlirType) -> bool;
     pub fn gcTypeMembers(
         ty: MlirType,

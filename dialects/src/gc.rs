@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     ffi::{self, GcStatepointParts},
-    ir::{Attribute, Builder, Callee, Op, Type, Value},
+    ir::{Attribute, Block, Builder, Callee, NewOp, Op, Type, Value},
 };
 
 /// Adds the dialect and its interfaces to `registry`.
@@ -24,9 +24,9 @@ pub unsafe extern "C" fn register_in_host(registry: *mut c_void) {
     mlir!(gcRegisterDialect(ffi::MlirDialectRegistry { ptr: registry }));
 }
 
-/// Defines a view of the op called `$name`.
+/// Defines a view of the ops with the given names.
 macro_rules! view {
-    ($(#[$doc:meta])* $view:ident = $name:literal) => {
+    ($(#[$doc:meta])* $view:ident = $($name:literal)|+) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $view<'c>(Op<'c>);
@@ -34,7 +34,7 @@ macro_rules! view {
         impl<'c> $view<'c> {
             /// The view, if `op` is of this kind.
             pub fn of(op: Op<'c>) -> Option<Self> {
-                op.is($name).then_some(Self(op))
+                matches!(op.name().as_str(), $($name)|+).then_some(Self(op))
             }
 
             /// The op itself.
@@ -46,8 +46,8 @@ macro_rules! view {
 }
 
 view! {
-    /// A call at which objects may move.
-    Statepoint = "gc.statepoint"
+    /// A call at which objects may move. An invoke is one too.
+    Statepoint = "gc.statepoint" | "gc.invoke"
 }
 
 /// The groups of a statepoint's operands, in order.
@@ -115,7 +115,7 @@ impl<'c> Statepoint<'c> {
         self.0.inherent("patch_bytes")?.as_integer()
     }
 
-    /// LLVM's statepoint flags. Bit 0 marks a transition.
+    /// LLVM's statepoint flags. Bit 0 marks a transition, and bit 1 deopt state that is live-in.
     pub fn flags(self) -> Option<i64> {
         self.0.inherent("flags")?.as_integer()
     }
@@ -125,15 +125,97 @@ impl<'c> Statepoint<'c> {
         self.0.inherent("call_attrs")
     }
 
-    /// The ops that use the token: relocates and results.
+    /// The landing pad, if this is an invoke.
+    pub fn landing_pad(self) -> Option<LandingPad<'c>> {
+        self.0.successors().nth(1)?.ops().next().and_then(LandingPad::of)
+    }
+
+    /// Where the function goes on when the callee returns.
+    pub fn on_return(self) -> Continuation<'c> {
+        Continuation(self.0)
+    }
+
+    /// Where the function goes on: [`Self::on_return`], and then any landing pad.
+    pub fn continuations(self) -> impl Iterator<Item = Continuation<'c>> {
+        std::iter::once(self.on_return()).chain(self.landing_pad().map(LandingPad::continuation))
+    }
+
+    /// The relocates and results, on both edges of an invoke.
     pub fn projections(self) -> impl Iterator<Item = Op<'c>> {
-        self.0.result().uses().map(|(user, _)| user)
+        self.continuations().flat_map(Continuation::projections)
     }
 
     /// Replaces the live list, and marks it as worked out.
     pub fn set_live(self, values: &[Value<'c>]) {
         let start = values.as_ptr().cast();
         mlir!(gcStatepointSetLive(self.0.raw, values.len(), start));
+    }
+}
+
+view! {
+    /// Where an invoke goes on when its callee throws.
+    LandingPad = "gc.landingpad"
+}
+
+impl<'c> LandingPad<'c> {
+    /// The exception, if the pad takes it.
+    pub fn exception(self) -> Option<Value<'c>> {
+        self.0.results().nth(1)
+    }
+
+    /// The pad as the owner of relocates.
+    pub fn continuation(self) -> Continuation<'c> {
+        Continuation(self.0)
+    }
+}
+
+/// One way out of a statepoint, with a token and projections of its own. An invoke has two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Continuation<'c>(Op<'c>);
+
+impl<'c> Continuation<'c> {
+    /// The one that a verified `gc.relocate` or `gc.result` belongs to.
+    pub fn of(projection: Op<'c>) -> Self {
+        Self(projection.operand(0).defining_op().expect("it is verified"))
+    }
+
+    /// The statepoint that this leaves.
+    pub fn statepoint(self) -> Statepoint<'c> {
+        let invoke = || self.0.operand(0).defining_op().and_then(Statepoint::of);
+        Statepoint::of(self.0).or_else(invoke).expect("it is verified")
+    }
+
+    /// What its projections take.
+    pub fn token(self) -> Value<'c> {
+        self.0.result()
+    }
+
+    /// Its relocates and results.
+    pub fn projections(self) -> impl Iterator<Item = Op<'c>> {
+        self.token().uses().map(|(user, _)| user).filter(|user| !user.is("gc.landingpad"))
+    }
+
+    /// The block that its projections belong in.
+    pub fn block(self) -> Block<'c> {
+        self.0.successors().next().unwrap_or_else(|| self.0.block())
+    }
+
+    /// Inserts first thing on this way, but behind a `gc.result` that stands there.
+    pub fn builder(self) -> Builder<'c> {
+        let normal = self.0.successors().next();
+        let first = normal.map_or_else(|| self.0.next(), |block| block.ops().next());
+        let builder = match (first.filter(|op| op.is("gc.result")), normal) {
+            (Some(result), _) => Builder::after(result),
+            (None, Some(block)) => Builder::at_start(block, self.0.location()),
+            (None, None) => Builder::after(self.0),
+        };
+        builder.located(self.0.location())
+    }
+}
+
+impl<'c> From<Statepoint<'c>> for Continuation<'c> {
+    fn from(statepoint: Statepoint<'c>) -> Self {
+        statepoint.on_return()
     }
 }
 
@@ -161,8 +243,7 @@ view! {
 impl<'c> Relocate<'c> {
     /// The statepoint that this belongs to.
     pub fn statepoint(self) -> Statepoint<'c> {
-        let producer = self.0.operand(0).defining_op();
-        producer.and_then(Statepoint::of).expect("it is verified")
+        Continuation::of(self.0).statepoint()
     }
 
     /// The index of the base in the live list.
@@ -192,7 +273,7 @@ impl<'c> RelocateFactory<'c> {
     pub fn create(
         &mut self,
         builder: Builder<'c>,
-        statepoint: Statepoint<'c>,
+        way: impl Into<Continuation<'c>>,
         (base, derived): (usize, usize),
         ty: Type<'c>,
     ) -> Value<'c> {
@@ -201,7 +282,7 @@ impl<'c> RelocateFactory<'c> {
         }
         let op = mlir!(gcCreateRelocate(
             builder.location.raw,
-            statepoint.0.result().raw,
+            way.into().token().raw,
             self.indices[base].raw,
             self.indices[derived].raw,
             ty.raw
@@ -213,6 +294,29 @@ impl<'c> RelocateFactory<'c> {
 impl<'c> Builder<'c> {
     /// Inserts a pending statepoint, without projections.
     pub fn pending_statepoint(self, call: &PendingCall<'_, 'c>) -> Statepoint<'c> {
+        self.pending(call, None)
+    }
+
+    /// Inserts a pending invoke that goes to the first block and unwinds to the second. It is whole
+    /// once that one has its landing pad.
+    pub fn pending_invoke(self, call: &PendingCall<'_, 'c>, to: [Block<'c>; 2]) -> Statepoint<'c> {
+        self.pending(call, Some(&to))
+    }
+
+    /// Inserts the landing pad of `invoke` that stands for `model`, an `llvm.landingpad`. It takes
+    /// the exception unless the model gives a token.
+    pub fn landing_pad(self, invoke: Statepoint<'c>, model: Op<'c>) -> LandingPad<'c> {
+        let token = invoke.0.result();
+        let exception = Some(model.result().ty()).filter(|ty| !ty.is_llvm_token());
+        LandingPad(self.create(NewOp {
+            operands: &Vec::from_iter([token].into_iter().chain(model.operands())),
+            results: &Vec::from_iter([token.ty()].into_iter().chain(exception)),
+            attributes: model.inherent("cleanup").map(|unit| ("cleanup", unit)).as_slice(),
+            ..NewOp::named("gc.landingpad")
+        }))
+    }
+
+    fn pending(self, call: &PendingCall<'_, 'c>, to: Option<&[Block<'c>; 2]>) -> Statepoint<'c> {
         let (symbol, value) = match call.callee {
             Callee::Direct(symbol) => (Some(symbol), None),
             Callee::Indirect(value) => (None, Some(value)),
@@ -231,6 +335,7 @@ impl<'c> Builder<'c> {
             operands: operands.as_ptr().cast(),
             result_types: call.results.as_ptr().cast(),
             result_count: call.results.len(),
+            successors: to.map_or(std::ptr::null(), |blocks| blocks.as_ptr().cast()),
             segments: segments.map(|segment| segment.len() as i32),
             has_deopt: call.deopt.is_some(),
             has_transition: call.transition.is_some(),

@@ -43,7 +43,7 @@ pub enum Kind {
 impl Kind {
     fn of(op: Op) -> Self {
         match op.name().as_str() {
-            "gc.statepoint" => Self::Statepoint,
+            "gc.statepoint" | "gc.invoke" => Self::Statepoint,
             "gc.relocate" => Self::Relocate,
             "gc.result" => Self::Result,
             "gc.poll" => Self::Poll,

@@ -82,9 +82,9 @@ fn access(op: Op) {
             op.remove_attribute(claim);
         }
     }
-    let mut tags = op.inherent("tbaa").into_iter().flat_map(Attribute::elements);
-    if tags.any(Attribute::is_immutable_tbaa_tag) {
-        op.remove_attribute("tbaa");
+    if let Some(tags) = op.inherent("tbaa") {
+        let tags: Vec<Attribute> = tags.elements().map(Attribute::to_mutable_tbaa_tag).collect();
+        op.set_attribute("tbaa", op.context().array(&tags));
     }
 }
 

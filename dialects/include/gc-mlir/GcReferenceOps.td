@@ -32,6 +32,20 @@ def Gc_BitcastOp : Gc_Op<"bitcast", [Pure]> {
   let assemblyFormat = "$value attr-dict `:` type($value) `to` type($result)";
 }
 
+def Gc_PointerBaseOp : Gc_Op<"pointer_base", [Pure, SameOperandsAndResultType]> {
+  let summary = "The object that a reference was derived from";
+  let arguments = (ins Gc_Reference:$value);
+  let results = (outs Gc_Reference:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Gc_PointerOffsetOp : Gc_Op<"pointer_offset", [Pure]> {
+  let summary = "How many bytes a reference lies beyond its base";
+  let arguments = (ins Gc_Reference:$value);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
 def Gc_SsaCopyOp : Gc_Op<"ssa_copy", [Pure, AllTypesMatch<["value", "result"]>]> {
   let summary = "A new name for a value, which may carry a predicate";
   let description = [{

@@ -5,16 +5,9 @@
 
 include "gc-mlir/GcDialect.td"
 
-def Gc_StatepointOp
-    : Gc_SymbolUser<"statepoint", [AttrSizedOperandSegments, Gc_OrdersMemory]> {
-  let summary = "A call at which objects may move";
-  let description = [{
-    Calls a symbol or a function value. `live` lists the references that are
-    needed afterwards, and `gc.relocate` gives their new addresses. While the
-    statepoint is `pending` that list has not been worked out yet, and
-    references are still plain values. `call_attrs` keeps the attributes of the
-    call that the statepoint stands for.
-  }];
+// What gc.statepoint and gc.invoke share. `edges` is the syntax of the successors.
+class Gc_CollectingCall<string mnemonic, string edges, list<Trait> traits = []>
+    : Gc_SymbolUser<mnemonic, traits # [AttrSizedOperandSegments, Gc_OrdersMemory]> {
   let arguments = (ins
     OptionalAttr<FlatSymbolRefAttr>:$callee,
     Optional<AnyType>:$callee_value,
@@ -36,9 +29,49 @@ def Gc_StatepointOp
     `` custom<Deopt>($has_deopt, $deopt, type($deopt))
     (`transition` `(` $transition^ `:` type($transition) `)`)?
     (`live` `(` $live^ `:` type($live) `)`)?
+  }] # edges # [{
     attr-dict `:`
     custom<Signature>(ref($callee_value), type($callee_value), type($args),
                       $result_types)
+  }];
+  let hasVerifier = 1;
+}
+
+def Gc_StatepointOp : Gc_CollectingCall<"statepoint", ""> {
+  let summary = "A call at which objects may move";
+  let description = [{
+    Calls a symbol or a function value. `live` lists the references that are
+    needed afterwards, and `gc.relocate` gives their new addresses. While the
+    statepoint is `pending` that list has not been worked out yet, and
+    references are still plain values. `call_attrs` keeps the attributes of the
+    call that the statepoint stands for.
+  }];
+}
+
+def Gc_InvokeOp
+    : Gc_CollectingCall<"invoke", "`to` $normal `unwind` $unwind", [Terminator]> {
+  let summary = "A statepoint whose callee may throw";
+  let description = [{
+    Goes on in `normal`, which holds the projections of its token, or in
+    `unwind`, which starts with its `gc.landingpad`. Neither takes arguments.
+  }];
+  let successors = (successor AnySuccessor:$normal, AnySuccessor:$unwind);
+}
+
+// Taking the invoke's token keeps upstream from merging two pads.
+def Gc_LandingPadOp : Gc_Op<"landingpad", [Gc_OrdersMemory]> {
+  let summary = "Where a gc.invoke goes on when its callee throws";
+  let description = [{
+    Its token gives the relocates of the unwind edge. `cleanup`, the clauses and
+    the exception mean what they do for `llvm.landingpad`.
+  }];
+  let arguments = (ins Gc_TokenType:$invoke, Variadic<AnyType>:$clauses,
+                       UnitAttr:$cleanup);
+  let results = (outs Gc_TokenType:$token, Optional<AnyType>:$exception);
+  let assemblyFormat = [{
+    $invoke (`cleanup` $cleanup^)?
+    (`clauses` `(` $clauses^ `:` type($clauses) `)`)?
+    attr-dict (`:` type($exception)^)?
   }];
   let hasVerifier = 1;
 }

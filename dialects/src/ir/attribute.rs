@@ -118,9 +118,9 @@ impl<'c> Attribute<'c> {
         entries.find_map(|(key, value)| (key.as_str() == name).then_some(value))
     }
 
-    /// Whether this is a TBAA tag that promises that the memory never changes.
-    pub fn is_immutable_tbaa_tag(self) -> bool {
-        mlir!(gcIsImmutableTbaaTag(self.raw))
+    /// This TBAA tag without its promise, if it makes one, that the memory never changes.
+    pub fn to_mutable_tbaa_tag(self) -> Self {
+        Self::new(mlir!(gcMutableTbaaTag(self.raw)))
     }
 }
 

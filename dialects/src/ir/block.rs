@@ -45,6 +45,16 @@ impl<'c> Block<'c> {
         Op::nullable(mlir!(mlirBlockGetTerminator(self.raw))).or_else(|| self.ops().last())
     }
 
+    /// Whether any edge leads here.
+    pub fn has_predecessors(self) -> bool {
+        mlir!(gcFewEdgesInto(self.raw)) > 0
+    }
+
+    /// Whether exactly one edge leads here.
+    pub fn has_one_predecessor(self) -> bool {
+        mlir!(gcFewEdgesInto(self.raw)) == 1
+    }
+
     /// The block after this one in its region.
     pub fn next(self) -> Option<Block<'c>> {
         Self::nullable(mlir!(mlirBlockGetNextInRegion(self.raw)))

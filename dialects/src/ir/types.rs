@@ -31,6 +31,11 @@ impl<'c> Type<'c> {
         mlir!(gcTypeIsToken(self.raw))
     }
 
+    /// Whether this is `!llvm.token`.
+    pub fn is_llvm_token(self) -> bool {
+        mlir!(gcTypeIsLLVMToken(self.raw))
+    }
+
     /// Whether gc ops take this as a reference: `!gc.ref` or `!llvm.ptr<1>`.
     pub fn is_gc_operand(self) -> bool {
         self.is_gc_ref() || self.address_space() == Some(1)
@@ -49,6 +54,17 @@ impl<'c> Type<'c> {
         }
         (mlir!(mlirTypeIsAInteger(self.raw)) && mlir!(mlirIntegerTypeIsSignless(self.raw)))
             .then(|| mlir!(mlirIntegerTypeGetWidth(self.raw)))
+    }
+
+    /// The element type and the number of lanes of a vector of one dimension and a fixed size.
+    pub fn as_vector(self) -> Option<(Type<'c>, usize)> {
+        let plain = mlir!(mlirTypeIsAVector(self.raw))
+            && mlir!(mlirShapedTypeGetRank(self.raw)) == 1
+            && !mlir!(mlirVectorTypeIsScalable(self.raw));
+        plain.then(|| {
+            let lanes = mlir!(mlirShapedTypeGetDimSize(self.raw, 0)) as usize;
+            (Self::new(mlir!(mlirShapedTypeGetElementType(self.raw))), lanes)
+        })
     }
 
     /// The width of a float.
