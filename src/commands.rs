@@ -7,6 +7,7 @@ use gc_mlir_dialects::{
     pass::{Pass, Reported},
 };
 
+pub use crate::read::{Format, read};
 pub use crate::{
     emit::{llvm_ir, object},
     tokens::check as check_tokens,

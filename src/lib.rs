@@ -39,6 +39,7 @@ mod ir;
 mod lower;
 mod place;
 mod program;
+mod read;
 mod rewrite;
 mod tokens;
 

@@ -1,4 +1,4 @@
-//! Runs the `RUN:` lines of every `.mlir` and `.test` file in this folder, as LLVM's lit would.
+//! Runs the `RUN:` lines of every `.mlir`, `.ll` and `.test` file in this folder, as lit would.
 //!
 //! `%s` is the file, `%S` its folder and `%t` a path prefix for scratch files. A line that ends in
 //! a backslash goes on in the next. Folders named `inputs` hold files that tests use.
@@ -12,7 +12,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 fn main() -> ExitCode {
     let folder = support::root().join("tests");
     let is_test = |path: &Path| {
-        path.extension().is_some_and(|ending| ending == "mlir" || ending == "test")
+        path.extension().is_some_and(|ending| ["ll", "mlir", "test"].iter().any(|e| ending == *e))
             && !path.iter().any(|part| part == "inputs")
     };
     let trials = support::files_below(&folder).into_iter().filter_map(|path| {

@@ -248,9 +248,14 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it as an i32 below 1024");
   }
+  // What LLVM IR says and the LLVM dialect cannot. The export checks the contents.
+  if (name == "gc.metadata" || name == "gc.llvm")
+    return isa<DictionaryAttr>(attribute.getValue())
+               ? success()
+               : LogicalResult(misplaced("write it as a dictionary"));
   return op->emitError() << "unknown attribute " << name << help
                          << "the dialect has gc.strategy, gc.leaf, gc.placed, "
-                            "gc.passthrough and gc.cconv";
+                            "gc.passthrough, gc.cconv, gc.metadata and gc.llvm";
 }
 
 LogicalResult StatepointOp::verify() {

@@ -5,10 +5,13 @@ use std::{
     slice,
 };
 
-use llvm_sys::target_machine::LLVMTargetMachineRef;
+use llvm_sys::{
+    prelude::{LLVMContextRef, LLVMModuleRef},
+    target_machine::LLVMTargetMachineRef,
+};
 pub use mlir_sys::*;
 
-use crate::ir::Traits;
+use crate::{ir::Traits, llvm::Finding};
 
 /// Calls a C function that needs nothing but live handles and strings that outlast the call.
 macro_rules! mlir {
@@ -231,6 +234,19 @@ unsafe extern "C" {
     pub fn gcTimerStart(timer: Opaque, step: MlirStringRef);
     pub fn gcTimerStop(timer: Opaque);
     pub fn gcTimerWatch(timer: Opaque, manager: MlirPassManager);
+}
+
+// shim/LlvmSource.cpp, shim/Import.cpp and shim/Export.cpp
+unsafe extern "C" {
+    pub fn gcDisassemble(bytes: MlirStringRef, callback: MlirStringCallback, data: *mut c_void);
+    pub fn gcImportLlvm(
+        context: MlirContext,
+        bytes: MlirStringRef,
+        name: MlirStringRef,
+        callback: extern "C" fn(Finding, MlirLocation, MlirStringRef, *mut c_void),
+        data: *mut c_void,
+    ) -> MlirModule;
+    pub fn gcExportLlvm(module: MlirOperation, context: LLVMContextRef) -> LLVMModuleRef;
 }
 
 // shim/Target.cpp

@@ -28,10 +28,6 @@ pub enum Failure {
     #[diagnostic(help("choose a path in a directory that exists and that you may write to"))]
     Write { path: String, reason: io::Error },
 
-    #[error("{0} is LLVM IR, not MLIR")]
-    #[diagnostic(help("convert it with `mlir-translate --import-llvm`"))]
-    LlvmIr(String),
-
     #[error("cannot run {program}: {reason}")]
     #[diagnostic(help("linking needs a C compiler: install one, or name it in CC"))]
     Launch { program: String, reason: io::Error },

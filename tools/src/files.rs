@@ -5,7 +5,11 @@ use std::{
     io::{self, Read, Write},
     os::unix::fs::PermissionsExt,
     path::Path,
+    sync::OnceLock,
 };
+
+use gc_mlir::commands::Format;
+use gc_mlir_dialects::llvm;
 
 use crate::failure::Failure;
 
@@ -16,6 +20,8 @@ pub struct Source {
     /// The name in locations.
     pub name: String,
     pub bytes: Vec<u8>,
+    pub format: Format,
+    disassembly: OnceLock<Vec<u8>>,
 }
 
 /// Whether `path` stands for standard input or output.
@@ -39,14 +45,19 @@ impl Source {
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
-        if bytes.starts_with(b"BC\xC0\xDE") || path.extension().is_some_and(|e| e == "ll") {
-            return Err(Failure::LlvmIr(name));
-        }
-        Ok(Self { name, bytes })
+        let format = Format::of(&name, &bytes);
+        Ok(Self { name, bytes, format, disassembly: OnceLock::new() })
     }
 
-    pub fn is_bytecode(&self) -> bool {
-        self.bytes.starts_with(b"ML\xEFR")
+    /// The text in which the lines of its locations count. MLIR's bytecode has none.
+    pub fn listing(&self) -> Option<&[u8]> {
+        match self.format {
+            Format::MlirText | Format::LlvmText => Some(&self.bytes),
+            Format::LlvmBitcode => {
+                Some(self.disassembly.get_or_init(|| llvm::disassemble(&self.bytes)))
+            }
+            Format::MlirBytecode => None,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use gc_mlir_dialects::llvm;
 use melior::{
     diagnostic::{Diagnostic, DiagnosticSeverity},
     ir::Location,
@@ -56,8 +57,12 @@ impl Report {
         };
         let position = Position::of(diagnostic.location());
         let excerpt = position.as_ref().and_then(|position| position.excerpt(input));
+        let message = match position.as_ref().and_then(|position| position.llvm_function(input)) {
+            Some(function) => format!("in {function}: {message}"),
+            None => message.to_owned(),
+        };
         let message = match (&excerpt, position) {
-            (Some(_), _) => message.to_owned(),
+            (Some(_), _) => message,
             (None, Some(position)) => format!("{position}: {message}"),
             (None, None) => format!("{}: {message}", input.name),
         };
@@ -93,6 +98,8 @@ impl Position {
                     line: location.file_line_col_range_start_line(),
                     column: location.file_line_col_range_start_column(),
                 });
+            } else if let Some(place) = llvm::place_behind_debug_info(location) {
+                open.push(place);
             } else if location.is_name() {
                 open.push(location.name_child_location());
             } else if location.is_call_site() {
@@ -105,11 +112,30 @@ impl Position {
         None
     }
 
+    fn listing_in<'a>(&self, input: &'a Source) -> Option<&'a [u8]> {
+        (self.file == input.name && self.line > 0).then(|| input.listing())?
+    }
+
+    /// The name of the LLVM function that this position is in, as it is spelled there.
+    fn llvm_function(&self, input: &Source) -> Option<String> {
+        let listing = input.format.is_llvm().then(|| self.listing_in(input))??;
+        let lines = listing.split(|&byte| byte == b'\n').take(self.line).map(<[u8]>::trim_ascii);
+        let bounds = lines.filter(|line| line.starts_with(b"define ") || line.starts_with(b"}"));
+        let header = bounds.last().filter(|line| line.starts_with(b"define "))?;
+        let name = &header[header.iter().position(|&byte| byte == b'@')?..];
+        let mut quoted = false;
+        let length = name.iter().position(|&byte| {
+            quoted ^= byte == b'"';
+            !quoted && byte == b'('
+        });
+        Some(printable(&name[..length?], SHOWN_AFTER))
+    }
+
     /// The line at this position with the one before it, and the word that starts there.
     fn excerpt(&self, input: &Source) -> Option<(NamedSource<String>, LabeledSpan)> {
         let other;
-        let bytes = if self.file == input.name && !input.is_bytecode() {
-            &input.bytes
+        let bytes = if let Some(listing) = self.listing_in(input) {
+            listing
         } else {
             fs::metadata(&self.file).ok().filter(fs::Metadata::is_file)?;
             other = fs::read(&self.file).ok()?;

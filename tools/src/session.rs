@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use gc_mlir_dialects::{driver, ir::Op, pass::Reported};
+use gc_mlir_dialects::{driver, ir::Op, llvm, pass::Reported};
 use hashbrown::HashSet;
 use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager, utility};
 use miette::Severity;
@@ -17,6 +17,9 @@ use crate::{
 };
 
 const WHILE_READING: &str = "correct the input here: it is not valid MLIR";
+const WHILE_IMPORTING: &str = "write this another way: MLIR's LLVM dialect does not accept it";
+const CRASHED: &str = "it crashed LLVM's reader or MLIR's importer\n\
+    help: if `opt` reads this file, then this is a bug in gc-mlir; report it with this input";
 const WHILE_COMPILING: &str = "correct the input here, or lower it with another pass first";
 
 /// The options that both commands have.
@@ -35,6 +38,7 @@ struct Progress {
 
 pub struct Session {
     pub context: Context,
+    input: Arc<Source>,
     progress: Arc<Progress>,
 }
 
@@ -58,11 +62,15 @@ pub fn pass_manager(context: &Context) -> Result<PassManager<'_>, Failure> {
 impl Session {
     pub fn new(input: &Arc<Source>, strictness: Strictness) -> Self {
         let (context, progress) = (context(), Arc::<Progress>::default());
-        let (input, shared) = (Arc::clone(input), Arc::clone(&progress));
+        let (source, shared) = (Arc::clone(input), Arc::clone(&progress));
         let mut warnings = HashSet::new();
         context.attach_diagnostic_handler(move |diagnostic| {
-            let advice = if shared.parsed.load(Relaxed) { WHILE_COMPILING } else { WHILE_READING };
-            let mut report = Report::new(&diagnostic, &input, advice);
+            let advice = match (shared.parsed.load(Relaxed), source.format.is_llvm()) {
+                (true, _) => WHILE_COMPILING,
+                (false, true) => WHILE_IMPORTING,
+                (false, false) => WHILE_READING,
+            };
+            let mut report = Report::new(&diagnostic, &source, advice);
             if report.severity == Severity::Warning {
                 // Several passes may come to the same conclusion.
                 if !warnings.insert((diagnostic.location().to_string(), report.to_string())) {
@@ -75,13 +83,19 @@ impl Session {
             report::print(&report);
             true
         });
-        Self { context, progress }
+        Self { context, input: Arc::clone(input), progress }
     }
 
-    pub fn parse(&self, name: &str, bytes: &[u8]) -> Result<Module<'_>, Reported> {
-        let module = driver::parse(&self.context, bytes, name);
+    /// Reads `bytes`, which are the input or a part of it.
+    pub fn parse(&self, bytes: &[u8]) -> Result<Module<'_>, Reported> {
+        let (name, format) = (&self.input.name, self.input.format);
+        let read = || gc_mlir::commands::read(&self.context, name, bytes, format);
+        let module = match format.is_llvm() {
+            true => llvm::exit_on_crash(&format!("error: cannot read {name}: {CRASHED}"), read),
+            false => read(),
+        };
         self.progress.parsed.store(true, Relaxed);
-        let module = module.ok_or(Reported)?;
+        let module = module?;
         gc_mlir::commands::check_tokens(Op::of_module(&module))?;
         Ok(module)
     }

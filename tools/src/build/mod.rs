@@ -51,7 +51,7 @@ enum Action {
 
 #[derive(Args)]
 struct Build {
-    /// MLIR text or bytecode; files that end in .o, .a, .so, .c or .s go to the C compiler
+    /// MLIR or LLVM IR; files that end in .o, .a, .so, .c or .s go to the C compiler
     #[arg(value_name = "FILE", required = true)]
     inputs: Vec<PathBuf>,
 
@@ -108,7 +108,7 @@ impl Build {
     fn compile(&self, path: &Path) -> Result<Vec<u8>, Failure> {
         let input = Arc::new(Source::read(path)?);
         let session = Session::new(&input, self.strictness);
-        let mut module = session.parse(&input.name, &input.bytes)?;
+        let mut module = session.parse(&input.bytes)?;
         if let Some(name) = &self.strategy {
             commands::override_strategy(Op::of_module(&module), name);
         }

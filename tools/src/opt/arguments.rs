@@ -21,7 +21,7 @@ MLIR's own options work too, among them:
 #[command(name = "gc-mlir-opt", version, args_override_self = true)]
 #[command(override_usage = "gc-mlir-opt [FILE] [PASS]... [OPTIONS]", after_help = UPSTREAM_HELP)]
 pub struct Options {
-    /// MLIR text or bytecode; - is standard input
+    /// MLIR or LLVM IR, as text or binary; - is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     pub input: PathBuf,
 

@@ -1,4 +1,4 @@
-//! `gc-mlir-opt`: reads MLIR, runs passes, and writes MLIR or LLVM IR.
+//! `gc-mlir-opt`: reads MLIR or LLVM IR, runs passes, and writes either.
 
 mod arguments;
 
@@ -44,7 +44,7 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     // A wrong pipeline is a wrong command line, whatever the input is.
     pipeline(arguments, &session::context())?;
     let input = Arc::new(Source::read(&options.input)?);
-    let parts = match options.split_input_file && !input.is_bytecode() {
+    let parts = match options.split_input_file && input.format.is_text() {
         true => split(&input.bytes),
         false => vec![Cow::Borrowed(&*input.bytes)],
     };
@@ -66,7 +66,8 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
 fn split(text: &[u8]) -> Vec<Cow<'_, [u8]>> {
     let (mut parts, mut part) = (Vec::new(), Vec::new());
     for (number, line) in text.split_inclusive(|&byte| byte == b'\n').enumerate() {
-        if line.trim_ascii() == SPLIT_MARKER.as_bytes() {
+        let uncommented = line.trim_ascii().strip_prefix(b";").unwrap_or(line);
+        if uncommented.trim_ascii() == SPLIT_MARKER.as_bytes() {
             parts.push(std::mem::replace(&mut part, vec![b'\n'; number + 1]).into());
         } else {
             part.extend(line);
@@ -86,7 +87,7 @@ fn check(
     let options = &arguments.options;
     let session = Session::new(input, options.strictness);
     session.context.set_allow_unregistered_dialects(options.allow_unregistered_dialect);
-    let process = || process(arguments, timer, &session, &input.name, part);
+    let process = || process(arguments, timer, &session, part);
     if !options.verify_diagnostics {
         return process();
     }
@@ -100,11 +101,10 @@ fn process(
     arguments: &Arguments,
     timer: &Timer,
     session: &Session,
-    name: &str,
     bytes: &[u8],
 ) -> Result<Vec<u8>, Failure> {
     let options = &arguments.options;
-    let mut module = timer.time("Parser", || session.parse(name, bytes))?;
+    let mut module = timer.time("Parser", || session.parse(bytes))?;
     let passes = timer.watch(pipeline(arguments, &session.context)?);
     session.run(&passes.0, &mut module)?;
     timer.time("Output", || match options.emit {

@@ -1,17 +1,21 @@
 //! LLVM IR, its optimiser and its x86-64 back end.
 
+mod faults;
+mod import;
+
 use std::{
     ffi::{CStr, CString, c_char, c_void},
     ptr, slice,
     sync::Once,
 };
 
+pub use faults::{exit_on_crash, exit_on_fatal_errors};
+pub use import::{Finding, Imported, disassemble, import, place_behind_debug_info};
 use llvm_sys::{
     LLVMDiagnosticSeverity, LLVMThreadLocalMode,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
     core::*,
     error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage},
-    error_handling::LLVMInstallFatalErrorHandler,
     prelude::*,
     target::*,
     target_machine::*,
@@ -33,19 +37,6 @@ pub fn is_library_name(name: &str) -> bool {
 /// Whether the C library's function `name` has the LLVM function type `signature`.
 pub fn has_library_signature(name: &str, signature: Type) -> bool {
     signature.is_llvm_compatible() && mlir!(gcHasLibrarySignature(string_ref(name), signature.raw))
-}
-
-/// Makes an error that LLVM cannot recover from end the process with a message and status 1, in
-/// place of a signal. It is for commands, not for libraries.
-pub fn exit_on_fatal_errors() {
-    extern "C" fn exit(reason: *const c_char) {
-        // SAFETY: LLVM passes a C string.
-        let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
-        eprintln!("error: LLVM cannot compile this input: {reason}");
-        std::process::exit(1);
-    }
-    // SAFETY: the handler never returns into LLVM.
-    unsafe { LLVMInstallFatalErrorHandler(Some(exit)) };
 }
 
 /// # Safety
@@ -127,7 +118,7 @@ impl Module {
         // SAFETY: the op is live; the result owns the context and the module, which may be null.
         let translated = unsafe {
             let context = LLVMContextCreate();
-            let module = ffi::mlirTranslateModuleToLLVMIR(module.raw, context.cast()).cast();
+            let module = ffi::gcExportLlvm(module.raw, context);
             Self { context, module }
         };
         (!translated.module.is_null()).then_some(translated)
@@ -157,13 +148,19 @@ impl Module {
         ffi::lossy(unsafe { CStr::from_ptr(LLVMGetTarget(self.module)) }.to_bytes())
     }
 
-    /// Gives the module the triple and the data layout of `target`.
+    /// Gives the module the triple and the data layout of `target`. Address spaces that the module
+    /// calls non-integral stay so.
     pub fn set_target(&mut self, target: &Target) {
-        // SAFETY: both objects are live, and the module copies the layout.
+        // SAFETY: both objects are live, and each string is copied before it changes or is freed.
         unsafe {
             LLVMSetTarget(self.module, TRIPLE.as_ptr());
             let layout = LLVMCreateTargetDataLayout(target.0);
-            LLVMSetModuleDataLayout(self.module, layout);
+            let own = ffi::lossy(CStr::from_ptr(LLVMGetDataLayoutStr(self.module)).to_bytes());
+            let native = take_message(LLVMCopyStringRepOfTargetData(layout));
+            let mut parts = vec![&*native];
+            parts.extend(own.split('-').filter(|part| part.starts_with("ni:")));
+            let joined = CString::new(parts.join("-")).expect("both were C strings");
+            LLVMSetDataLayout(self.module, joined.as_ptr());
             LLVMDisposeTargetData(layout);
         }
     }

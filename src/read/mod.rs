@@ -1,0 +1,50 @@
+//! Reading: MLIR as it is, and LLVM IR without loss.
+
+mod format;
+
+pub use format::Format;
+use gc_mlir_dialects::{
+    driver,
+    ir::Location,
+    llvm::{self, Finding},
+    pass::Reported,
+};
+use melior::{
+    Context,
+    ir::{Module, operation::OperationLike},
+};
+
+use crate::diagnostic::{Diagnostic, report};
+
+/// Reads and verifies a module. Diagnostics go to the context's handlers, under the file `name`.
+pub fn read<'c>(
+    context: &'c Context,
+    name: &str,
+    bytes: &[u8],
+    format: Format,
+) -> Result<Module<'c>, Reported> {
+    if !format.is_llvm() {
+        return driver::parse(context, bytes, name).ok_or(Reported);
+    }
+    let imported = llvm::import(context, bytes, name);
+    report(imported.findings.into_iter().map(diagnose))?;
+    let module = imported.module.ok_or(Reported)?;
+    module.as_operation().verify().then_some(module).ok_or(Reported)
+}
+
+fn diagnose((finding, location, text): (Finding, Location<'_>, String)) -> Diagnostic<'_> {
+    match finding {
+        Finding::Invalid => {
+            Diagnostic::error(location, text, "correct the input: it is not valid LLVM IR")
+        }
+        Finding::MeaningLost => {
+            let help = "the program would differ without it: write it another way, or move it \
+                        to a module that LLVM compiles alone";
+            Diagnostic::error(location, format!("cannot keep {text}"), help)
+        }
+        Finding::HintLost => {
+            let help = "the program means the same without it";
+            Diagnostic::error(location, format!("dropped {text}"), help).only_warn()
+        }
+    }
+}
