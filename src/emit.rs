@@ -13,7 +13,7 @@ use object::{
     read::elf::{FileHeader, SectionHeader},
 };
 
-use crate::{diagnostic::Diagnostic, ir::BuildLlvm, program::body_of};
+use crate::{diagnostic::{Diagnostic, report}, ir::BuildLlvm, program::body_of};
 
 /// The module as LLVM IR, with nothing optimised.
 pub fn llvm_ir(module: Op) -> Result<String, Reported> {
@@ -55,11 +55,17 @@ fn translate(module: Op) -> Result<llvm::Module, Reported> {
         let message = "LLVM IR has no nested modules".to_owned();
         return Err(refuse(nested, message, "compile each module on its own"));
     }
-    let translated = llvm::Module::translate(module).ok_or(Reported)?;
-    translated.verify().map_err(|reason| {
-        let message = format!("LLVM rejects this module: {}", reason.trim_end());
-        refuse(module, message, "correct the op that the instruction comes from")
-    })?;
+    let mut translated = llvm::Module::translate(module).ok_or(Reported)?;
+    if let Err(reason) = translated.verify() {
+        if !translated.strip_debug_info() || translated.verify().is_err() {
+            let message = format!("LLVM rejects this module: {}", reason.trim_end());
+            return Err(refuse(module, message, "correct the op that the instruction comes from"));
+        }
+        let reason = reason.lines().next().unwrap_or_default();
+        let message = format!("dropped the debug information, which LLVM rejects: {reason}");
+        let help = "the program means the same without it";
+        report([Diagnostic::error(module.location(), message, help).only_warn()])?;
+    }
     Ok(translated)
 }
 

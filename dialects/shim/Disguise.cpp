@@ -4,7 +4,9 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/IR/Builders.h"
+#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -115,8 +117,29 @@ struct Disguiser {
     intrinsic.eraseFromParent();
   }
 
+  /// Upstream drops the flag that makes a static member valid.
+  void dropStaticMembers() {
+    llvm::DebugInfoFinder finder;
+    finder.processModule(*source.module);
+    SmallVector<llvm::TrackingMDNodeRef> types(finder.types());
+    for (llvm::MDNode *type : types) {
+      auto *record = dyn_cast<llvm::DICompositeType>(type);
+      if (!record)
+        continue;
+      SmallVector<llvm::Metadata *> kept;
+      for (llvm::DINode *member : record->getElements())
+        if (!isa_and_nonnull<llvm::DIDerivedType>(member) ||
+            member->getTag() != llvm::dwarf::DW_TAG_variable)
+          kept.push_back(member);
+      if (kept.size() < record->getElements().size())
+        record->replaceElements(llvm::MDTuple::get(source.context, kept));
+    }
+  }
+
   void run() {
     llvm::Module &module = *source.module;
+    if (!module.debug_compile_units().empty())
+      dropStaticMembers();
     for (llvm::GlobalValue &symbol : module.global_values()) {
       if (symbol.hasName())
         continue;

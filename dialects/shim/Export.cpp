@@ -175,6 +175,8 @@ void Restorer::restoreInstruction(Operation *op, llvm::Instruction &instruction)
 
 void Restorer::restoreFunction(Operation *op, llvm::Function &function) {
   restoreAttributes(op, function, function.arg_size());
+  if (auto section = propertyOf<StringAttr>(op, "section"))
+    function.setSection(section);
   auto restore = [&](StringRef key, void (llvm::Function::*set)(llvm::Constant *)) {
     auto name = propertyOf<FlatSymbolRefAttr>(op, key);
     auto *holder = name ? module.getNamedGlobal(name.getValue()) : nullptr;

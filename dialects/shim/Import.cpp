@@ -8,7 +8,6 @@
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMIRToLLVMTranslation.h"
 #include "mlir/Target/LLVMIR/ModuleImport.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -82,6 +81,7 @@ private:
   LogicalResult importFunction(llvm::Function &function);
   void completeModule();
   void completeSymbol(llvm::GlobalValue &symbol, Operation *op);
+  void completeDeclaration(llvm::Function &function, LLVM::LLVMFuncOp op);
   void completeInstruction(llvm::Instruction &instruction, Operation *op);
   void completeCall(llvm::CallBase &call, Operation *op, NamedAttrList &properties);
   void addBundles(llvm::CallBase &call, Operation *op);
@@ -103,11 +103,13 @@ private:
   SmallVector<StringRef> kindNames;
   /// What upstream has reported since the last step.
   std::string error;
+  bool warned = false;
 };
 
 LogicalResult Importer::attempt(const llvm::Function *function,
                                 function_ref<LogicalResult()> step) {
   error.clear();
+  warned = false;
   if (succeeded(step()))
     return success();
   const llvm::Value *subject = function ? LlvmSource::findMention(*function, error) : nullptr;
@@ -175,8 +177,7 @@ ArrayAttr Importer::encodeUnless(const llvm::Value &owner, llvm::AttributeSet at
     if (Attribute entry = residue::encodeAttribute(builder.getContext(), attribute))
       entries.push_back(entry);
     else
-      source.report(attribute.isTypeAttribute() ? Finding::MeaningLost : Finding::HintLost,
-                    &owner, "the attribute " + attribute.getAsString());
+      source.report(Finding::MeaningLost, &owner, "the attribute " + attribute.getAsString());
   }
   return entries.empty() ? nullptr : builder.getArrayAttr(entries);
 }
@@ -221,6 +222,8 @@ void Importer::addMetadata(const llvm::Value &owner, const Attachments &attachme
       isKept = bytes && bytes.getMayBeNull();
     else if (kind == llvm::LLVMContext::MD_prof && isKept)
       isKept = !isa<llvm::MDString>(node->getOperand(1));
+    else if (kind == llvm::LLVMContext::MD_loop)
+      isKept &= !warned; // Upstream skips the hints that it does not know.
     if (isKept || kind == llvm::LLVMContext::MD_dbg)
       continue;
     if (Attribute encoded = metadata.encode(node))
@@ -349,9 +352,6 @@ void Importer::reportLostHints(llvm::Instruction &instruction, Operation *op) {
     if (auto *address = dyn_cast<llvm::ConstantExpr>(operand))
       if (auto *offset = dyn_cast<llvm::GEPOperator>(address); offset && offset->getInRange())
         lose("the inrange of a constant address");
-  for (llvm::DbgVariableRecord &record : llvm::filterDbgVars(instruction.getDbgRecordRange()))
-    if (record.hasArgList() || record.isDbgAssign())
-      lose("a debug record that tracks an assignment or has several operands");
 }
 
 void Importer::completeSymbol(llvm::GlobalValue &symbol, Operation *op) {
@@ -372,6 +372,8 @@ void Importer::completeSymbol(llvm::GlobalValue &symbol, Operation *op) {
   }
   if (auto *variable = dyn_cast<llvm::GlobalVariable>(&symbol); variable && variable->getCodeModel())
     number("code_model", *variable->getCodeModel());
+  if (isa<llvm::Function>(symbol) && symbol.isDeclaration() && symbol.hasSection())
+    properties.append("section", builder.getStringAttr(symbol.getSection()));
   addNoted(symbol, properties, op);
 
   if (auto *object = dyn_cast<llvm::GlobalObject>(&symbol); object && object->hasMetadata()) {
@@ -396,6 +398,20 @@ void Importer::completeSymbol(llvm::GlobalValue &symbol, Operation *op) {
     SymbolTable::setSymbolName(op, name);
 }
 
+/// Upstream exports most string attributes that it has names for only on definitions.
+void Importer::completeDeclaration(llvm::Function &function, LLVM::LLVMFuncOp op) {
+  auto isKept = [&](llvm::Attribute entry) {
+    if (!entry.isStringAttribute())
+      return !entry.hasAttribute(llvm::Attribute::VScaleRange);
+    Attribute encoded = residue::encodeAttribute(op.getContext(), entry);
+    return llvm::is_contained({"frame-pointer", "target-cpu", "target-features"},
+                              entry.getKindAsString()) ||
+           (op.getPassthrough() && llvm::is_contained(*op.getPassthrough(), encoded));
+  };
+  if (ArrayAttr rest = encodeUnless(function, function.getAttributes().getFnAttrs(), isKept))
+    op->setAttr(residue::passthrough, rest);
+}
+
 LogicalResult Importer::importFunction(llvm::Function &function) {
   if (function.getAddressSpace() != 0) {
     source.report(Finding::MeaningLost, &function, "a function outside address space 0");
@@ -414,6 +430,8 @@ LogicalResult Importer::importFunction(llvm::Function &function) {
   setLocation(functionOp, function, hasDebugInfo);
   addParameterAttributes(function, function.getAttributes(), function.arg_size(), functionOp);
   completeSymbol(function, functionOp);
+  if (function.isDeclaration())
+    completeDeclaration(function, cast<LLVM::LLVMFuncOp>(functionOp));
   for (llvm::BasicBlock &block : function) {
     if (!upstream.lookupBlock(&block)) {
       if (block.size() > 1)
@@ -452,11 +470,10 @@ void Importer::completeModule() {
     if (auto entries = translateDataLayout(original.getDataLayout(), module.getContext()))
       module->setAttr(DLTIDialect::kDataLayoutAttrName, entries);
   }
-  for (llvm::DICompileUnit *unit : original.debug_compile_units())
-    if (unit->getEnumTypes().size() || unit->getRetainedTypes().size() ||
-        unit->getImportedEntities().size() || unit->getMacros().size())
-      source.report(Finding::HintLost, nullptr,
-                    "the debug information on unused types, imports and macros");
+  if (!original.debug_compile_units().empty())
+    source.report(Finding::HintLost, nullptr,
+                  "the debug information that MLIR lacks, such as checksums, unused types, "
+                  "template parameters and static members");
 
   NamedAttrList properties;
   properties.append("source_filename", builder.getStringAttr(original.getSourceFileName()));
@@ -468,7 +485,9 @@ void Importer::completeModule() {
 void Importer::run() {
   // Upstream's warnings have no place, and most are about things that are kept here.
   ScopedDiagnosticHandler handler(module.getContext(), [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error && error.empty())
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+      warned = true;
+    else if (error.empty())
       error = diagnostic.str();
   });
   takeNamedMetadata();

@@ -23,6 +23,11 @@ Attribute encodeAttribute(MLIRContext *context, llvm::Attribute attribute) {
     value = attribute.getValueAsString();
   } else if (attribute.isIntAttribute()) {
     value = llvm::utostr(attribute.getValueAsInt());
+  } else if (attribute.isConstantRangeAttribute()) {
+    const llvm::ConstantRange &range = attribute.getValueAsConstantRange();
+    llvm::raw_string_ostream(value) << "i" << range.getBitWidth() << " "
+                                    << toString(range.getLower(), 10, false) << ", "
+                                    << toString(range.getUpper(), 10, false);
   } else if (attribute.isConstantRangeListAttribute()) {
     llvm::raw_string_ostream bounds(value);
     llvm::interleaveComma(attribute.getValueAsConstantRangeList(), bounds,
@@ -37,8 +42,19 @@ Attribute encodeAttribute(MLIRContext *context, llvm::Attribute attribute) {
   return builder.getStrArrayAttr({key, value});
 }
 
-static LogicalResult addRanges(llvm::Attribute::AttrKind kind, StringRef text,
-                               llvm::AttrBuilder &attributes) {
+static LogicalResult addRange(StringRef text, llvm::AttrBuilder &attributes) {
+  unsigned width;
+  APInt lower, upper;
+  if (!text.consume_front("i") || text.consumeInteger(10, width) ||
+      !text.consume_front(" ") || text.consumeInteger(10, lower) ||
+      !text.consume_front(", ") || text.getAsInteger(10, upper) ||
+      width > llvm::IntegerType::MAX_INT_BITS || !lower.isIntN(width) || !upper.isIntN(width))
+    return failure();
+  attributes.addRangeAttr({lower.zextOrTrunc(width), upper.zextOrTrunc(width)});
+  return success();
+}
+
+static LogicalResult addRanges(StringRef text, llvm::AttrBuilder &attributes) {
   SmallVector<StringRef> bounds;
   SmallVector<llvm::ConstantRange> ranges;
   text.split(bounds, ", ");
@@ -49,7 +65,7 @@ static LogicalResult addRanges(llvm::Attribute::AttrKind kind, StringRef text,
       return failure();
     ranges.emplace_back(APInt(64, lower, true), APInt(64, upper, true));
   }
-  attributes.addConstantRangeListAttr(kind, ranges);
+  attributes.addConstantRangeListAttr(llvm::Attribute::Initializes, ranges);
   return success();
 }
 
@@ -76,8 +92,8 @@ LogicalResult decodeAttributes(Attribute list, llvm::AttrBuilder &attributes) {
       attributes.addAttribute(kind);
     else if (llvm::Attribute::isIntAttrKind(kind) && !value.getAsInteger(10, number))
       attributes.addRawIntAttr(kind, number);
-    else if (!llvm::Attribute::isConstantRangeListAttrKind(kind) ||
-             failed(addRanges(kind, value, attributes)))
+    else if (!(kind == llvm::Attribute::Range && succeeded(addRange(value, attributes))) &&
+             !(kind == llvm::Attribute::Initializes && succeeded(addRanges(value, attributes))))
       return failure();
   }
   return success();

@@ -20,7 +20,7 @@ constexpr StringLiteral metadata = "gc.metadata";
 /// A dictionary of everything else.
 constexpr StringLiteral properties = "gc.llvm";
 
-/// An entry of a passthrough list. Null for a type or a single range.
+/// An entry of a passthrough list. Null for one that holds a type.
 Attribute encodeAttribute(MLIRContext *context, llvm::Attribute attribute);
 
 /// Fails if `list` is no passthrough list.

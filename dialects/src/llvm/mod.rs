@@ -136,6 +136,12 @@ impl Module {
         if broken == 0 { Ok(()) } else { Err(message) }
     }
 
+    /// Removes all debug information, and says whether there was any.
+    pub fn strip_debug_info(&mut self) -> bool {
+        // SAFETY: the module is live.
+        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.module) != 0 }
+    }
+
     /// The module as text.
     pub fn to_text(&self) -> String {
         // SAFETY: the module is live, and LLVM hands over the text.
