@@ -44,6 +44,10 @@ impl<'c> Diagnostic<'c> {
         Self { severity: Severity::Warning, ..self }
     }
 
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     pub fn with_note(mut self, location: Location<'c>, note: &str) -> Self {
         self.notes.push((location, note.to_owned()));
         self

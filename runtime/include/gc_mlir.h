@@ -3,6 +3,7 @@
 #ifndef GC_MLIR_H
 #define GC_MLIR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -39,6 +40,26 @@ void gc_mlir_poll_slow(void);
 
 /* Collects now. Every object may move, and only managed frames and global roots are updated. */
 void gc_mlir_collect(void);
+
+/* Compiled code calls this, as a statepoint, for an element-atomic memcpy or memmove. */
+void gc_mlir_copy(void *to, size_t to_offset, const void *from, size_t from_offset, size_t length);
+
+/* The statepoint that a managed frame is stopped at. */
+typedef struct gc_mlir_frame {
+  uint64_t id;
+  size_t count; /* of its deopt values */
+} gc_mlir_frame;
+
+/* One deopt value. A reference in it is good until the next collection. */
+typedef struct gc_mlir_value {
+  size_t size;         /* in bytes; 0 for a live-in value whose register the call has reused */
+  uint64_t bits;       /* the first 8 bytes; a constant is sign-extended to 8 */
+  const void *address; /* of the whole value if it is in the frame, or null */
+} gc_mlir_value;
+
+/* Describes a managed frame of this thread, the innermost being at depth 0, and stores at most
+ * capacity of its deopt values. Returns false if there is no such frame. It never collects. */
+bool gc_mlir_read_frame(size_t depth, gc_mlir_frame *frame, gc_mlir_value *values, size_t capacity);
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@ use crate::{
     error::Fatal,
     heap::Semispace,
     mutator::Mutator,
-    roots::{Caller, Roots},
+    roots::{Caller, Roots, deopt},
     settings::{Mode, Settings},
 };
 
@@ -88,4 +88,46 @@ extern "C" fn gc_mlir_poll_slow() {
 #[unsafe(no_mangle)]
 extern "C" fn gc_mlir_collect() {
     enter(|runtime, mutator| runtime.collect(mutator, Caller::Any, 0));
+}
+
+/// Called by the program, to read the deopt state of a managed frame.
+///
+/// # Safety
+///
+/// `frame` must be writable, and so must `capacity` values at `values`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_read_frame(
+    depth: usize,
+    frame: *mut deopt::Summary,
+    values: *mut deopt::Value,
+    capacity: usize,
+) -> bool {
+    let mut take = |index, value| {
+        if index < capacity {
+            // SAFETY: the caller has room for it.
+            unsafe { values.add(index).write(value) };
+        }
+    };
+    let summary = enter(|runtime, _| runtime.roots.read_frame(depth, &mut take));
+    // SAFETY: the caller has room for it.
+    summary.map(|summary| unsafe { frame.write(summary) }).is_some()
+}
+
+/// Called by compiled code, as a statepoint, for an element-atomic copy. With one thread, and no
+/// collection meanwhile, nothing can see half an element.
+///
+/// # Safety
+///
+/// Each base and offset must lead to `length` valid bytes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_copy(
+    to: usize,
+    to_offset: usize,
+    from: usize,
+    from_offset: usize,
+    length: usize,
+) {
+    let [to, from] = [to.wrapping_add(to_offset), from.wrapping_add(from_offset)];
+    // SAFETY: the caller vouches for both ranges, which may overlap.
+    unsafe { (to as *mut u8).copy_from(from as *const u8, length) };
 }

@@ -32,6 +32,8 @@ pub enum Kind {
     Cast,
     /// Chooses its second or third operand.
     Select,
+    /// Moves values into, out of or between the lanes of vectors.
+    Lanes,
     Null,
     /// Undef or poison.
     Undefined,
@@ -52,7 +54,8 @@ impl Kind {
             "gc.store" => Self::HeapStore,
             "llvm.load" => Self::Load,
             "llvm.store" | "gc.store_global" | "memref.store" => Self::Store(0),
-            "llvm.insertvalue" | "llvm.insertelement" | "llvm.atomicrmw" => Self::Store(1),
+            "llvm.insertvalue" | "llvm.atomicrmw" => Self::Store(1),
+            "llvm.insertelement" | "llvm.extractelement" | "llvm.shufflevector" => Self::Lanes,
             "llvm.cmpxchg" => Self::Store(2),
             "llvm.extractvalue" | "llvm.va_arg" | "memref.load" => Self::Fetch,
             "llvm.alloca" => Self::StackSlot,

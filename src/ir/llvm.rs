@@ -17,7 +17,7 @@ pub fn cast_reference<'c>(builder: Builder<'c>, value: Value<'c>, ty: Type<'c>) 
 
 /// The null reference of type `ty`.
 pub fn null_reference<'c>(builder: Builder<'c>, ty: Type<'c>) -> Value<'c> {
-    if ty.address_space().is_some() {
+    if ty.is_llvm_compatible() {
         return builder.value("llvm.mlir.zero", &[], ty);
     }
     let own = if ty.is_gc_ref() { ty } else { ty.context().gc_ref_type() };
@@ -37,6 +37,10 @@ pub trait BuildLlvm<'c> {
     /// `pointer` plus a fixed number of bytes.
     fn fixed_offset(self, pointer: Value<'c>, bytes: u32) -> Value<'c>;
     fn store(self, value: Value<'c>, address: Value<'c>, attributes: &[(&str, Attribute<'c>)]);
+    /// The same pointer, in a way that no optimiser sees through.
+    fn opaque_copy(self, pointer: Value<'c>) -> Value<'c>;
+    /// The pointer in the first lane of a vector, or the value itself if it is none.
+    fn first_lane(self, value: Value<'c>) -> Value<'c>;
     /// A stack slot for one `ty`.
     fn stack_slot(self, ty: Type<'c>) -> Value<'c>;
 }
@@ -79,6 +83,18 @@ impl<'c> BuildLlvm<'c> for Builder<'c> {
             attributes,
             ..NewOp::named("llvm.store")
         });
+    }
+
+    fn opaque_copy(self, pointer: Value<'c>) -> Value<'c> {
+        let identity = [("asm_string", ""), ("constraints", "=r,0")]
+            .map(|(name, text)| (name, self.context().string(text)));
+        self.value_with("llvm.inline_asm", &[pointer], &identity, pointer.ty())
+    }
+
+    fn first_lane(self, value: Value<'c>) -> Value<'c> {
+        value.ty().as_vector().map_or(value, |(element, _)| {
+            self.value("llvm.extractelement", &[value, self.constant(32, 0)], element)
+        })
     }
 
     fn stack_slot(self, ty: Type<'c>) -> Value<'c> {

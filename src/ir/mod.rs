@@ -2,10 +2,12 @@
 
 mod branch;
 mod cfg;
+mod invoke;
 mod kind;
 mod llvm;
 
 pub use branch::{jump, pass_along_edge, split_edge};
 pub use cfg::Cfg;
+pub use invoke::isolate_successors;
 pub use kind::{Kind, Kinds};
 pub use llvm::{BuildLlvm, cast_reference, null_reference};

@@ -79,12 +79,11 @@ impl<'c> Adapter<'c> {
         let (arguments, &[target, slot]) = values.split_last_chunk().expect("`divert` adds two");
         let builder = Builder::at_start(entry, function.location());
         let call = Call {
-            callee: Callee::Indirect(target),
             arguments: arguments.iter().copied().zip(dictionaries).collect(),
             result: self.result,
             variadic: self.variadic,
-            bundles: Vec::new(),
             attributes: Vec::from_iter(self.convention.map(|convention| ("CConv", convention))),
+            ..Call::of(Callee::Indirect(target))
         };
         builder.store(call.build(builder).result(), slot, &[]);
     }

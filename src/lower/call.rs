@@ -2,10 +2,13 @@
 
 use gc_mlir_dialects::{
     gc::{Segment, Statepoint},
-    ir::{Attribute, Builder, Callee, NewOp, Op, Type, Value},
+    ir::{Attribute, Block, Builder, Callee, NewOp, Op, Type, Value},
 };
 
-use crate::program::Program;
+use crate::program::{
+    Program,
+    directives::{self, PASSTHROUGH},
+};
 
 /// The parameter attributes that change how a value is passed. A plain call takes them from its
 /// callee, but a statepoint has to carry them itself.
@@ -21,7 +24,7 @@ const PASSING: [&str; 9] = [
     "llvm.zeroext",
 ];
 
-/// An `llvm.call` to be.
+/// An `llvm.call` or an `llvm.invoke` to be.
 pub struct Call<'c> {
     pub callee: Callee<'c>,
     /// Each argument, with a dictionary of its attributes.
@@ -32,9 +35,35 @@ pub struct Call<'c> {
     pub bundles: Vec<(&'static str, Vec<Value<'c>>)>,
     /// Any others, such as the calling convention.
     pub attributes: Vec<(&'c str, Attribute<'c>)>,
+    /// The successors of an invoke.
+    pub successors: Vec<Block<'c>>,
 }
 
 impl<'c> Call<'c> {
+    /// A call with no arguments and no result.
+    pub fn of(callee: Callee<'c>) -> Self {
+        Self {
+            callee,
+            arguments: Vec::new(),
+            result: None,
+            variadic: None,
+            bundles: Vec::new(),
+            attributes: Vec::new(),
+            successors: Vec::new(),
+        }
+    }
+
+    /// The call that a pending statepoint was, with what it says about its statepoint.
+    pub fn plain(program: &Program<'c>, statepoint: Statepoint<'c>) -> Self {
+        let mut call = Self::inside(program, statepoint);
+        let entries = directives::of_plain_call(statepoint);
+        call.attributes.retain(|(name, _)| *name != PASSTHROUGH);
+        if !entries.is_empty() {
+            call.attributes.push((PASSTHROUGH, statepoint.op().context().array(&entries)));
+        }
+        call
+    }
+
     /// The call that `statepoint` stands for.
     pub fn inside(program: &Program<'c>, statepoint: Statepoint<'c>) -> Self {
         let kept = statepoint.call_attributes();
@@ -70,6 +99,7 @@ impl<'c> Call<'c> {
                 .or_else(|| kept?.get("var_callee_type")),
             bundles,
             attributes: others.filter(|(name, _)| !STRUCTURAL.contains(name)).collect(),
+            successors: statepoint.op().successors().collect(),
         }
     }
 
@@ -96,7 +126,9 @@ impl<'c> Call<'c> {
         attributes.extend(self.variadic.map(|ty| ("var_callee_type", ty)));
 
         let sizes: Vec<i32> = self.bundles.iter().map(|bundle| bundle.1.len() as i32).collect();
-        let segments = [operands.len() as i32, sizes.iter().sum()];
+        let mut segments = vec![operands.len() as i32];
+        segments.extend(self.successors.iter().map(|_| 0));
+        segments.push(sizes.iter().sum());
         attributes.push(("operandSegmentSizes", context.i32_array(&segments)));
         attributes.push(("op_bundle_sizes", context.i32_array(&sizes)));
         if !self.bundles.is_empty() {
@@ -108,7 +140,8 @@ impl<'c> Call<'c> {
             operands: &operands,
             results: self.result.as_slice(),
             attributes: &attributes,
-            ..NewOp::named("llvm.call")
+            successors: &self.successors,
+            ..NewOp::named(if self.successors.is_empty() { "llvm.call" } else { "llvm.invoke" })
         })
     }
 }

@@ -5,6 +5,7 @@ use gc_mlir_dialects::{
     ir::{Builder, NewOp, Op, Value},
 };
 
+use super::call::intrinsic;
 use crate::{
     ir::{BuildLlvm, null_reference},
     program::{Program, layout::LENGTH_OFFSET},
@@ -19,6 +20,8 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
         let predicate = [("predicate", context.integer(64, 0))];
         builder.value_with("llvm.icmp", &[left, right], &predicate, result_type())
     };
+    // Without the rewrite, these are left for LLVM's to answer.
+    let query = |name| intrinsic(builder, name, &[op.operand(0)], result_type());
     // The collector writes a root behind the optimiser's back, even if nothing else can name it.
     let volatile = [("volatile_", context.unit())];
 
@@ -27,6 +30,8 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
         "gc.is_null" => Some(equal(op.operand(0), null_reference(builder, op.operand(0).ty()))),
         "gc.equal" => Some(equal(op.operand(0), op.operand(1))),
         "gc.bitcast" => Some(op.operand(0)),
+        "gc.pointer_base" => Some(query("llvm.experimental.gc.get.pointer.base")),
+        "gc.pointer_offset" => Some(query("llvm.experimental.gc.get.pointer.offset")),
         "gc.layout_address" => Some(symbol("layout")),
         "gc.derive" => Some(address(program, op)),
         "gc.load" => Some(builder.value("llvm.load", &[address(program, op)], result_type())),

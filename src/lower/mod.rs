@@ -5,10 +5,12 @@
 mod adapter;
 mod call;
 mod heap;
+mod pads;
 mod prepare;
 mod statepoint;
 mod symbols;
 
+use call::Call;
 use gc_mlir_dialects::{
     gc::Statepoint,
     ir::{Builder, Op, Region, StructuredLowering},
@@ -17,7 +19,7 @@ use gc_mlir_dialects::{
 use statepoint::{Needs, ReturnConventions, StatepointLowering};
 
 use crate::{
-    diagnostic::{Diagnostic, report},
+    diagnostic::{Diagnostic, Outcome, report},
     expand,
     ir::{Cfg, jump},
     program::{Function, Program, STRATEGY},
@@ -52,6 +54,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
     let returns = ReturnConventions::default();
     for program in Program::all(root)? {
         let needs = program.map_functions(|function| lower_function(&program, function, &returns));
+        let needs = needs.into_iter().collect::<Outcome<Vec<_>>>()?;
         symbols::lower(&program, needs.into_iter().fold(Needs::default(), Needs::union));
     }
     let mut left = None;
@@ -74,7 +77,11 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
 /// Upstream's conversion is slow, and rewritten LLVM-dialect code can do without it.
 fn needs_conversion(op: Op) -> bool {
     match op.name().as_str() {
-        "gc.statepoint" => Statepoint::of(op).is_some_and(|s| !statepoint::has_llvm_result(s)),
+        "gc.statepoint" | "gc.invoke" => {
+            Statepoint::of(op).is_some_and(|s| !statepoint::has_llvm_result(s))
+        }
+        "gc.landingpad" => false,
+        "gc.keep_alive" => !op.operands().all(|value| value.ty().is_llvm_compatible()),
         "gc.relocate" | "gc.result" => !op.results().all(|value| value.ty().is_llvm_compatible()),
         _ => op.dialect() != "llvm",
     }
@@ -93,10 +100,12 @@ fn lower_function<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     returns: &ReturnConventions<'c>,
-) -> Needs<'c> {
-    let is_projection = |op: &Op| op.is("gc.relocate") || op.is("gc.result");
+) -> Outcome<'c, Needs<'c>> {
+    let is_projection =
+        |op: &Op| matches!(op.name().as_str(), "gc.relocate" | "gc.result" | "gc.landingpad");
     let ops = function.op.descendants().filter(|op| op.dialect() == "gc" && !is_projection(op));
     let mut statepoints = StatepointLowering::new(program, function, returns);
+    statepoints.needs.pads.extend(pads::lower(function.op)?);
     for op in ops.collect::<Vec<_>>() {
         // What the conversion could not retype stays, and is reported.
         if !op.operands().all(|operand| operand.ty().is_llvm_compatible()) {
@@ -108,5 +117,13 @@ fn lower_function<'c>(
             None => heap::lower(program, op),
         }
     }
-    statepoints.needs
+    Ok(statepoints.needs)
+}
+
+/// Replaces a pending statepoint that has no projections with its call, declared a leaf.
+pub fn into_leaf_call<'c>(program: &Program<'c>, statepoint: Statepoint<'c>) {
+    let (op, mut call) = (statepoint.op(), Call::plain(program, statepoint));
+    call.attributes.push(("gc.leaf", op.context().unit()));
+    call.build(Builder::before(op));
+    op.erase();
 }

@@ -7,19 +7,20 @@
 use std::sync::Mutex;
 
 use gc_mlir_dialects::{
-    gc::{Relocate, Segment, Statepoint},
+    gc::{Continuation, Relocate, Segment, Statepoint},
     ir::{Attribute, Builder, Callee, Context, Op, Type, Value},
     llvm::Target,
 };
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     adapter::{self, Adapter},
     call::{Call, intrinsic},
+    pads::Support,
 };
 use crate::{
     ir::{BuildLlvm, cast_reference},
-    program::{Function, Program},
+    program::{Function, Program, directives::PASSTHROUGH},
 };
 
 pub const INTRINSIC: &str = "llvm.experimental.gc.statepoint.p0";
@@ -27,19 +28,26 @@ pub const VARIADIC_TRAMPOLINE: &str = "gc.call_variadic";
 /// The id that LLVM's own rewriter gives.
 const DEFAULT_ID: i64 = 0xABCD_EF00;
 
+/// The attributes of a call that its statepoint keeps.
+const CARRIED: [&str; 7] =
+    ["CConv", "TailCallKind", "branch_weights", "convergent", "no_unwind", "gc.cconv", PASSTHROUGH];
+
 /// The symbols that lowered code refers to.
 #[derive(Default)]
 pub struct Needs<'c> {
     pub intrinsic: bool,
     pub variadic_trampoline: bool,
     pub adapters: Vec<Adapter<'c>>,
+    pub pads: Vec<Support<'c>>,
 }
 
 impl Needs<'_> {
     pub fn union(mut self, other: Self) -> Self {
         self.adapters.extend(other.adapters);
+        self.pads.extend(other.pads);
         Self {
             adapters: self.adapters,
+            pads: self.pads,
             intrinsic: self.intrinsic || other.intrinsic,
             variadic_trampoline: self.variadic_trampoline || other.variadic_trampoline,
         }
@@ -82,6 +90,32 @@ fn carry_facts<'c>(relocate: Op<'c>, lowered: Value<'c>) {
     }
 }
 
+/// The back end drops the relocate of a small constant offset from its base, and then records the
+/// pointer in the deopt state as its own base. It must not see the offset.
+fn pin_derived_deopt_values<'c>(
+    builder: Builder<'c>,
+    statepoint: Statepoint<'c>,
+    call: &mut Call<'c>,
+) {
+    let bundle = |tag| call.bundles.iter().find(|bundle| bundle.0 == tag).map(|bundle| &bundle.1);
+    let Some((deopt, live)) = bundle("deopt").zip(bundle("gc-live")) else {
+        return;
+    };
+    let relocates = statepoint.projections().filter_map(Relocate::of);
+    let derived = relocates.filter(|relocate| relocate.base_index() != relocate.derived_index());
+    let mut derived: HashSet<Value> = derived.map(|r| live[r.derived_index()]).collect();
+    let pin = |&value: &Value<'c>| {
+        let copy = builder.opaque_copy(builder.first_lane(value));
+        let lanes = value.ty().as_vector().map(|_| [value, copy, builder.constant(32, 0)]);
+        (value, lanes.map_or(copy, |lanes| builder.value("llvm.insertelement", &lanes, value.ty())))
+    };
+    let pinned: HashMap<Value, Value> =
+        deopt.iter().filter(|v| derived.remove(*v)).map(pin).collect();
+    for value in call.bundles.iter_mut().flat_map(|bundle| &mut bundle.1) {
+        *value = pinned.get(value).copied().unwrap_or(*value);
+    }
+}
+
 pub struct StatepointLowering<'a, 'c> {
     program: &'a Program<'c>,
     returns: &'a ReturnConventions<'c>,
@@ -111,16 +145,21 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     }
 
     pub fn lower(&mut self, statepoint: Statepoint<'c>) {
-        let call = Call::inside(self.program, statepoint);
+        let pad = statepoint.landing_pad();
         let projections: Vec<Op> = statepoint.projections().collect();
         let wants_result = projections.iter().any(|op| op.is("gc.result"));
         // A pending statepoint must not claim that it has no roots.
         let (token, result) = match statepoint.is_pending() {
-            true => (None, call.build(Builder::before(statepoint.op())).results().next()),
-            false => self.wrap(statepoint, call, wants_result),
+            true => {
+                let call = Call::plain(self.program, statepoint);
+                (None, call.build(Builder::before(statepoint.op())).results().next())
+            }
+            false => self.wrap(statepoint, Call::inside(self.program, statepoint), wants_result),
         };
         for op in projections {
             let value = Relocate::of(op).zip(token).map(|(relocate, token)| {
+                let unwinds = pad.filter(|pad| pad.continuation() == Continuation::of(op));
+                let token = unwinds.and_then(|pad| pad.op().next()).map_or(token, Op::result);
                 let [base, derived] = [relocate.base_index(), relocate.derived_index()]
                     .map(|index| self.constant(32, index as i64));
                 let (builder, ty) = (Builder::before(op), op.result().ty());
@@ -131,6 +170,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
             });
             op.replace_with(value.or(result));
         }
+        pad.into_iter().for_each(|pad| pad.op().erase());
         statepoint.op().erase();
     }
 
@@ -177,7 +217,8 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let target = self.target(builder, &mut call);
 
         let parameters: Vec<Type> = call.arguments.iter().map(|argument| argument.0.ty()).collect();
-        let signature = context.llvm_function_type(&parameters, call.result).to_attribute();
+        let fixed = || context.llvm_function_type(&parameters, call.result).to_attribute();
+        let signature = call.variadic.unwrap_or_else(fixed);
         let is_transition = call.bundles.iter().any(|bundle| bundle.0 == "gc-transition");
         let flags = statepoint.flags().unwrap_or(0) | i64::from(is_transition);
         let target = self.with_attribute(target, "llvm.elementtype", signature);
@@ -197,11 +238,16 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         if !live.is_empty() {
             call.bundles.push(("gc-live", live));
         }
+        let mut casts = HashMap::new();
         for root in call.bundles.iter_mut().flat_map(|bundle| &mut bundle.1) {
-            *root = cast_reference(builder, *root, self.as_llvm_root(root.ty()));
+            let ty = self.as_llvm_root(root.ty());
+            if ty != root.ty() {
+                *root = *casts.entry(*root).or_insert_with(|| cast_reference(builder, *root, ty));
+            }
         }
+        pin_derived_deopt_values(builder, statepoint, &mut call);
         let result_attributes = call.attribute("res_attrs");
-        call.attributes.retain(|(name, _)| matches!(*name, "CConv" | "TailCallKind" | "no_unwind"));
+        call.attributes.retain(|(name, _)| CARRIED.contains(name));
         let (token_type, intrinsic_type) = *self.types.get_or_insert_with(|| {
             let intrinsic = "!llvm.func<token (i64, i32, ptr, i32, i32, ...)>";
             (context.parse_type("!llvm.token"), context.parse_type(intrinsic))
@@ -216,6 +262,9 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         };
         let token = wrapped.build(builder).result();
 
+        let returned = statepoint.op().successors().next();
+        let builder =
+            returned.map_or(builder, |b| Builder::at_start(b, statepoint.op().location()));
         let result = result_type.filter(|_| wants_result).map(|ty| match result_slot {
             Some(slot) => builder.value("llvm.load", &[slot], ty),
             None => {
@@ -267,20 +316,22 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
             Callee::Direct(symbol) => builder.address_of(symbol),
             Callee::Indirect(pointer) => pointer,
         };
-        if call.variadic.is_some() {
+        // %al matters only to a callee that gets something in a vector register.
+        let is_word = |ty: Type| ty.address_space().or(ty.integer_width()).is_some();
+        let is_plain = call.result.is_none()
+            && call.arguments.first().is_none_or(|first| first.1.get("llvm.sret").is_none())
+            && call.arguments.iter().all(|argument| is_word(argument.0.ty()));
+        if call.variadic.take_if(|_| !is_plain).is_some() {
             // A statepoint never sets %al, and may not return a value from a variadic callee. The
             // trampoline is called with a fixed signature, sets %al and jumps, leaving no frame.
             self.needs.variadic_trampoline = true;
             call.arguments.push(self.with_attribute(address, "llvm.nest", context.unit()));
             return builder.address_of(context.symbol(VARIADIC_TRAMPOLINE));
         }
-        if let Callee::Direct(_) = call.callee {
+        if address.defining_op().is_some_and(|op| op.is("llvm.mlir.addressof")) {
             return address;
         }
-        // The back end calls field 0 of whatever aggregate the pointer comes from. An optimiser can
-        // see through any copy but this one.
-        let identity =
-            [("asm_string", context.string("")), ("constraints", context.string("=r,0"))];
-        builder.value_with("llvm.inline_asm", &[address], &identity, address.ty())
+        // The back end calls field 0 of whatever aggregate the pointer comes from.
+        builder.opaque_copy(address)
     }
 }

@@ -2,7 +2,10 @@
 
 use gc_mlir_dialects::ir::{Attribute, Builder, Op};
 
-use super::statepoint::{INTRINSIC, Needs, VARIADIC_TRAMPOLINE};
+use super::{
+    pads,
+    statepoint::{INTRINSIC, Needs, VARIADIC_TRAMPOLINE},
+};
 use crate::{
     expand::bundled::append,
     place::PLACED,
@@ -27,6 +30,7 @@ pub fn lower<'c>(program: &Program<'c>, needs: Needs<'c>) {
         declare(VARIADIC_TRAMPOLINE, variadic_trampoline());
     }
 
+    pads::define(program, &needs.pads);
     needs.adapters.into_iter().for_each(|adapter| adapter.define(module));
 
     for function in &program.functions {

@@ -71,7 +71,7 @@ impl<'c> Calls<'c> {
                 return CallClass::Leaf;
             }
         }
-        if call.attribute("gc.leaf").is_some() {
+        if leaves::is_declared_leaf(call) {
             CallClass::Leaf
         } else if self.is_guaranteed_tail(call) {
             CallClass::Tail

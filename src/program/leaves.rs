@@ -5,8 +5,13 @@ use gc_mlir_dialects::{
     llvm,
 };
 
+use super::directives;
+
 /// LLVM's spelling of `gc.leaf`, in a function's `passthrough` list.
 pub const LLVM_LEAF: &str = "gc-leaf-function";
+
+/// The attributes that do not hold for a function or a call that collects.
+pub const COLLECTION_BREAKS: [&str; 3] = ["memory", "nofree", "nosync"];
 
 /// Library functions that may run the program's own code: comparators, exit and fork handlers,
 /// destructors. C++'s operator new, which calls a handler, is matched by its prefix.
@@ -21,11 +26,10 @@ const COLLECTING_INTRINSICS: [&str; 4] = [
     "llvm.memmove.element.unordered.atomic",
 ];
 
-/// Whether the user has declared `function` a leaf, in either spelling.
-pub fn is_declared_leaf(function: Op) -> bool {
-    let mut passed = function.attribute("passthrough").into_iter().flat_map(Attribute::elements);
-    function.attribute("gc.leaf").is_some()
-        || passed.any(|entry| passthrough_key(entry) == Some(LLVM_LEAF))
+/// Whether the user has declared a function or a call a leaf, in either spelling.
+pub fn is_declared_leaf(op: Op) -> bool {
+    op.attribute("gc.leaf").is_some()
+        || directives::entries(op).any(|entry| passthrough_key(entry) == Some(LLVM_LEAF))
 }
 
 /// The name of an entry of `passthrough`, which is a string or a pair of strings.
@@ -34,7 +38,7 @@ pub fn passthrough_key(entry: Attribute<'_>) -> Option<&str> {
 }
 
 /// Whether `name` is an intrinsic that may collect.
-pub fn is_collecting_intrinsic(name: &str) -> bool {
+fn is_collecting_intrinsic(name: &str) -> bool {
     COLLECTING_INTRINSICS.iter().any(|prefix| name.starts_with(prefix))
 }
 

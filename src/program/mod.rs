@@ -2,6 +2,7 @@
 //! strategy, and what its symbols are.
 
 mod calls;
+pub mod directives;
 pub mod layout;
 pub mod leaves;
 pub mod strategy;

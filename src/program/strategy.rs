@@ -58,6 +58,8 @@ pub struct Strategy<'c> {
     pub name: &'c str,
     /// The collector that the LLVM function names, which must be one that LLVM knows.
     pub llvm_collector: &'static str,
+    /// Whether it is or extends one of LLVM's, so that code that LLVM accepts is accepted.
+    pub follows_llvm: bool,
     /// Reference types besides `!gc.ref` and `!llvm.ptr<1>`.
     pub references: Vec<Type<'c>>,
     pub polls: bool,
@@ -80,6 +82,7 @@ impl<'c> Strategy<'c> {
         let ours = Self {
             name: DEFAULT,
             llvm_collector: "statepoint-example",
+            follows_llvm: false,
             references: Vec::new(),
             polls: true,
             counted_loop_trip_width: 16,
@@ -100,6 +103,7 @@ impl<'c> Strategy<'c> {
         Some(Self {
             name,
             llvm_collector: name,
+            follows_llvm: true,
             counted_loop_trip_width: 32,
             call_exemption: CallExemption::Dominating,
             hooks: [poll, allocate, None, None],
@@ -166,6 +170,11 @@ impl<'c> Strategy<'c> {
 
     pub fn is_reference(&self, ty: Type<'c>) -> bool {
         ty.is_gc_operand() || self.references.contains(&ty)
+    }
+
+    /// Whether a relocate can have this type: a reference, or a vector of LLVM's managed pointers.
+    pub fn is_movable(&self, ty: Type<'c>) -> bool {
+        self.is_reference(ty) || ty.as_vector().is_some_and(|(lane, _)| lane.is_gc_operand())
     }
 
     /// Whether a value of type `ty` is a reference, or has one inside it at any depth.

@@ -2,18 +2,19 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gc_mlir_dialects::{
-    gc::{RelocateFactory, Segment, Statepoint},
-    ir::{Builder, Op, Type, Value},
+    gc::{Continuation, RelocateFactory, Segment},
+    ir::{Builder, NewOp, Op, Type, Value},
 };
+use hashbrown::HashMap;
 
 use super::{
     plan::{New, Plan, Recipe, Subject, Version},
     scan::Handles,
-    snapshot::Site,
+    snapshot::{Ref, Site},
 };
 use crate::{
     analysis::Node,
-    ir::{Cfg, cast_reference, null_reference, pass_along_edge},
+    ir::{BuildLlvm, Cfg, cast_reference, null_reference, pass_along_edge},
 };
 
 /// New values refer to each other in cycles, so all are created before any gets its operands. The
@@ -27,9 +28,20 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
         Recipe::Argument { block, .. } => Some(*block),
         _ => None,
     });
-    let mut editor =
-        Editor { plan, handles, cfg, created: SecondaryMap::with_capacity(plan.values.len()) };
+    let copies = plan.grouped(|recipe| match recipe {
+        Recipe::RecomputeAfter { site, .. } => Some(*site),
+        _ => None,
+    });
+    let mut editor = Editor {
+        plan,
+        handles,
+        cfg,
+        created: SecondaryMap::with_capacity(plan.values.len()),
+        live_indices: vec![0; plan.values.len()],
+    };
 
+    // Both go first thing behind their site, so the relocates end up in front.
+    editor.create_copies(&copies);
     editor.create_relocates(&relocates);
     for &(block, new) in &arguments {
         let location = editor.original(new).location();
@@ -40,7 +52,10 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
     editor.connect_ops();
     for &(user, version) in &plan.repairs {
         let operand = handles.uses[user];
-        operand.op.set_operand(operand.position, editor.value(version));
+        editor.set_operand(operand.op, operand.position, version);
+    }
+    for &(question, version) in &plan.bases {
+        editor.set_operand(editor.maker(question), 0, version);
     }
     for group in relocates.chunk_by(|a, b| a.0 == b.0) {
         editor.extend_live_list(group);
@@ -49,6 +64,10 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
         editor.extend_edges(group);
     }
     editor.erase_replaced_originals();
+    for &(question, _) in &plan.bases {
+        let op = editor.maker(question);
+        op.replace_with([op.operand(0)]);
+    }
 }
 
 struct Editor<'a, 'c> {
@@ -56,6 +75,8 @@ struct Editor<'a, 'c> {
     handles: &'a Handles<'c>,
     cfg: &'a Cfg<'c>,
     created: SecondaryMap<New, Option<Value<'c>>>,
+    /// For each relocate, the index of its entry in the live list.
+    live_indices: Vec<usize>,
 }
 
 impl<'c> Editor<'_, 'c> {
@@ -80,7 +101,7 @@ impl<'c> Editor<'_, 'c> {
         match version {
             Version::Original(value) => self.handles.values[value],
             Version::New(new) => self.created[new].expect("all values are created first"),
-            Version::Null => unreachable!("only a merge of bases takes null"),
+            Version::Null => unreachable!("null is made for each user"),
         }
     }
 
@@ -92,46 +113,83 @@ impl<'c> Editor<'_, 'c> {
         }
     }
 
-    fn statepoint(&self, site: Site) -> Statepoint<'c> {
-        Statepoint::of(self.handles.sites[site]).expect("lowered statepoints have been refused")
+    /// Gives `user` a version, with the type that its operand has.
+    fn set_operand(&self, user: Op<'c>, position: usize, version: Version) {
+        user.set_operand(position, self.input(version, user.operand(position).ty(), user));
+    }
+
+    fn maker(&self, value: Ref) -> Op<'c> {
+        self.handles.values[value].defining_op().expect("an op made it")
+    }
+
+    /// The op that makes what `new` stands for, or is the base of.
+    fn model(&self, new: New) -> Op<'c> {
+        self.original(new).defining_op().expect("an op made it")
+    }
+
+    fn way(&self, site: Site) -> Continuation<'c> {
+        self.handles.sites[site].way.expect("lowered statepoints have been refused")
     }
 
     fn create_relocates(&mut self, relocates: &[(Site, New)]) {
         let mut factory = RelocateFactory::default();
-        let mut indices = vec![0; self.plan.values.len()];
+        // The two sites of an invoke share its live list.
+        let mut shared: HashMap<Op, HashMap<Subject, usize>> = HashMap::new();
         for group in relocates.chunk_by(|a, b| a.0 == b.0) {
-            let statepoint = self.statepoint(group[0].0);
+            let way = self.way(group[0].0);
+            let statepoint = way.statepoint();
             let first = statepoint.positions(Segment::Live).len();
-            for (index, &(_, new)) in (first..).zip(group) {
-                indices[new.index()] = index;
+            let mut listed = (statepoint.op().successors().len() > 0)
+                .then(|| shared.entry(statepoint.op()).or_default());
+            for (turn, &(_, new)) in group.iter().enumerate() {
+                let added = listed.as_mut().map_or(turn, |listed| {
+                    let next = listed.len();
+                    *listed.entry(self.plan.values[new].0).or_insert(next)
+                });
+                self.live_indices[new.index()] = first + added;
             }
-            let op = statepoint.op();
-            let last = op.next().filter(|next| next.is("gc.result")).unwrap_or(op);
-            let builder = Builder::after(last).located(op.location());
+            let builder = way.builder();
             for &(_, new) in group {
                 if let Recipe::Relocate { base, .. } = self.plan.values[new].1 {
-                    let pair = (indices[base.index()], indices[new.index()]);
-                    let ty = self.type_of(new);
-                    self.created[new] = Some(factory.create(builder, statepoint, pair, ty));
+                    let pair = (self.live_indices[base.index()], self.live_indices[new.index()]);
+                    self.created[new] = Some(factory.create(builder, way, pair, self.type_of(new)));
                 }
+            }
+            for &(_, new) in group.iter().filter(|entry| self.plan.held.contains(&entry.1)) {
+                keep_relocate(builder, self.value(Version::New(new)));
             }
         }
     }
 
-    /// Creates the selects and the recomputed pointers, on the operands of their originals.
+    fn create_copies(&mut self, copies: &[(Site, New)]) {
+        for group in copies.chunk_by(|a, b| a.0 == b.0) {
+            let builder = self.way(group[0].0).builder();
+            for &(_, new) in group {
+                self.created[new] = Some(builder.clone_op(self.model(new)).result());
+            }
+        }
+    }
+
+    /// Creates the parallel ops and the recomputed pointers, on the operands of their originals.
     fn create_ops(&mut self) {
         for (new, (_, recipe)) in &self.plan.values {
-            let model = || self.original(new).defining_op().expect("an op made it");
+            let model = || self.model(new);
             self.created[new] = Some(match *recipe {
                 Recipe::Select(_) => {
                     let (name, operands) = (model().name(), Vec::from_iter(model().operands()));
                     Builder::before(model()).value(name.as_str(), &operands, self.type_of(new))
                 }
+                Recipe::Lanes(_) => Builder::before(model()).clone_op(model()).result(),
+                Recipe::Splat(_) => splat(model()),
                 Recipe::Recompute { user, .. } => {
                     let builder = Builder::before(self.handles.uses[user].outermost);
                     builder.clone_op(model()).result()
                 }
-                Recipe::Relocate { .. } | Recipe::Argument { .. } => continue,
+                Recipe::Relocate { .. }
+                | Recipe::Argument { .. }
+                | Recipe::RecomputeAfter { .. } => {
+                    continue;
+                }
             });
         }
     }
@@ -145,7 +203,21 @@ impl<'c> Editor<'_, 'c> {
                         op().set_operand(position, self.input(choice, self.type_of(new), op()));
                     }
                 }
-                Recipe::Recompute { from, .. } => op().set_operand(0, self.value(from)),
+                // The references come first, and any index after them.
+                Recipe::Lanes(inputs) => {
+                    let count =
+                        op().operands().filter(|v| v.ty().integer_width().is_none()).count();
+                    for (position, input) in (0..count).zip(inputs) {
+                        self.set_operand(op(), position, input);
+                    }
+                }
+                Recipe::Splat(base) => {
+                    let insert = op().operand(0).defining_op().expect("`splat` made it");
+                    self.set_operand(insert, 1, base);
+                }
+                Recipe::Recompute { from, .. } | Recipe::RecomputeAfter { from, .. } => {
+                    self.set_operand(op(), 0, from);
+                }
                 Recipe::Relocate { .. } | Recipe::Argument { .. } => {}
             }
         }
@@ -154,7 +226,9 @@ impl<'c> Editor<'_, 'c> {
     /// Erases the pointers that are now recomputed at all their uses, each before its operand.
     fn erase_replaced_originals(&self) {
         let recomputed = self.plan.values.values().filter_map(|entry| match entry {
-            (Subject::Value(value), Recipe::Recompute { .. }) => Some(*value),
+            (Subject::Value(value), Recipe::Recompute { .. } | Recipe::RecomputeAfter { .. }) => {
+                Some(*value)
+            }
             _ => None,
         });
         let mut recomputed: Vec<_> = recomputed.collect();
@@ -168,12 +242,15 @@ impl<'c> Editor<'_, 'c> {
     }
 
     fn extend_live_list(&self, group: &[(Site, New)]) {
-        let statepoint = self.statepoint(group[0].0);
-        let added = group.iter().filter_map(|&(_, new)| match self.plan.values[new].1 {
-            Recipe::Relocate { before, .. } => Some(self.value(before)),
-            _ => None,
-        });
-        let live: Vec<Value> = statepoint.operands(Segment::Live).chain(added).collect();
+        let statepoint = self.way(group[0].0).statepoint();
+        let mut live: Vec<Value> = statepoint.operands(Segment::Live).collect();
+        for &(_, new) in group {
+            if let Recipe::Relocate { before, .. } = self.plan.values[new].1
+                && self.live_indices[new.index()] == live.len()
+            {
+                live.push(self.input(before, self.type_of(new), statepoint.op()));
+            }
+        }
         statepoint.set_live(&live);
     }
 
@@ -194,4 +271,26 @@ impl<'c> Editor<'_, 'c> {
             pass_along_edge(branch, successor, &values);
         }
     }
+}
+
+/// A vector of the type of `spread`, with that op's one pointer in every lane.
+fn splat(spread: Op<'_>) -> Value<'_> {
+    let (builder, ty) = (Builder::before(spread), spread.result().ty());
+    let null = null_reference(builder, ty);
+    let operands = [null, spread.operand(0), builder.constant(32, 0)];
+    let first = builder.value("llvm.insertelement", &operands, ty);
+    let mask = vec![0; ty.as_vector().map_or(0, |(_, lanes)| lanes)];
+    let mask = [("mask", ty.context().i32_array(&mask))];
+    builder.value_with("llvm.shufflevector", &[first, null], &mask, ty)
+}
+
+/// Gives a relocate a use. Without it the stack map would make a derived pointer in deopt state
+/// its own base.
+fn keep_relocate<'c>(builder: Builder<'c>, relocate: Value<'c>) {
+    let mut value = builder.first_lane(relocate);
+    if !value.ty().is_gc_operand() {
+        let native = value.ty().address_space().map(|_| builder.context().pointer_type(1));
+        value = cast_reference(builder, value, native.unwrap_or(builder.context().gc_ref_type()));
+    }
+    builder.create(NewOp { operands: &[value], ..NewOp::named("gc.keep_alive") });
 }

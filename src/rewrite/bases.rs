@@ -4,6 +4,9 @@
 //! into a value passes through one other value, both have the same base. A merge that only the root
 //! dominates joins different bases; if it may also be derived, that is a conflict, and it needs a
 //! parallel merge of the bases. So conflicts are exact, even around loops, in near-linear time.
+//!
+//! A vector has a vector of bases. An op that moves lanes shares its base with none of its inputs,
+//! so it counts as such a merge, and its parallel is the same op on their bases.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
@@ -17,7 +20,7 @@ pub enum Base {
     Null,
     /// A value of the function; for the start of an object, the reference itself.
     Value(Ref),
-    /// A value to be added beside this merge, which picks among the bases of its inputs.
+    /// A value to be added beside this merge or vector op, made from the bases of its inputs.
     Parallel(Ref),
 }
 
@@ -38,27 +41,75 @@ fn value(node: Node) -> Ref {
     Ref::new(node.index() - FIRST_VALUE)
 }
 
+/// How a reference is linked into a graph.
+enum Link {
+    From(Node),
+    ToSources,
+}
+
+/// The graph along which references flow, with some of them linked in as `link` says.
+fn flow_graph(snapshot: &Snapshot, link: impl Fn(Ref, Origin) -> Link) -> Graph {
+    let mut edges = vec![(Node::ROOT, CONSTANTS)];
+    for (value, definition) in &snapshot.definitions {
+        let link = match definition.origin {
+            Origin::Base | Origin::Opaque | Origin::Holder => Link::From(Node::ROOT),
+            Origin::Null | Origin::Constant => Link::From(CONSTANTS),
+            origin => link(value, origin),
+        };
+        match link {
+            Link::From(start) => edges.push((start, node(value))),
+            Link::ToSources => {
+                edges.extend(snapshot.sources(value).iter().map(|&s| (node(s), node(value))));
+            }
+        }
+    }
+    Graph::new(FIRST_VALUE + snapshot.definitions.len(), edges)
+}
+
+fn moves_lanes(origin: Origin) -> bool {
+    matches!(origin, Origin::Lanes(_) | Origin::Spread(..))
+}
+
+fn is_base_of(origin: Origin) -> bool {
+    matches!(origin, Origin::BaseOf(_))
+}
+
 impl Bases {
     pub fn new(snapshot: &Snapshot) -> Self {
         let definitions = &snapshot.definitions;
-        let mut edges = vec![(Node::ROOT, CONSTANTS)];
-        for (value, definition) in definitions {
-            match definition.origin {
-                Origin::Base | Origin::Opaque => edges.push((Node::ROOT, node(value))),
-                Origin::Null | Origin::Constant => edges.push((CONSTANTS, node(value))),
-                _ => edges.extend(snapshot.sources(value).iter().map(|&s| (node(s), node(value)))),
-            }
-        }
-        let flow = Graph::new(FIRST_VALUE + definitions.len(), edges);
-
         let origin = |value: Ref| definitions[value].origin;
-        let is_offset = |value| matches!(origin(value), Origin::Offset(..) | Origin::Relocated(_));
+        let any = |test: fn(Origin) -> bool| definitions.values().any(|d| test(d.origin));
+        let whole = flow_graph(snapshot, |_, _| Link::ToSources);
+
+        // Being derived ends where a base is asked for.
+        let descent = any(is_base_of).then(|| {
+            flow_graph(snapshot, |_, origin| match is_base_of(origin) {
+                true => Link::From(Node::ROOT),
+                false => Link::ToSources,
+            })
+        });
+        let descent = descent.as_ref().unwrap_or(&whole);
+        // Sharing a base ends where lanes move.
+        let flow = any(moves_lanes).then(|| {
+            let objects = whole.successors(Node::ROOT).filter(|&start| start != CONSTANTS);
+            let moves = whole.reachable_from(objects);
+            flow_graph(snapshot, |value, origin| match moves_lanes(origin) {
+                true if moves[node(value).index()] => Link::From(Node::ROOT),
+                true => Link::From(CONSTANTS),
+                false => Link::ToSources,
+            })
+        });
+        let flow = flow.as_ref().unwrap_or(&whole);
+
+        let is_offset = |value| {
+            matches!(origin(value), Origin::Offset(..) | Origin::Spread(..) | Origin::Relocated(_))
+        };
         let doubtful =
             |&v: &Ref| is_offset(v) || matches!(origin(v), Origin::Constant | Origin::Opaque);
-        let may_be_no_base = flow.reachable_from(definitions.keys().filter(doubtful).map(node));
+        let may_be_no_base = descent.reachable_from(definitions.keys().filter(doubtful).map(node));
 
         let mut bases: PrimaryMap<Ref, Base> = definitions.keys().map(Base::Value).collect();
-        for (here, dominator) in DominatorTree::new(&flow).top_down() {
+        for (here, dominator) in DominatorTree::new(flow).top_down() {
             if here == CONSTANTS {
                 continue;
             }
@@ -68,13 +119,16 @@ impl Bases {
                 Node::ROOT => Base::Parallel(value(here)),
                 _ => bases[value(dominator)],
             };
-            if inherited == Base::Null || may_be_no_base[here.index()] {
+            if inherited == Base::Null
+                || may_be_no_base[here.index()]
+                || is_base_of(origin(value(here)))
+            {
                 bases[value(here)] = inherited;
             }
         }
 
         let offsets = definitions.keys().filter(|&v| is_offset(v) && bases[v] != Base::Null);
-        let derived = flow.reachable_from(offsets.map(node));
+        let derived = descent.reachable_from(offsets.map(node));
         Self { bases, derived }
     }
 
@@ -133,6 +187,33 @@ mod tests {
         let cursor = function.add_argument(JOIN, &[3, 5]);
         function.define(JOIN, Origin::Offset(cursor, 0));
         assert_eq!(Bases::new(&function).of(cursor), Base::Parallel(either));
+    }
+
+    #[test]
+    fn a_shuffle_does_not_share_the_base_of_its_input() {
+        let cfg = two_edges();
+        let mut function = Snapshot::new(&cfg);
+        let objects = function.define(ENTRY, Origin::Base);
+        let fields = function.define(ENTRY, Origin::Offset(objects, 0));
+        let turned = function.define(ENTRY, Origin::Lanes([fields; 2]));
+        let either = function.define(ENTRY, Origin::Select([fields, turned]));
+        let plain = function.define(ENTRY, Origin::Lanes([objects; 2]));
+        let bases = Bases::new(&function);
+        assert_eq!(bases.of(turned), Base::Parallel(turned));
+        assert_eq!(bases.of(either), Base::Parallel(either));
+        assert_eq!(bases.of(plain), Base::Value(plain));
+    }
+
+    #[test]
+    fn the_base_of_a_derived_pointer_is_not_derived() {
+        let cfg = two_edges();
+        let mut function = Snapshot::new(&cfg);
+        let object = function.define(ENTRY, Origin::Base);
+        let field = function.define(ENTRY, Origin::Offset(object, 0));
+        let asked = function.define(ENTRY, Origin::BaseOf(field));
+        let bases = Bases::new(&function);
+        assert_eq!(bases.of(asked), Base::Value(object));
+        assert!(!bases.is_derived(asked));
     }
 
     #[test]

@@ -11,20 +11,18 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
-use hashbrown::{HashMap, hash_map::Entry};
+use hashbrown::{HashMap, HashSet, hash_map::Entry};
 
 use super::{
     bases::{Base, Bases},
     epochs::{Epoch, Epochs},
-    snapshot::{Origin, Ref, Site, Snapshot, Stretch},
+    remat::{Chains, Remat, RematPlace},
+    snapshot::{Held, Origin, Ref, Site, Snapshot, Stretch},
 };
 use crate::analysis::Node;
 
-/// No longer chain of offsets and casts is computed again, however cheap it is.
-const LONGEST_CHAIN: u32 = 10;
-
 /// A value that the rewrite adds.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct New(u32);
 entity_impl!(New, "v");
 
@@ -48,91 +46,106 @@ pub enum Recipe {
     Argument { block: Node, inputs: Range<usize> },
     /// A select on the same condition as the merge that it is the base of.
     Select([Version; 2]),
+    /// A copy of the vector op that it is the base of, on the bases of that op's inputs.
+    Lanes([Version; 2]),
+    /// A vector with one base in every lane.
+    Splat(Version),
     /// A copy of the subject's op on another operand, placed in front of the use with this index.
     Recompute { from: Version, user: usize },
+    /// The same, placed behind the relocates of a site.
+    RecomputeAfter { from: Version, site: Site },
 }
 
 #[derive(Default)]
 pub struct Plan {
     pub values: PrimaryMap<New, (Subject, Recipe)>,
     pub inputs: Vec<Version>,
-    /// Each stale use, by its index, with the value that it takes instead.
+    /// Each stale use, by its index, with the value that it takes instead. They are in order.
     pub repairs: Vec<(usize, Version)>,
+    /// What each question about a base comes to.
+    pub bases: Vec<(Ref, Version)>,
+    /// The relocates of derived pointers that the runtime reads, which may have no other use.
+    pub held: HashSet<New>,
+    pub doubts: Vec<Doubt>,
 }
 
-/// A reference that would have to be relocated, but whose base cannot be known.
+/// A value that is needed across a statepoint, but may not come out right. An opaque reference is
+/// taken for a base, and an aggregate is left as it is.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Unrelocatable {
+pub struct Doubt {
     pub value: Ref,
-    /// The index of the use that needs it, unless it is held for the runtime.
+    /// The index of a use that needs it, unless only the runtime does.
     pub user: Option<usize>,
 }
 
-/// Plans the rewrite. A derived pointer is computed again if that costs less than `threshold`.
-pub fn plan(snapshot: &Snapshot, bases: &Bases, threshold: u32) -> Result<Plan, Unrelocatable> {
+/// Plans the rewrite.
+pub fn plan(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Plan {
     let mut planner = Planner {
         snapshot,
         bases,
         epochs: Epochs::new(snapshot),
-        cheap_links: cheap_links(snapshot, bases, threshold),
+        chains: Chains::new(snapshot, bases, remat),
         recomputed: SecondaryMap::new(),
         answers: HashMap::new(),
         open: Vec::new(),
+        user: None,
+        doubted: HashSet::new(),
         plan: Plan::default(),
     };
     for index in 0..snapshot.uses.len() {
+        planner.user = Some(index);
         planner.repair(index);
-        let user = Some(index);
-        planner.answer_all().map_err(|value| Unrelocatable { value, user })?;
+        planner.answer_all();
     }
-    for &(value, site) in &snapshot.held {
-        planner.ask(Subject::Value(value), Epoch(Stretch::After(site)));
-        planner.answer_all().map_err(|value| Unrelocatable { value, user: None })?;
+    planner.user = None;
+    let mut seen = HashSet::new();
+    for &held in snapshot.held.iter().filter(|held| seen.insert((held.value, held.site))) {
+        planner.hold(held);
     }
-    Ok(planner.plan)
-}
-
-/// For each derived pointer that is cheap to compute again, the reference that it is made from.
-fn cheap_links(snapshot: &Snapshot, bases: &Bases, threshold: u32) -> PrimaryMap<Ref, Option<Ref>> {
-    let mut chains: PrimaryMap<Ref, (u32, u32)> = PrimaryMap::new();
-    let mut links = PrimaryMap::new();
     for (value, definition) in &snapshot.definitions {
-        let link = match definition.origin {
-            _ if bases.of(value) == Base::Value(value) => None,
-            Origin::Copy(from) => Some((from, 0)),
-            Origin::Offset(from, cost) => Some((from, cost)),
-            _ => None,
-        };
-        let (cost, length) = link.map_or((0, 0), |(from, cost)| {
-            (chains[from].0.saturating_add(cost), chains[from].1 + 1)
-        });
-        chains.push((cost, length));
-        let cheap = cost < threshold && length <= LONGEST_CHAIN;
-        links.push(link.filter(|_| cheap).map(|(from, _)| from));
+        if let Origin::BaseOf(_) = definition.origin {
+            let base = planner.base_of(Subject::Value(value));
+            let version = planner.ask(base, planner.defined_in(value));
+            planner.plan.bases.push((value, version));
+        }
     }
-    links
+    planner.answer_all();
+    planner.plan
 }
 
 struct Planner<'a> {
     snapshot: &'a Snapshot<'a>,
     bases: &'a Bases,
     epochs: Epochs,
-    cheap_links: PrimaryMap<Ref, Option<Ref>>,
+    chains: Chains,
     /// The latest copy of each cheap pointer. Later uses in the same stretch share it.
     recomputed: SecondaryMap<Ref, Option<(Stretch, New)>>,
     answers: HashMap<(Subject, Epoch), New>,
     /// The values that have been promised but have no recipe yet.
     open: Vec<(New, Epoch)>,
+    /// The use that is being repaired.
+    user: Option<usize>,
+    doubted: HashSet<Ref>,
     plan: Plan,
 }
 
 impl Planner<'_> {
+    fn origin(&self, value: Ref) -> Origin {
+        self.snapshot.definitions[value].origin
+    }
+
     fn defined_in(&self, value: Ref) -> Epoch {
         self.epochs.at(self.snapshot.definitions[value].at)
     }
 
     fn is_fresh(&self, value: Ref, epoch: Epoch) -> bool {
         self.bases.of(value) == Base::Null || self.defined_in(value) == epoch
+    }
+
+    fn doubt(&mut self, value: Ref) {
+        if self.doubted.insert(value) {
+            self.plan.doubts.push(Doubt { value, user: self.user });
+        }
     }
 
     fn repair(&mut self, user: usize) {
@@ -143,10 +156,10 @@ impl Planner<'_> {
         }
     }
 
-    /// Recurses at most [`LONGEST_CHAIN`] deep.
+    /// Recurses at most [`super::remat::LONGEST_CHAIN`] deep.
     fn recompute_or_ask(&mut self, value: Ref, user: usize) -> Version {
         let (subject, here) = (Subject::Value(value), self.snapshot.uses[user].at);
-        match (self.cheap_links[value], self.recomputed[value]) {
+        match (self.chains.source(value, RematPlace::AtUses, 1), self.recomputed[value]) {
             (None, _) => self.ask(subject, self.epochs.at(here)),
             (_, Some((stretch, copy))) if stretch == here => Version::New(copy),
             (Some(from), _) => {
@@ -158,10 +171,54 @@ impl Planner<'_> {
         }
     }
 
+    /// What `value` is computed from behind a site, if it is.
+    fn source_after(&self, value: Ref, site: Site) -> Option<Ref> {
+        self.chains.source(value, RematPlace::AfterStatepoints, self.snapshot.sites[site].ways)
+    }
+
+    /// Relocates the very value that the statepoint takes, even one that is cheap to compute again:
+    /// only that tells the runtime its base.
+    fn hold(&mut self, Held { value, site, user }: Held) {
+        let (subject, after) = (Subject::Value(value), Epoch(Stretch::After(site)));
+        let source = self.chains.source(value, RematPlace::AtUses, 1);
+        let version = match source.or(self.source_after(value, site)) {
+            Some(_) if self.bases.of(value) != Base::Null => {
+                let repairs = &self.plan.repairs;
+                let repair =
+                    user.and_then(|user| repairs.binary_search_by_key(&user, |r| r.0).ok());
+                let before = repair.map_or(Version::Original(value), |index| repairs[index].1);
+                let base = self.base_of(subject);
+                let recipe = Recipe::Relocate { site, before, base: self.promise(base, after) };
+                Version::New(self.plan.values.push((subject, recipe)))
+            }
+            _ => self.ask(subject, after),
+        };
+        if let Version::New(new) = version
+            && self.plan.values[new].0 == subject
+            && self.bases.of(value) != subject
+        {
+            self.plan.held.insert(new);
+        }
+    }
+
     fn ask(&mut self, subject: Subject, epoch: Epoch) -> Version {
+        let clobbered =
+            matches!(epoch.0, Stretch::After(site) if self.snapshot.sites[site].clobbers);
         match subject {
             Subject::Null => Version::Null,
             Subject::Value(value) if self.is_fresh(value, epoch) => Version::Original(value),
+            Subject::Value(value) if self.origin(value) == Origin::Holder => {
+                self.doubt(value);
+                Version::Original(value)
+            }
+            // The base of a base is never another such question, so this recurses once.
+            Subject::Value(value) if matches!(self.origin(value), Origin::BaseOf(_)) => {
+                self.ask(self.bases.of(value), epoch)
+            }
+            Subject::Value(_) if clobbered => Version::Null,
+            Subject::Parallel(merge) if clobbered && self.defined_in(merge) != epoch => {
+                Version::Null
+            }
             _ => Version::New(self.promise(subject, epoch)),
         }
     }
@@ -178,51 +235,62 @@ impl Planner<'_> {
         }
     }
 
-    fn base_of(&self, subject: Subject) -> Result<Subject, Ref> {
+    fn base_of(&mut self, subject: Subject) -> Subject {
         let Subject::Value(value) = subject else {
-            return Ok(subject);
+            return subject;
         };
-        match self.bases.of(value) {
-            Base::Value(base) if self.snapshot.definitions[base].origin == Origin::Opaque => {
-                Err(base)
-            }
-            base => Ok(base),
+        let base = self.bases.of(value);
+        if let Base::Value(base) = base
+            && self.origin(base) == Origin::Opaque
+        {
+            self.doubt(base);
         }
+        base
     }
 
-    fn answer_all(&mut self) -> Result<(), Ref> {
+    fn answer_all(&mut self) {
         while let Some((new, epoch)) = self.open.pop() {
             let subject = self.plan.values[new].0;
             self.plan.values[new].1 = match (subject, epoch.0) {
                 (Subject::Parallel(merge), _) if self.defined_in(merge) == epoch => {
-                    self.parallel_merge(merge, epoch)?
+                    self.parallel(merge, epoch)
                 }
                 (_, Stretch::Entry(block)) => self.argument(block, |_| subject),
-                (_, Stretch::After(site)) => {
-                    let base = self.base_of(subject)?;
-                    Recipe::Relocate {
-                        site,
-                        before: self.ask(subject, self.epochs.at(self.snapshot.sites[site])),
-                        // The base was defined no later than the subject, so it is stale too.
-                        base: if base == subject { new } else { self.promise(base, epoch) },
-                    }
-                }
+                (_, Stretch::After(site)) => self.cross(new, site),
             };
         }
-        Ok(())
     }
 
-    fn parallel_merge(&mut self, merge: Ref, epoch: Epoch) -> Result<Recipe, Ref> {
+    /// The recipe for `new`, which stands for its subject behind `site`.
+    fn cross(&mut self, new: New, site: Site) -> Recipe {
+        let (subject, epoch) = (self.plan.values[new].0, Epoch(Stretch::After(site)));
+        if let Subject::Value(value) = subject
+            && let Some(from) = self.source_after(value, site)
+        {
+            return Recipe::RecomputeAfter { from: self.ask(Subject::Value(from), epoch), site };
+        }
+        let base = self.base_of(subject);
+        Recipe::Relocate {
+            site,
+            before: self.ask(subject, self.epochs.at(self.snapshot.sites[site].before)),
+            // The base was defined no later than the subject, so it is stale too.
+            base: if base == subject { new } else { self.promise(base, epoch) },
+        }
+    }
+
+    fn parallel(&mut self, merge: Ref, epoch: Epoch) -> Recipe {
         let sources = self.snapshot.sources(merge).iter();
-        let bases = sources.map(|&source| self.base_of(Subject::Value(source)));
-        let bases = bases.collect::<Result<Vec<_>, _>>()?;
+        let bases: Vec<_> = sources.map(|&source| self.base_of(Subject::Value(source))).collect();
         let definition = self.snapshot.definitions[merge];
-        Ok(match (definition.origin, definition.at) {
+        let mut both = || [bases[0], bases[1]].map(|base| self.ask(base, epoch));
+        match (definition.origin, definition.at) {
             (Origin::Argument(_), Stretch::Entry(block)) => {
                 self.argument(block, |edge| bases[edge])
             }
-            _ => Recipe::Select([bases[0], bases[1]].map(|base| self.ask(base, epoch))),
-        })
+            (Origin::Spread(..), _) => Recipe::Splat(self.ask(bases[0], epoch)),
+            (Origin::Lanes(_), _) => Recipe::Lanes(both()),
+            _ => Recipe::Select(both()),
+        }
     }
 
     /// An argument of `block` that takes `subject_on` each incoming edge, by position.
@@ -265,9 +333,13 @@ mod tests {
         function.uses.push(Use { value, at });
     }
 
+    fn planned(function: &Snapshot, threshold: u32) -> Plan {
+        plan(function, &Bases::new(function), Remat { threshold, place: RematPlace::AtUses })
+    }
+
     /// The numbers of relocates, block arguments and recomputed pointers.
     fn counts(function: &Snapshot, threshold: u32) -> [usize; 3] {
-        let plan = plan(function, &Bases::new(function), threshold).unwrap();
+        let plan = planned(function, threshold);
         let count = |test: fn(&Recipe) -> bool| plan.values.values().filter(|v| test(&v.1)).count();
         [
             count(|recipe| matches!(recipe, Recipe::Relocate { .. })),
@@ -300,14 +372,13 @@ mod tests {
     }
 
     #[test]
-    fn a_pointer_derived_from_an_opaque_one_is_refused() {
+    fn a_pointer_derived_from_an_opaque_one_is_doubted() {
         let cfg = graph(1, &[]);
         let mut function = Snapshot::new(&cfg);
         let value = function.define(Node::ROOT, Origin::Opaque);
         let field = function.define(Node::ROOT, Origin::Offset(value, 0));
         function.add_site(Node::ROOT);
         use_in(&mut function, Node::ROOT, field);
-        let refusal = plan(&function, &Bases::new(&function), 0).err();
-        assert_eq!(refusal, Some(Unrelocatable { value, user: Some(0) }));
+        assert_eq!(planned(&function, 0).doubts, [Doubt { value, user: Some(0) }]);
     }
 }

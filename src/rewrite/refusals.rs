@@ -1,13 +1,10 @@
 //! Diagnostics for code that a moving collector cannot be right about.
 
-use gc_mlir_dialects::{
-    gc::Statepoint,
-    ir::{Attribute, Op},
-};
+use gc_mlir_dialects::ir::{Attribute, Op, Type};
 
 use super::{
     bases::Bases,
-    plan::{Plan, Recipe, Unrelocatable},
+    plan::{Doubt, Plan, Recipe},
     scan::Handles,
 };
 use crate::{
@@ -33,13 +30,18 @@ pub fn escapes<'c>(handles: &Handles<'c>, bases: &Bases) -> impl Iterator<Item =
     })
 }
 
-pub fn unrelocatable<'c>(
-    function: &Function<'c>,
-    handles: &Handles<'c>,
-    refusal: Unrelocatable,
-) -> Diagnostic<'c> {
-    let value = handles.values[refusal.value];
-    let (message, help) = match function.strategy.is_reference(value.ty()) {
+/// An error, unless the strategy and the spelling are LLVM's, which accepts such code.
+fn unless_llvm_accepts<'c>(function: &Function, ty: Type, error: Diagnostic<'c>) -> Diagnostic<'c> {
+    match function.strategy.follows_llvm && ty.is_llvm_compatible() {
+        true => error.only_warn(),
+        false => error,
+    }
+}
+
+pub fn doubt<'c>(function: &Function<'c>, handles: &Handles<'c>, doubt: &Doubt) -> Diagnostic<'c> {
+    let value = handles.values[doubt.value];
+    let is_reference = function.strategy.is_movable(value.ty());
+    let (message, help) = match is_reference {
         true => (
             "the base of this reference is unknown, but it is needed across a safepoint".to_owned(),
             "lower the op that makes it first, or compute it again after the safepoint",
@@ -49,36 +51,37 @@ pub fn unrelocatable<'c>(
             "take the reference out before the safepoint, and put it back afterwards",
         ),
     };
-    let error = Diagnostic::error(value.location(), message, help);
-    match refusal.user {
-        Some(user) => error.with_note(handles.uses[user].op.location(), "this later use needs it"),
-        None => error,
+    let mut error = Diagnostic::error(value.location(), message, help);
+    if let Some(user) = doubt.user {
+        error = error.with_note(handles.uses[user].op.location(), "this later use needs it");
+    }
+    match is_reference && value.defining_op().is_none_or(|op| op.dialect() != "llvm") {
+        true => error,
+        false => unless_llvm_accepts(function, value.ty(), error),
     }
 }
 
-/// Fails if a reference would have to be added to a statepoint that has been lowered.
+/// Fails if a value would have to be added behind a statepoint that has been lowered.
 pub fn lowered_statepoints<'c>(plan: &Plan, handles: &Handles<'c>) -> Outcome<'c> {
-    if handles.sites.values().all(|&op| Statepoint::of(op).is_some()) {
-        return Ok(());
-    }
     for (_, recipe) in plan.values.values() {
-        if let Recipe::Relocate { site, .. } = *recipe
-            && Statepoint::of(handles.sites[site]).is_none()
+        if let Recipe::Relocate { site, .. } | Recipe::RecomputeAfter { site, .. } = *recipe
+            && handles.sites[site].way.is_none()
         {
             let message = "a reference is live across this statepoint, which is already lowered";
             let help = "run --gc-rewrite before --gc-lower";
-            return Err(Diagnostic::error(handles.sites[site].location(), message, help));
+            return Err(Diagnostic::error(handles.sites[site].op.location(), message, help));
         }
     }
     Ok(())
 }
 
 /// A slot is no root, so a reference in it goes stale at any safepoint of the function.
-pub fn stack_slot<'c>(slot: Op<'c>, safepoint: Op<'c>) -> Diagnostic<'c> {
+pub fn stack_slot<'c>(function: &Function<'c>, slot: Op<'c>, safepoint: Op<'c>) -> Diagnostic<'c> {
     let message = "a reference in a stack slot is not updated when its object moves";
     let help = "keep it in an SSA value (--sroa and --mem2reg do that), or in an object";
-    Diagnostic::error(slot.location(), message, help)
-        .with_note(safepoint.location(), "objects may move here")
+    let error = Diagnostic::error(slot.location(), message, help)
+        .with_note(safepoint.location(), "objects may move here");
+    unless_llvm_accepts(function, slot.result().ty(), error)
 }
 
 /// The callers of a leaf have no roots, so it must not collect. LLVM does not check its spelling.

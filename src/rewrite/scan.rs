@@ -2,22 +2,18 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use gc_mlir_dialects::{
-    gc::{Relocate, RelocateFactory, Segment, Statepoint},
-    ir::{Block, Builder, Op, Region, Type, Value},
+    gc::{Continuation, Relocate, RelocateFactory, Segment, Statepoint},
+    ir::{Block, Op, Region, Type, Value},
 };
 use hashbrown::HashMap;
 
-use super::snapshot::{Origin, Ref, Site, Snapshot, Stretch, Use};
+use super::snapshot::{Held, Origin, Ref, Site, Snapshot, Stretch, Use};
 use crate::{
     analysis::Node,
     diagnostic::{Diagnostic, Outcome},
     ir::{Cfg, Kind, Kinds},
     program::{CallClass, Calls, strategy::Strategy},
 };
-
-/// What an offset costs to compute again, if it is not a constant. A constant one is free, since it
-/// folds into an addressing mode.
-const VARIABLE_OFFSET_COST: u32 = 2;
 
 /// The operand behind a [`Use`].
 #[derive(Clone, Copy)]
@@ -28,11 +24,27 @@ pub struct Operand<'c> {
     pub outermost: Op<'c>,
 }
 
+/// What is behind a [`Site`].
+#[derive(Clone, Copy)]
+pub struct SiteHandle<'c> {
+    /// The statepoint.
+    pub op: Op<'c>,
+    /// None for a statepoint that is lowered already.
+    pub way: Option<Continuation<'c>>,
+}
+
+/// What a finished statepoint does to a reference that it does not relocate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Omitted {
+    Added,
+    Clobbered,
+}
+
 /// The MLIR behind a snapshot.
 #[derive(Default)]
 pub struct Handles<'c> {
     pub values: PrimaryMap<Ref, Value<'c>>,
-    pub sites: PrimaryMap<Site, Op<'c>>,
+    pub sites: PrimaryMap<Site, SiteHandle<'c>>,
     pub uses: Vec<Operand<'c>>,
     /// Each reference that leaves the function's sight, and so must be a base, with the op to blame.
     pub escapes: Vec<(Ref, Op<'c>)>,
@@ -43,18 +55,22 @@ pub struct Handles<'c> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
     Plain,
+    /// A reference, or a vector of them.
     Reference,
-    /// An aggregate or a vector with a reference inside.
+    /// An aggregate with a reference inside.
     Holder,
 }
 
 pub struct Scanner<'a, 'c> {
-    strategy: &'a Strategy<'c>,
+    pub(super) strategy: &'a Strategy<'c>,
     calls: &'a Calls<'c>,
     cfg: &'a Cfg<'c>,
-    kinds: Kinds<'c>,
+    omitted: Omitted,
+    pub(super) kinds: Kinds<'c>,
     classes: HashMap<Type<'c>, Class>,
     numbers: HashMap<Value<'c>, Ref>,
+    /// The way out of an invoke that each of its successors starts with, and what it holds.
+    arrivals: HashMap<Block<'c>, (Continuation<'c>, Vec<(Ref, Option<usize>)>)>,
     /// The block being read.
     block: Node,
     snapshot: Snapshot<'a>,
@@ -62,11 +78,18 @@ pub struct Scanner<'a, 'c> {
 }
 
 impl<'a, 'c> Scanner<'a, 'c> {
-    pub fn new(strategy: &'a Strategy<'c>, calls: &'a Calls<'c>, cfg: &'a Cfg<'c>) -> Self {
+    pub fn new(
+        strategy: &'a Strategy<'c>,
+        calls: &'a Calls<'c>,
+        cfg: &'a Cfg<'c>,
+        omitted: Omitted,
+    ) -> Self {
         Self {
             strategy,
             calls,
             cfg,
+            omitted,
+            arrivals: HashMap::new(),
             kinds: Kinds::default(),
             classes: HashMap::new(),
             numbers: HashMap::new(),
@@ -86,15 +109,19 @@ impl<'a, 'c> Scanner<'a, 'c> {
             for (position, argument) in block.arguments().enumerate() {
                 match self.class_of(argument) {
                     Class::Plain => {}
-                    Class::Holder => _ = self.define(argument, Origin::Opaque),
+                    Class::Holder => _ = self.define(argument, Origin::Holder),
                     Class::Reference if node == Node::ROOT => {
                         _ = self.define(argument, Origin::Base)
                     }
+                    Class::Reference if self.rename_sole_input(argument, position) => {}
                     // Opaque until its inputs have been read.
                     Class::Reference => {
                         merges.push((node, position, self.define(argument, Origin::Opaque)));
                     }
                 }
+            }
+            if let Some((way, held)) = self.arrivals.remove(&block) {
+                self.arrive(way, &held);
             }
             block.ops().try_for_each(|op| self.outermost_op(op))?;
         }
@@ -107,7 +134,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
     fn class_of(&mut self, value: Value<'c>) -> Class {
         let (ty, strategy) = (value.ty(), self.strategy);
         *self.classes.entry(ty).or_insert_with(|| match () {
-            () if strategy.is_reference(ty) => Class::Reference,
+            () if strategy.is_movable(ty) => Class::Reference,
             () if strategy.holds_reference(ty) => Class::Holder,
             () => Class::Plain,
         })
@@ -122,6 +149,20 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let number = self.snapshot.define(self.block, origin);
         self.numbers.insert(value, number);
         number
+    }
+
+    /// An argument with one input is that input under another name, and needs no relocates of its own.
+    fn rename_sole_input(&mut self, argument: Value<'c>, position: usize) -> bool {
+        let &[edge] = self.cfg.graph.incoming(self.block) else {
+            return false;
+        };
+        let (branch, successor) = self.cfg.branch(edge);
+        let operands = branch.forwarded_operands(successor).unwrap_or_default();
+        let forwards_all = operands.len() == self.cfg.blocks[self.block].arguments().len();
+        let input = forwards_all.then(|| branch.operand(operands.start + position));
+        let number =
+            input.filter(|input| input.ty() == argument.ty()).and_then(|i| self.number_of(i));
+        number.inspect(|&number| _ = self.numbers.insert(argument, number)).is_some()
     }
 
     /// Fills in the inputs of the reference arguments of one block.
@@ -153,12 +194,15 @@ impl<'a, 'c> Scanner<'a, 'c> {
 
     fn outermost_op(&mut self, op: Op<'c>) -> Outcome<'c> {
         let kind = self.kinds.of(op);
+        let first_use = self.snapshot.uses.len();
         let takes_references = self.record_uses(op, op);
         if op.has_regions() {
             self.nested_ops(op);
         }
         match kind {
-            Kind::Statepoint => self.statepoint(Statepoint::of(op).expect("its kind says so")),
+            Kind::Statepoint => {
+                self.statepoint(Statepoint::of(op).expect("its kind says so"), first_use)
+            }
             Kind::Call => self.call(op),
             Kind::Return => self.record_escapes(op, op.operands()),
             Kind::Store(position) => self.record_escapes(op, [op.operand(position)]),
@@ -190,8 +234,10 @@ impl<'a, 'c> Scanner<'a, 'c> {
 
     fn define_region_arguments(&mut self, op: Op<'c>) {
         for argument in op.regions().flat_map(Region::blocks).flat_map(Block::arguments) {
-            if self.class_of(argument) != Class::Plain {
-                self.define(argument, Origin::Opaque);
+            match self.class_of(argument) {
+                Class::Plain => {}
+                Class::Reference => _ = self.define(argument, Origin::Opaque),
+                Class::Holder => _ = self.define(argument, Origin::Holder),
             }
         }
     }
@@ -205,7 +251,8 @@ impl<'a, 'c> Scanner<'a, 'c> {
                 continue;
             };
             any = true;
-            if self.snapshot.definitions[value].at != at {
+            // A question about a base needs only that base.
+            if self.snapshot.definitions[value].at != at && !op.is("gc.pointer_base") {
                 self.snapshot.uses.push(Use { value, at });
                 self.handles.uses.push(Operand { op, position, outermost });
             }
@@ -220,15 +267,15 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
     }
 
-    fn add_site(&mut self, op: Op<'c>) -> Site {
-        self.handles.sites.push(op);
+    fn add_site(&mut self, op: Op<'c>, way: Option<Continuation<'c>>) -> Site {
+        self.handles.sites.push(SiteHandle { op, way });
         self.snapshot.add_site(self.block)
     }
 
     fn call(&mut self, op: Op<'c>) {
         let escapes = match self.calls.classify(op) {
             CallClass::Lowered => {
-                self.add_site(op);
+                self.add_site(op, None);
                 false
             }
             // Whatever it returns is taken for a base, so it must not be one of its own arguments.
@@ -240,22 +287,43 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
     }
 
-    fn statepoint(&mut self, statepoint: Statepoint<'c>) {
+    /// `first_use` is the index of the first use that was recorded for its operands.
+    fn statepoint(&mut self, statepoint: Statepoint<'c>, first_use: usize) {
         let op = statepoint.op();
         self.record_escapes(op, statepoint.operands(Segment::Arguments));
-        let site = self.add_site(op);
-        if !statepoint.is_pending() {
-            return self.define_relocates(statepoint);
+        let mut held = Vec::new();
+        for position in statepoint.positions(Segment::Deopt).filter(|_| statepoint.is_pending()) {
+            let uses = &self.handles.uses[first_use..];
+            let user = uses.binary_search_by_key(&position, |operand| operand.position).ok();
+            let number = self.number_of(op.operand(position));
+            held.extend(number.map(|number| (number, user.map(|index| first_use + index))));
         }
-        for value in statepoint.operands(Segment::Deopt) {
-            let number = self.number_of(value);
-            self.snapshot.held.extend(number.map(|number| (number, site)));
+        match statepoint.landing_pad().map(|pad| pad.continuation()) {
+            None => self.arrive(statepoint.on_return(), &held),
+            // Both edges share the live list, so one relocate is enough to hold a value.
+            Some(unwind) => {
+                for (way, held) in [(statepoint.on_return(), held), (unwind, Vec::new())] {
+                    self.arrivals.insert(way.block(), (way, held));
+                }
+            }
+        }
+    }
+
+    /// Adds the site for a way out of a statepoint.
+    fn arrive(&mut self, way: Continuation<'c>, held: &[(Ref, Option<usize>)]) {
+        let statepoint = way.statepoint();
+        let site = self.add_site(statepoint.op(), Some(way));
+        self.snapshot.sites[site].ways = statepoint.op().successors().len().max(1) as u32;
+        self.snapshot.held.extend(held.iter().map(|&(value, user)| Held { value, site, user }));
+        if !statepoint.is_pending() {
+            self.snapshot.sites[site].clobbers = self.omitted == Omitted::Clobbered;
+            self.define_relocates(way);
         }
     }
 
     /// Defines the relocates of a finished statepoint, which a later one may have made stale.
-    fn define_relocates(&mut self, statepoint: Statepoint<'c>) {
-        let relocates = statepoint.projections().filter_map(Relocate::of);
+    fn define_relocates(&mut self, way: Continuation<'c>) {
+        let relocates = way.projections().filter_map(Relocate::of);
         let mut relocates: Vec<_> =
             relocates.map(|r| (r.base_index(), r.derived_index(), r.op().result())).collect();
         relocates.sort_by_key(|&(base, derived, _)| (base != derived, derived, base));
@@ -263,15 +331,13 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let mut bases = HashMap::new();
         for (base, derived, value) in relocates {
             if self.class_of(value) != Class::Reference {
-                self.define(value, Origin::Opaque);
+                self.define(value, Origin::Holder);
             } else if base == derived {
                 bases.insert(base, self.define(value, Origin::Base));
             } else {
                 let base = *bases.entry(base).or_insert_with(|| {
-                    let (builder, ty) =
-                        (Builder::after(statepoint.op()), statepoint.live(base).ty());
-                    let added =
-                        RelocateFactory::default().create(builder, statepoint, (base, base), ty);
+                    let (builder, ty) = (way.builder(), way.statepoint().live(base).ty());
+                    let added = RelocateFactory::default().create(builder, way, (base, base), ty);
                     self.handles.provisional.extend(added.defining_op());
                     self.define(added, Origin::Base)
                 });
@@ -283,10 +349,10 @@ impl<'a, 'c> Scanner<'a, 'c> {
     /// A projection gives addresses as of its own statepoint.
     fn check_projection(&self, op: Op<'c>) -> Outcome<'c> {
         let latest = match self.snapshot.exits[self.block] {
-            Stretch::After(site) => Some(self.handles.sites[site]),
+            Stretch::After(site) => self.handles.sites[site].way,
             Stretch::Entry(_) => None,
         };
-        if latest == op.operand(0).defining_op() {
+        if latest == Some(Continuation::of(op)) {
             return Ok(());
         }
         let message = format!("this {} is separated from its statepoint", op.name());
@@ -299,7 +365,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
             let origin = match (self.class_of(result), kind) {
                 (Class::Plain, _) => continue,
                 (Class::Holder, Kind::Null | Kind::Undefined | Kind::Constant) => Origin::Null,
-                (Class::Holder, _) => Origin::Opaque,
+                (Class::Holder, _) => Origin::Holder,
                 (Class::Reference, _) => self.origin(op, kind, takes_references),
             };
             self.define(result, origin);
@@ -307,48 +373,8 @@ impl<'a, 'c> Scanner<'a, 'c> {
     }
 
     /// The operand at `position`, if it is a reference.
-    fn reference(&mut self, op: Op<'c>, position: usize) -> Option<Ref> {
+    pub(super) fn reference(&mut self, op: Op<'c>, position: usize) -> Option<Ref> {
         let operand = op.operand(position);
         (self.class_of(operand) == Class::Reference).then(|| self.number_of(operand))?
-    }
-
-    fn is_constant(&mut self, value: Value<'c>) -> bool {
-        let kind = value.defining_op().map(|op| self.kinds.of(op));
-        matches!(kind, Some(Kind::Constant | Kind::Null | Kind::Undefined))
-    }
-
-    fn origin(&mut self, op: Op<'c>, kind: Kind, takes_references: bool) -> Origin {
-        let strategy = self.strategy;
-        // A foreign type has no null that could stand as the base of its constants.
-        let ty = op.result().ty();
-        let has_null = || ty.is_gc_ref() || ty.address_space().is_some();
-        let fixed_if =
-            |fixed: bool, origin| if fixed && has_null() { origin } else { Origin::Base };
-        let derived = match kind {
-            Kind::Null => return fixed_if(strategy.null_survives, Origin::Null),
-            Kind::Undefined => return fixed_if(strategy.undef_survives, Origin::Constant),
-            Kind::Constant => return fixed_if(!strategy.constants_move, Origin::Constant),
-            Kind::Cast if !takes_references => {
-                let constant = op.operands().all(|operand| self.is_constant(operand));
-                return fixed_if(constant && !strategy.constants_move, Origin::Constant);
-            }
-            Kind::Cast if op.operand_count() == 1 || op.is("gc.ssa_copy") => {
-                self.reference(op, 0).map(Origin::Copy)
-            }
-            Kind::Offset => {
-                let constant = op.operands().skip(1).all(|index| self.is_constant(index));
-                let cost = if constant { 0 } else { VARIABLE_OFFSET_COST };
-                self.reference(op, 0).map(|from| Origin::Offset(from, cost))
-            }
-            Kind::Select => {
-                let choices = self.reference(op, 1).zip(self.reference(op, 2));
-                choices.map(|choices| Origin::Select(choices.into()))
-            }
-            // An op that is not known may compute an address from whatever it can see.
-            Kind::Other if op.has_regions() || op.is("llvm.call_intrinsic") => None,
-            Kind::Other | Kind::Cast if takes_references => None,
-            _ => Some(Origin::Base),
-        };
-        derived.unwrap_or(Origin::Opaque)
     }
 }

@@ -4,13 +4,13 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::analysis::{Graph, Node};
 
-/// A value that is a reference, or holds one. They are numbered so that the operand of an op comes
+/// A value that is a reference or a vector of them, or holds one. They are numbered so that the operand of an op comes
 /// before its result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ref(u32);
 entity_impl!(Ref, "r");
 
-/// A statepoint.
+/// A way out of a statepoint. An invoke has two, which start its successors.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site(u32);
 entity_impl!(Site, "s");
@@ -30,12 +30,20 @@ pub enum Origin {
     Null,
     /// An address that never moves and need not be an object's; also undef.
     Constant,
-    /// In a way that hides its base, so that it cannot be relocated.
+    /// In a way that hides its base.
     Opaque,
+    /// An aggregate with a reference inside, which cannot be relocated.
+    Holder,
     /// The same address as another.
     Copy(Ref),
     /// An offset from another, at a cost for computing it again.
     Offset(Ref, u32),
+    /// A vector of offsets from one reference, at a cost for computing it again.
+    Spread(Ref, u32),
+    /// The base of another.
+    BaseOf(Ref),
+    /// Lanes of one or two others, in new positions. A single reference counts as one lane.
+    Lanes([Ref; 2]),
     /// A derived pointer that a finished statepoint relocated, with its relocated base.
     Relocated(Ref),
     Select([Ref; 2]),
@@ -57,20 +65,37 @@ pub struct Use {
     pub at: Stretch,
 }
 
+/// What matters about a [`Site`].
+#[derive(Clone, Copy, Debug)]
+pub struct Crossing {
+    pub before: Stretch,
+    /// How many ways lead out of the statepoint.
+    pub ways: u32,
+    /// Whether what the statepoint does not relocate already becomes null.
+    pub clobbers: bool,
+}
+
+/// A reference that the runtime may read during a call, whether or not it is used after it.
+#[derive(Clone, Copy, Debug)]
+pub struct Held {
+    pub value: Ref,
+    pub site: Site,
+    /// The index of its use by the statepoint, if that is in [`Snapshot::uses`].
+    pub user: Option<usize>,
+}
+
 /// Every block is reachable, and every definition dominates its uses.
 pub struct Snapshot<'a> {
     pub cfg: &'a Graph,
     /// The last stretch of each block.
     pub exits: PrimaryMap<Node, Stretch>,
-    /// The stretch before each statepoint.
-    pub sites: PrimaryMap<Site, Stretch>,
+    pub sites: PrimaryMap<Site, Crossing>,
     pub definitions: PrimaryMap<Ref, Definition>,
     /// For each block argument, its value on each incoming edge, in the graph's order.
     pub inputs: Vec<Ref>,
     /// In order within each stretch.
     pub uses: Vec<Use>,
-    /// References that the runtime may read during a call, whether or not they are used after it.
-    pub held: Vec<(Ref, Site)>,
+    pub held: Vec<Held>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -89,7 +114,8 @@ impl<'a> Snapshot<'a> {
 
     /// Appends a statepoint to `block`.
     pub fn add_site(&mut self, block: Node) -> Site {
-        let site = self.sites.push(self.exits[block]);
+        let site =
+            self.sites.push(Crossing { before: self.exits[block], ways: 1, clobbers: false });
         self.exits[block] = Stretch::After(site);
         site
     }
@@ -104,10 +130,15 @@ impl<'a> Snapshot<'a> {
     pub fn sources(&self, value: Ref) -> &[Ref] {
         let Definition { origin, at } = &self.definitions[value];
         match (origin, at) {
-            (Origin::Copy(from) | Origin::Offset(from, _) | Origin::Relocated(from), _) => {
-                std::slice::from_ref(from)
-            }
-            (Origin::Select(choices), _) => choices,
+            (
+                Origin::Copy(from)
+                | Origin::Offset(from, _)
+                | Origin::Spread(from, _)
+                | Origin::BaseOf(from)
+                | Origin::Relocated(from),
+                _,
+            ) => std::slice::from_ref(from),
+            (Origin::Select(choices) | Origin::Lanes(choices), _) => choices,
             (&Origin::Argument(first), &Stretch::Entry(block)) => {
                 &self.inputs[first..][..self.cfg.incoming(block).len()]
             }

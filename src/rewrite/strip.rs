@@ -3,11 +3,18 @@
 //! A collection reads, writes and frees all managed memory. An optimiser that believed otherwise
 //! could move an access through an old address to behind a statepoint.
 
-use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
+use gc_mlir_dialects::ir::{Attribute, Builder, Op, Type, Value};
+use hashbrown::HashSet;
 
+use super::intrinsics::Intrinsic;
 use crate::{
-    ir::Kind,
-    program::{Program, leaves::passthrough_key, strategy::Strategy},
+    ir::{Kind, Kinds},
+    program::{
+        Program,
+        directives::PASSTHROUGH,
+        leaves::{COLLECTION_BREAKS, passthrough_key},
+        strategy::Strategy,
+    },
 };
 
 const POINTER_CLAIMS: [&str; 8] = [
@@ -20,16 +27,29 @@ const POINTER_CLAIMS: [&str; 8] = [
     "llvm.returned",
     "llvm.writeonly",
 ];
-const FUNCTION_CLAIMS: [&str; 2] = ["nofree", "nosync"];
-const ACCESS_CLAIMS: [&str; 4] =
-    ["dereferenceable", "invariant", "invariantGroup", "noalias_scopes"];
+const ACCESS_CLAIMS: [&str; 5] =
+    ["access_groups", "dereferenceable", "invariant", "invariantGroup", "noalias_scopes"];
 
-/// Strips every function of the module, managed or not, since managed code may call it.
+/// Where the import keeps the metadata that the LLVM dialect has no words for.
+const METADATA: &str = "gc.metadata";
+/// The kinds of it that still hold for a load or a store.
+const TRUE_METADATA: [&str; 6] =
+    ["alias.scope", "align", "nonnull", "nontemporal", "range", "type"];
+
+/// Whether claims about a value of this type go. LLVM's collectors may reach any memory.
+fn is_affected<'c>(strategy: &Strategy<'c>, ty: Type<'c>) -> bool {
+    strategy.is_movable(ty) || (strategy.follows_llvm && ty.address_space().is_some())
+}
+
+/// Strips the signature of every function, and the body of each that is not managed, since managed
+/// code may call it or inline it.
 pub fn functions(program: &Program) {
-    let strategies = || program.functions.iter().map(|function| &function.strategy);
-    let mut extra: Vec<Type> = strategies().flat_map(|s| s.references.iter().copied()).collect();
-    extra.dedup();
-    let is_reference = |ty: Type| ty.is_gc_operand() || extra.contains(&ty);
+    let mut names = HashSet::new();
+    let strategies = program.functions.iter().map(|function| &*function.strategy);
+    let strategies: Vec<&Strategy> = strategies.filter(|s| names.insert(s.name)).collect();
+    let is_reference = |ty| strategies.iter().any(|strategy| is_affected(strategy, ty));
+    let managed: HashSet<Op> = program.functions.iter().map(|function| function.op).collect();
+    let mut kinds = Kinds::default();
 
     for function in program.module.children() {
         let Some((parameters, results)) = function.signature() else {
@@ -42,28 +62,54 @@ pub fn functions(program: &Program) {
                 function.set_attribute(name, kept);
             }
         }
+        if !managed.contains(&function) {
+            for inner in Vec::from_iter(function.descendants()) {
+                match Intrinsic::of(inner) {
+                    Some(Intrinsic::InvariantStart) => invariant_start(inner),
+                    _ => {
+                        strategies.iter().for_each(|strategy| op(strategy, inner, kinds.of(inner)))
+                    }
+                }
+            }
+        }
         if function.symbol().is_some_and(|symbol| program.calls.is_leaf(symbol)) {
             continue;
         }
         function.remove_attribute("memory_effects");
-        if let Some(passed) = function.attribute("passthrough") {
-            let is_true = |&entry: &Attribute| {
-                !passthrough_key(entry).is_some_and(|key| FUNCTION_CLAIMS.contains(&key))
-            };
-            let kept: Vec<Attribute> = passed.elements().filter(is_true).collect();
-            function.set_attribute("passthrough", function.context().array(&kept));
+        for name in ["passthrough", PASSTHROUGH] {
+            if let Some(passed) = function.attribute(name) {
+                function.set_attribute(
+                    name,
+                    without_entries(passed, |key| COLLECTION_BREAKS.contains(&key)),
+                );
+            }
         }
     }
 }
 
-/// Strips one op of a managed function.
+/// A `passthrough` list without the entries whose key `is_false`.
+fn without_entries<'c>(list: Attribute<'c>, is_false: impl Fn(&str) -> bool) -> Attribute<'c> {
+    let kept = list.elements().filter(|&entry| !passthrough_key(entry).is_some_and(&is_false));
+    list.context().array(&Vec::from_iter(kept))
+}
+
+/// Removes a promise that some memory stays as it is.
+pub fn invariant_start(op: Op) {
+    if op.successors().len() == 0 {
+        let builder = Builder::before(op);
+        let used = op.results().filter(|result| result.is_used());
+        op.replace_with(used.map(|result| builder.value("llvm.mlir.poison", &[], result.ty())));
+    }
+}
+
+/// Strips one op.
 pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) {
     match kind {
         Kind::Load | Kind::Store(_) => access(op),
         Kind::Call => {
             let arguments = op.as_call().map_or(0..0, |call| call.arguments);
             let strip = |name, values: &mut dyn Iterator<Item = Value<'c>>| {
-                let references = values.map(|value| strategy.is_reference(value.ty()));
+                let references = values.map(|value| is_affected(strategy, value.ty()));
                 if let Some(kept) = op.inherent(name).and_then(|l| without_claims(l, references)) {
                     op.set_attribute(name, kept);
                 }
@@ -71,7 +117,6 @@ pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) {
             strip("arg_attrs", &mut op.operands_at(arguments));
             strip("res_attrs", &mut op.results());
         }
-        Kind::Statepoint => statepoint(op),
         _ => {}
     }
 }
@@ -82,6 +127,13 @@ fn access(op: Op) {
             op.remove_attribute(claim);
         }
     }
+    if let Some(metadata) = op.attribute(METADATA) {
+        let kept = metadata.entries().filter(|(kind, _)| TRUE_METADATA.contains(&kind.as_str()));
+        match kept.clone().next() {
+            Some(_) => op.set_attribute(METADATA, op.context().dictionary(kept)),
+            None => op.remove_attribute(METADATA),
+        }
+    }
     if let Some(tags) = op.inherent("tbaa") {
         let tags: Vec<Attribute> = tags.elements().map(Attribute::to_mutable_tbaa_tag).collect();
         op.set_attribute("tbaa", op.context().array(&tags));
@@ -89,7 +141,7 @@ fn access(op: Op) {
 }
 
 /// A statepoint writes all memory, so no claim about any of its pointers is worth keeping.
-fn statepoint(op: Op) {
+pub fn statepoint(op: Op) {
     let Some(attributes) = op.inherent("call_attrs") else {
         return;
     };
@@ -110,13 +162,20 @@ fn without_claims<'c>(
     list: Attribute<'c>,
     references: impl Iterator<Item = bool>,
 ) -> Option<Attribute<'c>> {
+    let is_claim = |key: &str| POINTER_CLAIMS.iter().any(|c| c.strip_prefix("llvm.") == Some(key));
     let mut changed: Option<Vec<Attribute>> = None;
     for (index, (dictionary, is_reference)) in list.elements().zip(references).enumerate() {
+        if !is_reference || dictionary.entries().len() == 0 {
+            continue;
+        }
         let entries = dictionary.entries();
-        let kept = entries.clone().filter(|(name, _)| !POINTER_CLAIMS.contains(&name.as_str()));
-        if is_reference && kept.clone().count() < entries.len() {
-            let changed = changed.get_or_insert_with(|| list.elements().collect());
-            changed[index] = list.context().dictionary(kept);
+        let kept = entries.filter(|(name, _)| !POINTER_CLAIMS.contains(&name.as_str()));
+        let kept = list.context().dictionary(kept.map(|(name, value)| match name.as_str() {
+            PASSTHROUGH => (name, without_entries(value, is_claim)),
+            _ => (name, value),
+        }));
+        if kept != dictionary {
+            changed.get_or_insert_with(|| list.elements().collect())[index] = kept;
         }
     }
     changed.map(|dictionaries| list.context().array(&dictionaries))

@@ -12,10 +12,28 @@ llvm.func @unknown_bundle(%number: i32) attributes {gc.strategy = "gc-mlir"} {
 
 // -----
 
-llvm.func @llvm.experimental.deoptimize.isVoid(...)
-llvm.func @collecting_intrinsic() attributes {gc.strategy = "gc-mlir"} {
-  // expected-error @+1 {{it calls an intrinsic that may collect}}
-  llvm.call @llvm.experimental.deoptimize.isVoid() vararg(!llvm.func<void (...)>) : () -> ()
+llvm.func @work()
+llvm.func @id_that_is_no_number() attributes {gc.strategy = "gc-mlir"} {
+  // expected-error @+1 {{"statepoint-id" cannot be "seven"}}
+  llvm.call @work() {gc.passthrough = [["statepoint-id", "seven"]]} : () -> ()
+  llvm.return
+}
+
+// -----
+
+llvm.func @work()
+llvm.func @negative_patch_bytes() attributes {gc.strategy = "gc-mlir"} {
+  // expected-error @+1 {{"statepoint-num-patch-bytes" cannot be "-4"}}
+  llvm.call @work() {gc.passthrough = [["statepoint-num-patch-bytes", "-4"]]} : () -> ()
+  llvm.return
+}
+
+// -----
+
+llvm.func @work() attributes {passthrough = [["deopt-lowering", "live-out"]]}
+llvm.func @unknown_deopt_lowering() attributes {gc.strategy = "gc-mlir"} {
+  // expected-error @+1 {{"deopt-lowering" cannot be "live-out"}}
+  llvm.call @work() : () -> ()
   llvm.return
 }
 
@@ -23,12 +41,12 @@ llvm.func @collecting_intrinsic() attributes {gc.strategy = "gc-mlir"} {
 
 llvm.func @work()
 llvm.func @personality(...) -> i32
-llvm.func @call_with_successors() attributes {gc.strategy = "gc-mlir", personality = @personality} {
-  // expected-error @+1 {{llvm.invoke cannot be a statepoint: it has regions or successors}}
+llvm.func @token_in_use() attributes {gc.strategy = "gc-mlir", personality = @personality} {
+  // expected-error @+1 {{llvm.invoke cannot be a statepoint: it unwinds to a pad whose token is in use}}
   llvm.invoke @work() to ^done unwind ^caught : () -> ()
 ^caught:
-  %exception = llvm.landingpad cleanup : !llvm.struct<(ptr, i32)>
-  llvm.return
+  %token = llvm.landingpad cleanup : !llvm.token
+  llvm.resume %token : !llvm.token
 ^done:
   llvm.return
 }

@@ -67,4 +67,4 @@ pub use context::{Context, Location, Severity};
 pub use interfaces::{Call, Callee, StructuredLowering, Traits};
 pub use op::{Op, OwnedOp};
 pub use types::Type;
-pub use value::Value;
+pub use value::{Value, ValueNames};

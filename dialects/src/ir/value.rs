@@ -1,8 +1,9 @@
 //! SSA values.
 
-use std::iter;
+use std::{iter, marker::PhantomData};
 
 use super::{Block, Location, Op, Type};
+use crate::ffi::{MlirAsmState, capture, lossy};
 
 handle! {
     /// The result of an op, or the argument of a block.
@@ -51,5 +52,31 @@ impl<'c> Value<'c> {
     /// Makes every user take `replacement` instead.
     pub fn replace_with(self, replacement: Value<'c>) {
         mlir!(mlirValueReplaceAllUsesOfWith(self.raw, replacement.raw));
+    }
+}
+
+/// The names that the printer gives the values of one function.
+pub struct ValueNames<'c>(MlirAsmState, PhantomData<Op<'c>>);
+
+impl<'c> ValueNames<'c> {
+    /// Numbers the values in `function`, which must be valid and must not change meanwhile.
+    pub fn inside(function: Op<'c>) -> Self {
+        let flags = mlir!(mlirOpPrintingFlagsCreate());
+        mlir!(mlirOpPrintingFlagsAssumeVerified(flags));
+        let state = mlir!(mlirAsmStateCreateForOperation(function.raw, flags));
+        mlir!(mlirOpPrintingFlagsDestroy(flags));
+        Self(state, PhantomData)
+    }
+
+    /// A name such as `%arg0`.
+    pub fn of(&self, value: Value<'c>) -> String {
+        let print = |write, data| mlir!(mlirValuePrintAsOperand(value.raw, self.0, write, data));
+        lossy(&capture(print).1)
+    }
+}
+
+impl Drop for ValueNames<'_> {
+    fn drop(&mut self) {
+        mlir!(mlirAsmStateDestroy(self.0));
     }
 }

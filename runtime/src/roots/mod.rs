@@ -1,5 +1,6 @@
 //! Root enumeration: all that a collector needs to know about stacks and globals.
 
+pub mod deopt;
 mod images;
 mod stack_map;
 mod unwind;
@@ -34,6 +35,31 @@ pub struct Roots {
 }
 
 impl Roots {
+    /// Gives `take` each deopt value of the managed frame that has `depth` others inside it, with
+    /// its index. Returns none if the stack has no such frame.
+    pub fn read_frame(
+        &mut self,
+        depth: usize,
+        take: &mut dyn FnMut(usize, deopt::Value),
+    ) -> Result<Option<deopt::Summary>, Fatal> {
+        self.images.refresh()?;
+        let (mut passed, mut summary) = (0, None);
+        unwind::walk_stack(&mut |frame| {
+            let Some((id, values)) = self.images.stack_maps().deopt_at(frame.return_address())
+            else {
+                return;
+            };
+            if passed == depth {
+                summary = Some(deopt::Summary { id, count: values.len() });
+                for (index, &location) in values.iter().enumerate() {
+                    take(index, deopt::Value::read(frame, location));
+                }
+            }
+            passed += 1;
+        })?;
+        Ok(summary)
+    }
+
     /// Passes every root through `forward` and stores the answer. A derived pointer moves as far as
     /// its base does.
     ///

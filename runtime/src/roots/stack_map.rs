@@ -42,27 +42,43 @@ pub struct Pair {
     pub derived: Slot,
 }
 
-/// The roots of every statepoint, by return address.
+/// What is known about every statepoint, by return address.
 #[derive(Default)]
 pub struct StackMaps {
-    statepoints: HashMap<usize, Range<usize>>,
+    statepoints: HashMap<usize, Record>,
     pairs: Vec<Pair>,
+    deopt: Vec<Location>,
 }
 
-#[derive(Clone, Copy)]
-enum Location {
-    Constant(i32),
-    /// A large constant or the address of a stack object: nothing that moves.
-    Fixed,
-    /// Consecutive words: one for a reference, more for a vector of them.
-    Slots(Slot, usize),
+struct Record {
+    id: u64,
+    pairs: Range<usize>,
+    deopt: Range<usize>,
+}
+
+/// Where a value is. Sizes are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Constant(i64),
+    /// The value is the address of a stack object, which does not move.
+    Address(Slot),
+    /// In the frame: one word for a reference, more for a vector of them.
+    Spilled(Slot, usize),
+    /// In the register with this DWARF number.
+    InRegister(u16, usize),
     Elsewhere,
 }
 
 impl StackMaps {
     /// The roots of the frame that `return_address` returns into, if it is managed.
     pub fn roots_at(&self, return_address: usize) -> Option<&[Pair]> {
-        Some(&self.pairs[self.statepoints.get(&return_address)?.clone()])
+        Some(&self.pairs[self.statepoints.get(&return_address)?.pairs.clone()])
+    }
+
+    /// The id and the deopt values of the statepoint that returns to `return_address`.
+    pub fn deopt_at(&self, return_address: usize) -> Option<(u64, &[Location])> {
+        let record = self.statepoints.get(&return_address)?;
+        Some((record.id, &self.deopt[record.deopt.clone()]))
     }
 
     /// Adds a section, which the linker has made of one table from each object.
@@ -87,33 +103,38 @@ impl StackMaps {
             let (address, _frame_size, records) = (reader.u64()?, reader.u64()?, reader.u64()?);
             functions.push((address as usize, records));
         }
-        reader.skip(constant_count as usize * 8)?;
+        let constants = (0..constant_count).map(|_| reader.u64()).collect::<Result<Vec<_>>>()?;
 
         let mut locations = Vec::new();
         for (function, records) in functions {
             for _ in 0..records {
-                let offset = reader.record(&mut locations)?;
-                self.add_statepoint(function.wrapping_add(offset), &locations)?;
+                let (id, offset) = reader.record(&constants, &mut locations)?;
+                self.add_statepoint(id, function.wrapping_add(offset), &locations)?;
             }
         }
         Ok(())
     }
 
-    fn add_statepoint(&mut self, address: usize, locations: &[Location]) -> Result<()> {
-        use Location::{Constant, Fixed, Slots};
+    fn add_statepoint(&mut self, id: u64, address: usize, locations: &[Location]) -> Result<()> {
+        use Location::{Address, Constant, Spilled};
         // A statepoint starts with its calling convention, its flags and its number of deopt
         // values. Any other record is a patchpoint's, which holds no roots.
         let [Constant(_), Constant(_), Constant(deopt), rest @ ..] = locations else {
             return Ok(());
         };
-        let roots = rest.get(*deopt as usize..).ok_or(StackMapError::Corrupt)?;
+        let (deopt, roots) =
+            rest.split_at_checked(*deopt as usize).ok_or(StackMapError::Corrupt)?;
         let start = self.pairs.len();
         for pair in roots.chunks(2) {
-            let (base, derived, words) = match *pair {
-                [Constant(_) | Fixed, _] => continue,
-                [Slots(base, words), Constant(_) | Fixed] => (base, base, words),
-                [Slots(base, words), Slots(derived, same)] if words == same => {
-                    (base, derived, words)
+            let (base, derived, size) = match *pair {
+                [Constant(_) | Address(_), _] => continue,
+                [Spilled(base, size), Constant(_) | Address(_)] if size % WORD == 0 => {
+                    (base, base, size)
+                }
+                [Spilled(base, size), Spilled(derived, same)]
+                    if size == same && size % WORD == 0 =>
+                {
+                    (base, derived, size)
                 }
                 _ => return Err(StackMapError::UnsupportedRoot(address)),
             };
@@ -122,11 +143,14 @@ impl StackMaps {
                 ..slot
             };
             self.pairs.extend(
-                (0..words)
+                (0..size / WORD)
                     .map(|index| Pair { base: lane(base, index), derived: lane(derived, index) }),
             );
         }
-        self.statepoints.insert(address, start..self.pairs.len());
+        let first = self.deopt.len();
+        self.deopt.extend(deopt);
+        let record = Record { id, pairs: start..self.pairs.len(), deopt: first..self.deopt.len() };
+        self.statepoints.insert(address, record);
         Ok(())
     }
 }
@@ -163,33 +187,34 @@ impl Reader<'_> {
         (self.skip(self.position.next_multiple_of(8) - self.position)).map(drop)
     }
 
-    /// Reads a record's locations, and returns its offset in its function.
-    fn record(&mut self, locations: &mut Vec<Location>) -> Result<usize> {
-        let (_id, offset, _reserved) = (self.u64()?, self.u32()?, self.u16()?);
+    /// Reads a record's locations, and returns its id and its offset in its function.
+    fn record(&mut self, constants: &[u64], locations: &mut Vec<Location>) -> Result<(u64, usize)> {
+        let (id, offset, _reserved) = (self.u64()?, self.u32()?, self.u16()?);
         locations.clear();
         for _ in 0..self.u16()? {
-            locations.push(self.location()?);
+            locations.push(self.location(constants)?);
         }
         self.align()?;
         let (_padding, live_outs) = (self.u16()?, self.u16()?);
         self.skip(usize::from(live_outs) * 4)?;
         self.align()?;
-        Ok(offset as usize)
+        Ok((id, offset as usize))
     }
 
-    fn location(&mut self) -> Result<Location> {
+    fn location(&mut self, constants: &[u64]) -> Result<Location> {
         let ([kind, _], size, register) = (self.take()?, usize::from(self.u16()?), self.u16()?);
         let (_reserved, offset) = (self.u16()?, self.u32()? as i32);
-        let register = [Register::Rbx, Register::Rbp, Register::Rsp]
-            .into_iter()
-            .find(|&known| known as u16 == register);
-        Ok(match (kind, register) {
-            (3, Some(register)) if size % WORD == 0 => {
-                Location::Slots(Slot { register, offset }, size / WORD)
+        let mut anchors = [Register::Rbx, Register::Rbp, Register::Rsp].into_iter();
+        let anchor = anchors.find(|&known| known as u16 == register);
+        Ok(match (kind, anchor.map(|register| Slot { register, offset })) {
+            (1, _) => Location::InRegister(register, size),
+            (2, Some(slot)) => Location::Address(slot),
+            (3, Some(slot)) => Location::Spilled(slot, size),
+            (2 | 3, None) => Location::Elsewhere,
+            (4, _) => Location::Constant(offset.into()),
+            (5, _) if (offset as usize) < constants.len() => {
+                Location::Constant(constants[offset as usize].cast_signed())
             }
-            (1 | 3, _) => Location::Elsewhere,
-            (2 | 5, _) => Location::Fixed,
-            (4, _) => Location::Constant(offset),
             _ => return Err(StackMapError::Corrupt),
         })
     }
@@ -239,6 +264,15 @@ mod tests {
         let bytes = table(0x100, &[spill(40)], &[spill(0), spill(8)]);
         assert_eq!(offsets(&bytes, 0x105), Ok(Some(vec![(0, 8)])));
         assert_eq!(offsets(&bytes, 0x100), Ok(None));
+    }
+
+    #[test]
+    fn deopt_values_keep_their_locations() {
+        let mut maps = StackMaps::default();
+        maps.add_section(&table(0, &[constant(-1), (5, 8, 0, 0), (3, 4, 7, 12)], &[])).unwrap();
+        let spilled = Location::Spilled(Slot { register: Register::Rsp, offset: 12 }, 4);
+        let expected = [Location::Constant(-1), Location::Constant(99), spilled];
+        assert_eq!(maps.deopt_at(5), Some((0, &expected[..])));
     }
 
     #[test]

@@ -28,6 +28,12 @@ impl Frame {
         unsafe { _Unwind_GetIP(self.0) }
     }
 
+    /// What a register holds in this frame, if callees have to preserve it.
+    pub fn preserved_register(&self, number: u16) -> Option<usize> {
+        // SAFETY: as above; and the unwinder tracks %rbx, %rbp and %r12 to %r15.
+        matches!(number, 3 | 6 | 12..=15).then(|| unsafe { _Unwind_GetGR(self.0, number.into()) })
+    }
+
     /// The address of a slot in this frame.
     pub fn address_of(&self, slot: Slot) -> usize {
         // SAFETY: as above; and the unwinder tracks both registers, which callees preserve.

@@ -1,0 +1,155 @@
+//! Brings a function into the form that the scan reads: every safepoint is a statepoint in one of
+//! its own blocks, each invoke has its own successors, and what is no longer true is stripped.
+
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Attribute, Builder, Op, StructuredLowering, Value},
+};
+
+use super::{
+    intrinsics::{self, Intrinsic, RuntimeCalls, RuntimeFunction},
+    options::Options,
+    strip,
+};
+use crate::{
+    diagnostic::{Diagnostic, Outcome},
+    expand::structured,
+    ir::{Kind, Kinds, isolate_successors, null_reference, split_edge},
+    lower, place,
+    program::{CallClass, Function, Program, leaves},
+};
+
+pub struct Preparer<'a, 'c> {
+    pub program: &'a Program<'c>,
+    pub function: &'a Function<'c>,
+    pub options: &'a Options,
+    pub called: &'a mut Vec<RuntimeFunction<'c>>,
+}
+
+impl<'c> Preparer<'_, 'c> {
+    /// Returns a stack slot that holds a reference, if there is one.
+    pub fn run(mut self, lowering: &StructuredLowering<'c>) -> Outcome<'c, Option<Op<'c>>> {
+        let (strategy, calls) = (&*self.function.strategy, &self.program.calls);
+        let mut kinds = Kinds::default();
+        let (mut safepoints, mut others) = (Vec::new(), Vec::new());
+        let (mut slot, mut has_regions) = (None, false);
+        for op in self.function.op.descendants() {
+            has_regions |= op.has_regions();
+            let kind = kinds.of(op);
+            strip::op(strategy, op, kind);
+            match kind {
+                Kind::Statepoint => safepoints.push(op),
+                Kind::Call if calls.classify(op) == CallClass::Safepoint => safepoints.push(op),
+                Kind::Call | Kind::Other | Kind::Cast | Kind::Lanes => others.push(op),
+                Kind::StackSlot if slot.is_none() => {
+                    let ty = op.inherent("elem_type").and_then(Attribute::as_type);
+                    slot = ty.is_some_and(|ty| strategy.holds_reference(ty)).then_some(op);
+                }
+                _ => {}
+            }
+        }
+        others.into_iter().try_for_each(|op| self.other_op(op))?;
+        safepoints.into_iter().try_for_each(|op| self.safepoint(op))?;
+
+        if has_regions {
+            let is_safepoint = |op| match kinds.of(op) {
+                Kind::Call => calls.classify(op) == CallClass::Lowered,
+                kind => matches!(kind, Kind::Statepoint | Kind::Relocate | Kind::Result),
+            };
+            let yields = |op: Op<'c>| op.results().any(|result| strategy.is_movable(result.ty()));
+            structured::flatten(lowering, self.function, is_safepoint, yields)?;
+        }
+        Ok(slot)
+    }
+
+    fn other_op(&mut self, op: Op<'c>) -> Outcome<'c> {
+        match (Intrinsic::of(op), op.name().as_str()) {
+            (Some(query @ (Intrinsic::PointerBase | Intrinsic::PointerOffset)), _) => {
+                intrinsics::replace_query(op, query)?;
+            }
+            (Some(Intrinsic::InvariantStart), _) => strip::invariant_start(op),
+            (Some(Intrinsic::AtomicCopy(_)), "llvm.call_intrinsic")
+                if self.options.require_deopt && !place::calls::has_deopt_bundle(op) => {}
+            (Some(_), "llvm.call_intrinsic") if !leaves::is_declared_leaf(op) => {
+                self.safepoint(op)?;
+            }
+            (_, "gc.pointer_offset") => intrinsics::replace_query(op, Intrinsic::PointerOffset)?,
+            (_, "gc.call") => place::calls::bundle_state_at(op),
+            (_, "llvm.invoke") => isolate_successors(op),
+            (_, "llvm.addrspacecast") => self.skip_round_trip(op),
+            (_, "llvm.insertelement" | "llvm.shufflevector") => self.define_every_lane(op),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn safepoint(&mut self, op: Op<'c>) -> Outcome<'c> {
+        let statepoint = match Statepoint::of(op) {
+            Some(statepoint) => statepoint,
+            None => Statepoint::of(place::calls::mark(self.program, op)?).expect("it is marked"),
+        };
+        let op = statepoint.op();
+        strip::statepoint(op);
+        if op.successors().next().is_some_and(|normal| !normal.has_one_predecessor()) {
+            split_edge(op, 0, &[]);
+        }
+        if !statepoint.is_pending() {
+            return Ok(());
+        }
+        let intrinsic = Intrinsic::of(op);
+        if self.options.require_deopt && !statepoint.has_deopt() {
+            return self.without_deopt_state(statepoint, intrinsic);
+        }
+        let mut runtime =
+            RuntimeCalls { program: self.program, function: self.function, called: self.called };
+        match intrinsic {
+            Some(Intrinsic::Deoptimize) => runtime.deoptimize(statepoint),
+            Some(Intrinsic::AtomicCopy(kind)) => runtime.atomic_copy(statepoint, kind),
+            _ => Ok(()),
+        }
+    }
+
+    /// An optimiser may make an atomic copy out of a loop, with no state to give it.
+    fn without_deopt_state(&self, call: Statepoint<'c>, called: Option<Intrinsic>) -> Outcome<'c> {
+        if matches!(called, Some(Intrinsic::AtomicCopy(_)))
+            && call.op().result().uses().count() == 0
+        {
+            lower::into_leaf_call(self.program, call);
+            return Ok(());
+        }
+        let message = "this call may collect, but has no deopt state";
+        let help = "give it one, declare it a leaf, or leave out require-deopt";
+        Err(Diagnostic::error(call.op().location(), message, help))
+    }
+
+    /// A reference that is cast away and back keeps its base, and must keep up with its object.
+    fn skip_round_trip(&self, cast: Op<'c>) {
+        let away = cast.operand(0).defining_op().filter(|op| op.is("llvm.addrspacecast"));
+        let ty = cast.result().ty();
+        if let Some(original) = away.map(|away| away.operand(0))
+            && original.ty() == ty
+            && original != cast.result()
+            && self.function.strategy.is_movable(ty)
+        {
+            cast.replace_with([original]);
+        }
+    }
+
+    /// The collector reads every lane of a root, so none may be left undefined.
+    fn define_every_lane(&self, op: Op<'c>) {
+        if !self.function.strategy.is_movable(op.result().ty()) {
+            return;
+        }
+        let is_undefined = |vector: Value| {
+            let maker = vector.defining_op().filter(|_| vector.ty().as_vector().is_some());
+            maker.is_some_and(|op| op.is("llvm.mlir.undef") || op.is("llvm.mlir.poison"))
+        };
+        for (position, vector) in op.operands().enumerate().filter(|entry| is_undefined(entry.1)) {
+            op.set_operand(position, null_reference(Builder::before(op), vector.ty()));
+        }
+        if let Some(mask) = op.inherent("mask") {
+            let lanes: Vec<i32> = mask.i32_elements().map(|lane| lane.max(0)).collect();
+            op.set_attribute("mask", op.context().i32_array(&lanes));
+        }
+    }
+}
