@@ -13,7 +13,11 @@ use object::{
     read::elf::{FileHeader, SectionHeader},
 };
 
-use crate::{diagnostic::{Diagnostic, report}, ir::BuildLlvm, program::body_of};
+use crate::{
+    diagnostic::{Diagnostic, report},
+    ir::BuildLlvm,
+    program::body_of,
+};
 
 /// The module as LLVM IR, with nothing optimised.
 pub fn llvm_ir(module: Op) -> Result<String, Reported> {

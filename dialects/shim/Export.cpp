@@ -199,6 +199,9 @@ void Restorer::restoreSymbol(Operation *op, llvm::GlobalValue &symbol) {
     symbol.setDLLStorageClass(Symbol::DLLStorageClassTypes(*storage));
   if (auto model = number("tls_model", Symbol::LocalExecTLSModel))
     symbol.setThreadLocalMode(Symbol::ThreadLocalMode(*model));
+  // Upstream's export overlooks it on an alias.
+  if (op->hasAttr("dso_local"))
+    symbol.setDSOLocal(true);
   if (auto partition = propertyOf<StringAttr>(op, "partition"))
     symbol.setPartition(partition);
   if (auto bits = number("sanitizer", 15)) {

@@ -51,6 +51,16 @@ StringRef upstreamNameOfAttribute(llvm::Attribute attribute) {
       .Default("");
 }
 
+LLVM::MemoryEffectsAttr effectsOf(MLIRContext *context, llvm::MemoryEffects effects) {
+  if (effects == llvm::MemoryEffects::unknown())
+    return {};
+  using Where = llvm::IRMemLocation;
+  auto on = [&](Where where) { return LLVM::ModRefInfo(effects.getModRef(where)); };
+  return LLVM::MemoryEffectsAttr::get(context, on(Where::Other), on(Where::ArgMem),
+                                      on(Where::InaccessibleMem), on(Where::ErrnoMem),
+                                      on(Where::TargetMem0), on(Where::TargetMem1));
+}
+
 bool has(Operation *op, StringRef name) { return !name.empty() && op->getAttr(name); }
 
 bool isInDictionary(llvm::Attribute attribute, DictionaryAttr known) {
@@ -278,10 +288,9 @@ void Importer::addBundles(llvm::CallBase &call, Operation *op) {
 
 void Importer::completeCall(llvm::CallBase &call, Operation *op, NamedAttrList &properties) {
   llvm::AttributeList attributes = call.getAttributes();
-  // Upstream copies the callee's effects, which would outlive their removal there.
-  if (auto plain = dyn_cast<LLVM::CallOp>(op);
-      plain && !attributes.hasFnAttr(llvm::Attribute::Memory))
-    plain.removeMemoryEffectsAttr();
+  // Upstream mixes in the callee's effects, which would outlive their removal there.
+  if (auto plain = dyn_cast<LLVM::CallOp>(op))
+    plain.setMemoryEffectsAttr(effectsOf(op->getContext(), attributes.getMemoryEffects()));
   auto isKept = [&](llvm::Attribute entry) { return has(op, upstreamNameOfAttribute(entry)); };
   if (ArrayAttr rest = encodeUnless(call, attributes.getFnAttrs(), isKept))
     op->setAttr(residue::passthrough, rest);

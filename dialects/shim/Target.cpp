@@ -3,6 +3,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Target/LLVMIR/TypeToLLVM.h"
 #include "llvm-c/TargetMachine.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -41,6 +42,18 @@ const llvm::TargetLibraryInfoImpl &cLibrary() {
 } // namespace
 
 extern "C" {
+
+/// Null for `void`, and for what is no LLVM function type.
+MlirType gcLLVMFunctionResult(MlirType type) {
+  auto function = dyn_cast<LLVM::LLVMFunctionType>(unwrap(type));
+  Type result = function ? function.getReturnType() : Type();
+  return wrap(isa_and_nonnull<LLVM::LLVMVoidType>(result) ? Type() : result);
+}
+
+bool gcIsVariadicFunction(MlirType type) {
+  auto function = dyn_cast<LLVM::LLVMFunctionType>(unwrap(type));
+  return function && function.isVarArg();
+}
 
 bool gcIsLibraryName(MlirStringRef name) {
   llvm::LibFunc known;

@@ -251,6 +251,8 @@ unsafe extern "C" {
 
 // shim/Target.cpp
 unsafe extern "C" {
+    pub fn gcLLVMFunctionResult(ty: MlirType) -> MlirType;
+    pub fn gcIsVariadicFunction(ty: MlirType) -> bool;
     pub fn gcIsLibraryName(name: MlirStringRef) -> bool;
     pub fn gcHasLibrarySignature(name: MlirStringRef, signature: MlirType) -> bool;
     pub fn gcReturnsInRegisters(

@@ -1,11 +1,12 @@
 //! Reading: MLIR as it is, and LLVM IR without loss.
 
 mod format;
+mod raise;
 
 pub use format::Format;
 use gc_mlir_dialects::{
     driver,
-    ir::Location,
+    ir::{Location, Op},
     llvm::{self, Finding},
     pass::Reported,
 };
@@ -29,6 +30,7 @@ pub fn read<'c>(
     let imported = llvm::import(context, bytes, name);
     report(imported.findings.into_iter().map(diagnose))?;
     let module = imported.module.ok_or(Reported)?;
+    report(raise::run(Op::of_module(&module)))?;
     module.as_operation().verify().then_some(module).ok_or(Reported)
 }
 

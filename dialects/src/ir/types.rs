@@ -94,6 +94,16 @@ impl<'c> Type<'c> {
         usize::try_from(mlir!(gcArrayLength(self.raw))).ok()
     }
 
+    /// What an LLVM function type returns, unless that is `void`.
+    pub fn llvm_function_result(self) -> Option<Type<'c>> {
+        Self::nullable(mlir!(gcLLVMFunctionResult(self.raw)))
+    }
+
+    /// Whether this is an LLVM function type that ends in `...`.
+    pub fn is_variadic_function(self) -> bool {
+        mlir!(gcIsVariadicFunction(self.raw))
+    }
+
     /// The parameters and results of a builtin function type.
     pub fn signature(self) -> Option<(Vec<Type<'c>>, Vec<Type<'c>>)> {
         mlir!(mlirTypeIsAFunction(self.raw)).then(|| {
