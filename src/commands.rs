@@ -14,13 +14,20 @@ pub use crate::{
 };
 use crate::{
     expand::hooks,
-    lower, place,
+    lower, place, predicates,
     program::{LLVM_STRATEGY, Program, STRATEGY, strategy, strategy_name},
-    rewrite,
+    rewrite, simplify,
 };
 
 /// Every pass, in the order in which a program goes through them.
-pub static PASSES: [&Pass; 3] = [&place::PASS, &rewrite::PASS, &lower::PASS];
+pub static PASSES: [&Pass; 6] = [
+    &place::PASS,
+    &rewrite::PASS,
+    &predicates::PASS,
+    &simplify::PASS,
+    &predicates::STRIP_PASS,
+    &lower::PASS,
+];
 
 /// Registers the gc passes alone, for a host that has registered upstream's.
 pub fn register_own_passes() {

@@ -17,7 +17,7 @@ pub struct Diagnostic<'c> {
     severity: Severity,
     location: Location<'c>,
     message: Cow<'static, str>,
-    help: &'static str,
+    help: Cow<'static, str>,
     notes: Vec<(Location<'c>, String)>,
 }
 
@@ -28,13 +28,14 @@ impl<'c> Diagnostic<'c> {
     pub fn error(
         location: Location<'c>,
         message: impl Into<Cow<'static, str>>,
-        help: &'static str,
+        help: impl Into<Cow<'static, str>>,
     ) -> Self {
         Self {
             severity: Severity::Error,
             location,
             message: message.into(),
-            help,
+            help: help.into(),
+
             notes: Vec::new(),
         }
     }

@@ -38,9 +38,11 @@ mod expand;
 mod ir;
 mod lower;
 mod place;
+mod predicates;
 mod program;
 mod read;
 mod rewrite;
+mod simplify;
 mod tokens;
 
 #[doc(hidden)]

@@ -110,7 +110,7 @@ impl Generator {
         let [a, b] = [(); 2].map(|()| self.pick(&scope.objects));
         let [p, q] = [(); 2].map(|()| self.pick(&scope.pointers));
         let hash = scope.hash.clone();
-        match self.random.usize(0..if depth < 2 { 14 } else { 12 }) {
+        match self.random.usize(0..if depth < 2 { 15 } else { 12 }) {
             0 => scope
                 .objects
                 .push(self.value(format!("func.call @make({hash}) : (i64) -> !gc.ref"))),
@@ -167,8 +167,53 @@ impl Generator {
                     .push(self.value(format!("arith.select {absent}, {b}, {maybe} : !gc.ref")));
             }
             10 | 11 => self.mix(scope, p),
+            14 => self.null_tests(scope, depth),
             kind => self.structured(scope, depth, kind == 12),
         }
+    }
+
+    /// Branches on whether a reference is null, and tests it again on each arm and behind them.
+    fn null_tests(&mut self, scope: &mut Scope, depth: usize) {
+        let (condition, object) = (self.condition(scope), self.pick(&scope.objects));
+        let null = self.value("gc.null : !gc.ref".to_owned());
+        let maybe = self.value(format!("arith.select {condition}, {null}, {object} : !gc.ref"));
+        let mut test = self.test_for_null(&maybe);
+        if self.random.bool() {
+            let (other, logic) = (self.condition(scope), self.pick(&["andi", "ori"]));
+            test = self.value(format!("arith.{logic} {test}, {other} : i1"));
+        }
+        let [hash, passed] = [(); 2].map(|()| self.name());
+        self.line(format!("{hash}, {passed} = scf.if {test} -> (i64, !gc.ref) {{"));
+        for end in ["} else {", "}"] {
+            let mut arm = scope.clone();
+            self.statements(&mut arm, depth + 1);
+            self.mix_null_test(&mut arm, &maybe);
+            self.line(format!("scf.yield {}, {maybe} : i64, !gc.ref\n  {end}", arm.hash));
+        }
+        scope.hash = hash;
+        self.statement(scope, 2);
+        let retested = self.pick(&[maybe, passed]);
+        self.mix_null_test(scope, &retested);
+    }
+
+    /// Whether `value` is null, or whether it is not, in one of the spellings.
+    fn test_for_null(&mut self, value: &str) -> String {
+        let Some(predicate) = self.pick(&[None, Some("eq"), Some("ne")]) else {
+            return self.value(format!("gc.is_null {value} : !gc.ref"));
+        };
+        let pointer = self.value(format!("gc.bitcast {value} : !gc.ref to !llvm.ptr<1>"));
+        let null = self.value("llvm.mlir.zero : !llvm.ptr<1>".to_owned());
+        if self.random.bool() {
+            self.line("gc.poll".to_owned());
+        }
+        self.value(format!("llvm.icmp \"{predicate}\" {pointer}, {null} : !llvm.ptr<1>"))
+    }
+
+    fn mix_null_test(&mut self, scope: &mut Scope, value: &str) {
+        let (test, salt) = (self.test_for_null(value), self.random.i64(1..));
+        let salt = self.number(salt);
+        let salted = self.value(format!("arith.xori {}, {salt} : i64", scope.hash));
+        scope.hash = self.value(format!("arith.select {test}, {salted}, {} : i64", scope.hash));
     }
 
     /// The operands that give a block or a region its [`Self::receive`]d values.

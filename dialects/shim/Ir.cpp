@@ -77,9 +77,12 @@ void gcEraseForwardedOperand(MlirOperation op, size_t successor, size_t argument
   cast<BranchOpInterface>(unwrap(op)).getSuccessorOperands(successor).erase(argument);
 }
 
-bool gcIsInBoundsGep(MlirOperation op) {
-  auto gep = dyn_cast<LLVM::GEPOp>(unwrap(op));
-  return gep && bitEnumContainsAll(gep.getNoWrapFlags(), LLVM::GEPNoWrapFlags::inbounds);
+uint32_t gcGepFlags(MlirOperation op) {
+  return uint32_t(cast<LLVM::GEPOp>(unwrap(op)).getNoWrapFlags());
+}
+
+void gcSetGepFlags(MlirOperation op, uint32_t flags) {
+  cast<LLVM::GEPOp>(unwrap(op)).setNoWrapFlags(LLVM::GEPNoWrapFlags(flags));
 }
 
 /// The value of a `cf.switch` or `llvm.switch` case, or null.

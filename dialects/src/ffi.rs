@@ -149,7 +149,8 @@ unsafe extern "C" {
         values: *const MlirValue,
     );
     pub fn gcEraseForwardedOperand(op: MlirOperation, successor: usize, argument: usize);
-    pub fn gcIsInBoundsGep(op: MlirOperation) -> bool;
+    pub fn gcGepFlags(op: MlirOperation) -> u32;
+    pub fn gcSetGepFlags(op: MlirOperation, flags: u32);
     pub fn gcSwitchCaseValue(op: MlirOperation, index: usize) -> MlirAttribute;
     pub fn gcLoopTripCount(op: MlirOperation, count: *mut u64) -> bool;
     pub fn gcLoopCounter(op: MlirOperation) -> MlirValue;

@@ -101,6 +101,11 @@ impl Operator {
         }
     }
 
+    /// Whether this is null, undef, poison, true or false.
+    pub fn is_literal(self) -> bool {
+        matches!(self, Self::Null(_) | Self::Undef(_) | Self::Poison(_) | Self::Boolean(_))
+    }
+
     /// The sort of the result. A leaf may have any.
     pub fn sort(self) -> Sort {
         match self {

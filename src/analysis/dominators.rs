@@ -64,14 +64,14 @@ impl DominatorTree {
         pairs.map(|(&node, &parent)| (node, self.order[parent as usize]))
     }
 
-    /// A test, in constant time, of whether one reachable node dominates another or is it.
-    pub fn dominance(&self) -> impl Fn(Node, Node) -> bool {
+    /// Numbers the tree so that each subtree is a range. Returns its start and size, by position.
+    fn subtrees(&self) -> (Vec<u32>, Vec<u32>) {
         let count = self.order.len();
         let mut sizes = vec![1; count];
         for node in (1..count).rev() {
             sizes[self.parents[node] as usize] += sizes[node];
         }
-        // Number the tree so that each subtree is a range.
+
         let (mut starts, mut next_free) = (vec![0u32; count], vec![1; count]);
         for node in 1..count {
             let parent = self.parents[node] as usize;
@@ -79,6 +79,22 @@ impl DominatorTree {
             next_free[parent] += sizes[node];
             next_free[node] = starts[node] + 1;
         }
+        (starts, sizes)
+    }
+
+    /// The nodes in preorder, each with the first index past those that it dominates.
+    pub fn preorder(&self) -> Vec<(Node, u32)> {
+        let (starts, sizes) = self.subtrees();
+        let mut preorder = vec![(Node::ROOT, 0); self.order.len()];
+        for (position, &node) in self.order.iter().enumerate() {
+            preorder[starts[position] as usize] = (node, starts[position] + sizes[position]);
+        }
+        preorder
+    }
+
+    /// A test, in constant time, of whether one reachable node dominates another or is it.
+    pub fn dominance(&self) -> impl Fn(Node, Node) -> bool {
+        let (starts, sizes) = self.subtrees();
         move |upper, lower| {
             let [upper, lower] = [upper, lower].map(|node| self.positions[node.index()] as usize);
             (starts[upper]..starts[upper] + sizes[upper]).contains(&starts[lower])

@@ -2,11 +2,13 @@
 
 mod components;
 mod dominators;
+mod epochs;
 mod graph;
 mod search;
 
 pub use components::components;
 pub use dominators::DominatorTree;
+pub use epochs::{EpochStart, entry_epochs};
 pub use graph::{Edge, Graph, Node};
 pub use search::DepthFirst;
 

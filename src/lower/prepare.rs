@@ -4,7 +4,7 @@ use gc_mlir_dialects::ir::{Attribute, Builder, NewOp, Op};
 
 use crate::{
     diagnostic::Outcome,
-    place,
+    place, predicates,
     program::{Program, body_of},
 };
 
@@ -15,7 +15,7 @@ pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
         let mut states = Vec::new();
         for op in ops {
             match op.name().as_str() {
-                "gc.ssa_copy" => op.replace_with([op.operand(0)]),
+                "gc.ssa_copy" => predicates::remove_copy(op),
                 "gc.assume" => assume(op),
                 // A pending statepoint goes out as a plain call, with its deopt state.
                 "gc.call" => _ = place::calls::mark(program, op)?,

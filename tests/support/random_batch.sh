@@ -24,4 +24,20 @@ GC_MLIR_STRESS=1 gc-mlir run "$t.1" -O0 | diff "$t.expected" -
 # Polls that are placed late add safepoints to code that is already relocated.
 passes "$t.mlir" --gc-rewrite --gc-place-safepoints=all-backedges --gc-rewrite -o "$t.2"
 GC_MLIR_STRESS=1 gc-mlir run "$t.2" -O0 | diff "$t.expected" -
+
+# Rules keep programs right whatever is extracted, wherever they run, and if they are cut short.
+for pipeline in '--gc-predicate-info --gc-simplify' \
+  '--gc-predicate-info --gc-simplify=extract-worst' '--gc-simplify=budget=0'; do
+  # shellcheck disable=SC2086 # It holds several flags.
+  passes "$t.1" $pipeline -o "$t.3" 2>/dev/null
+  GC_MLIR_STRESS=1 gc-mlir run "$t.3" -O0 | diff "$t.expected" -
+  passes "$t.3" --gc-strip-copies -o "$t.4"
+  passes "$t.4" --gc-rewrite | diff "$t.4" -
+done
+passes "$t.mlir" --gc-predicate-info -o "$t.5"
+passes "$t.5" --gc-predicate-info | diff "$t.5" -
+passes "$t.5" --gc-simplify=extract-worst --gc-predicate-info --gc-rewrite --gc-simplify -o "$t.6"
+GC_MLIR_STRESS=1 gc-mlir run "$t.6" -O0 | diff "$t.expected" -
+passes "$t.5" --gc-simplify=extract-worst --gc-predicate-info --gc-rewrite --gc-simplify \
+  --mlir-disable-threading | diff "$t.6" -
 cat "$t.expected"

@@ -5,6 +5,7 @@ mod failure;
 mod files;
 mod opt;
 mod report;
+mod rules;
 mod session;
 
 pub use build::main as gc_mlir;

@@ -63,6 +63,11 @@ impl<'c> Builder<'c> {
         Self { location, ..self }
     }
 
+    /// The block of the new ops.
+    pub fn block(self) -> Block<'c> {
+        self.block
+    }
+
     /// The context of the new ops.
     pub fn context(self) -> Context<'c> {
         self.location.context()

@@ -23,6 +23,19 @@ pub struct Traits {
     pub return_like: bool,
 }
 
+/// The promises of an `llvm.getelementptr`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GepFlags(u32);
+
+impl GepFlags {
+    /// No promise.
+    pub const NONE: Self = Self(0);
+    /// `inbounds`
+    pub const IN_BOUNDS: Self = Self(3);
+    /// `inbounds|nuw`
+    pub const IN_BOUNDS_FORWARD: Self = Self(7);
+}
+
 /// What a call calls.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee<'c> {
@@ -91,9 +104,15 @@ impl<'c> Op<'c> {
         mlir!(gcEraseForwardedOperand(self.raw, successor, argument));
     }
 
-    /// Whether this is an `llvm.getelementptr inbounds`.
-    pub fn is_in_bounds_gep(self) -> bool {
-        mlir!(gcIsInBoundsGep(self.raw))
+    /// What an `llvm.getelementptr` promises.
+    pub fn gep_flags(self) -> Option<GepFlags> {
+        self.is("llvm.getelementptr").then(|| GepFlags(mlir!(gcGepFlags(self.raw))))
+    }
+
+    /// Changes what an `llvm.getelementptr` promises. Panics for another op.
+    pub fn set_gep_flags(self, flags: GepFlags) {
+        assert!(self.is("llvm.getelementptr"));
+        mlir!(gcSetGepFlags(self.raw, flags.0));
     }
 
     /// The value for which a `cf.switch` or an `llvm.switch` takes a successor other than its default.

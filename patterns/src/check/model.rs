@@ -31,6 +31,8 @@ pub enum Value {
     },
     Undef,
     Poison,
+    /// What a collector makes of undef or poison, if it does not let them be.
+    Garbage,
     Token(usize),
     Bytes {
         count: i64,
@@ -153,7 +155,7 @@ pub fn evaluate(
             }
             to
         }
-        // Casts and copies keep the address, and all else keeps undef and poison.
+        // Casts and copies keep the address, and all else keeps what is not defined.
         (_, [first, ..]) => first,
     })
 }
@@ -164,22 +166,30 @@ fn relocate(
     derived: Value,
     promises: Promises,
 ) -> Result<Value, Undefined> {
+    let destination = |start: i64| match OBJECTS.iter().position(|&object| object == start) {
+        Some(object) => COLLECTIONS[token][object],
+        None if start == 0 && token != 0 && !promises.has(Property::NullSurvives) => MOVED_NULL,
+        None if start == CONSTANT && token != 0 && !promises.has(Property::ConstantsStay) => {
+            MOVED_CONSTANT
+        }
+        None => start,
+    };
+    if matches!(base, Value::Pointer { address, base } if address != base) {
+        return Err(Undefined::WrongBase);
+    }
     let Value::Pointer { address, base: owner } = derived else {
-        // A collector that is handed garbage gives some address back.
-        let garbage = Value::Pointer { address: MOVED_NULL, base: MOVED_NULL };
-        return Ok(if promises.has(Property::UndefSurvives) { derived } else { garbage });
+        // A collector that is handed garbage gives some address back, unless its base stays.
+        let stays = matches!(base, Value::Pointer { base, .. } if destination(base) == base);
+        return Ok(if stays || promises.has(Property::UndefSurvives) {
+            derived
+        } else {
+            Value::Garbage
+        });
     };
     if base != (Value::Pointer { address: owner, base: owner }) {
         return Err(Undefined::WrongBase);
     }
-    let moved = match OBJECTS.iter().position(|&object| object == owner) {
-        Some(object) => COLLECTIONS[token][object],
-        None if owner == 0 && token != 0 && !promises.has(Property::NullSurvives) => MOVED_NULL,
-        None if owner == CONSTANT && token != 0 && !promises.has(Property::ConstantsStay) => {
-            MOVED_CONSTANT
-        }
-        None => owner,
-    };
+    let moved = destination(owner);
     let result = address.wrapping_add(moved - owner);
     if owner != 0 && (address == 0 || result == 0) && promises.has(Property::NullIsNeverDerived) {
         return Err(Undefined::BrokenPromise);
@@ -197,6 +207,7 @@ impl fmt::Display for Value {
             Self::Pointer { address, base } => write!(formatter, "{address}, derived from {base}"),
             Self::Undef => write!(formatter, "undef"),
             Self::Poison => write!(formatter, "poison"),
+            Self::Garbage => write!(formatter, "whatever the collector makes of it"),
             Self::Token(token) => {
                 write!(formatter, "a collection that moves {OBJECTS:?} to {:?}", COLLECTIONS[token])
             }

@@ -7,8 +7,9 @@ use std::fmt::Write;
 
 use super::model::{OBJECT_ALIGNMENT, Undefined, Value, evaluate};
 use crate::{
-    facts::{Promises, Property},
-    rule::{Conclusion, Guard, Rule, RuleError},
+    facts::{Fact, Promises, Property},
+    rule::{Conclusion, Guard, Pattern, Rule, RuleError},
+    term::{Operator, Sort},
 };
 
 const MOST_CASES: usize = 2_000_000;
@@ -16,6 +17,7 @@ const MOST_CASES: usize = 2_000_000;
 /// Fails, with a counterexample, unless the rule is right in every case that it applies to, and
 /// there is such a case.
 pub fn check_soundness(rule: &Rule) -> Result<(), RuleError> {
+    let rule = &with_nulls_as_variables(rule);
     let refuse = |problem: &str, help: String| {
         Err(rule.error(&rule.span, format!("the rule {} {problem}", rule.name), help))
     };
@@ -58,6 +60,22 @@ pub fn check_soundness(rule: &Rule) -> Result<(), RuleError> {
             refuse("never applies", "its guards contradict each other or its left side".to_owned())
         }
     }
+}
+
+/// On the left, `null` matches whatever has the address 0, even a pointer derived from an object.
+fn with_nulls_as_variables(rule: &Rule) -> Rule {
+    let mut rule = rule.clone();
+    let mut open = vec![&mut rule.left];
+    while let Some(pattern) = open.pop() {
+        if let Pattern::Apply(Operator::Null(_), _) = pattern {
+            *pattern = Pattern::Variable(rule.variables.len());
+            rule.guards.push(Guard::Fact(Fact::Null, rule.variables.len()));
+            rule.variables.push(("`null` on the left".to_owned(), Sort::Reference));
+        } else if let Pattern::Apply(_, operands) = pattern {
+            open.extend(operands.iter_mut().rev());
+        }
+    }
+    rule
 }
 
 enum Verdict {

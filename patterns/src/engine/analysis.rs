@@ -28,6 +28,8 @@ pub struct Data {
     pub depth: u8,
     /// Whether a reference is a fixed distance, not 0, from another.
     pub is_fixed_offset: bool,
+    /// Whether the class holds a literal.
+    pub is_literal: bool,
 }
 
 impl Data {
@@ -54,7 +56,8 @@ impl Analysis<Term> for Knowledge {
     fn make(graph: &mut EGraph, term: &Term, _: Id) -> Data {
         let operands = term.children();
         let operand = |position: usize| graph[operands[position]].data;
-        let literal = |fact: Fact, ty| Data { facts: fact.into(), ty, ..Data::default() };
+        let literal =
+            |fact: Fact, ty| Data { facts: fact.into(), ty, is_literal: true, ..Data::default() };
         let reference = |ty, depth| Data { ty, depth, ..Data::default() };
         match term.operator {
             Operator::Type(ty) => reference(Some(ty), 0),
@@ -86,6 +89,7 @@ impl Analysis<Term> for Knowledge {
         kept.facts = kept.facts.and(other.facts);
         kept.depth = kept.depth.min(other.depth);
         kept.is_fixed_offset |= other.is_fixed_offset;
+        kept.is_literal |= other.is_literal;
         DidMerge(*kept != before, *kept != other)
     }
 }

@@ -163,7 +163,11 @@ impl Terrain<'_> {
     /// The way through `node`, if its class is not settled but its operands are.
     fn way(&self, node: Id, ways: &[Option<Way>]) -> Option<Way> {
         let settled = |class: Id| ways[usize::from(self.graph.find(class))].as_ref();
-        if settled(node).is_some() {
+        // The other nodes of a literal's class may equal it on one branch only.
+        let is_local = || {
+            self.graph[node].data.is_literal && !self.graph.id_to_node(node).operator.is_literal()
+        };
+        if settled(node).is_some() || is_local() {
             return None;
         }
         let term = self.graph.id_to_node(node).map_children(|operand| self.graph.find(operand));

@@ -19,7 +19,7 @@ use crate::{
 const WIDEST_SEARCH: usize = 16;
 
 /// What stands for a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Choice {
     /// A value of the function.
     Original(ValueId),
@@ -57,6 +57,8 @@ pub struct Extracted {
     pub operands: Vec<(ValueId, usize, Choice)>,
     /// The choice for each of [`Function::uses`].
     pub uses: Vec<Choice>,
+    /// The step for each of [`Function::pinned`].
+    pub pinned: Vec<Choice>,
     /// The choice for each of [`Function::inputs`] whose argument stays.
     pub inputs: Vec<(usize, Choice)>,
 }
@@ -91,9 +93,7 @@ pub fn extract(function: &Function, graph: &EGraph, nodes: &[Id], settings: Sett
     };
     extractor.result.kept = vec![false; function.values.len()];
     extractor.result.uses = function.uses.iter().map(|used| Choice::Original(used.value)).collect();
-    for &value in &function.pinned {
-        extractor.keep(value);
-    }
+    extractor.result.pinned = function.pinned.iter().map(|&value| extractor.keep(value)).collect();
     // A relocate that is used as it is goes first, so that other views share it. Tests go last, so
     // that they move ahead of a statepoint only if nothing else needs the relocate.
     let turn_of = |used: &Use| match &function.values[used.value] {
@@ -190,8 +190,10 @@ impl Extractor<'_> {
         }
         let alone = self.ways[usize::from(need.class)].filter(|way| way.reach.includes(need.at));
         let alone = alone.map(|way| (way.term, way.reach));
-        if self.terrain.settings.preference == Preference::Worst {
-            return alone;
+        let is_own =
+            |term: &Term| need.may_keep && term == graph.id_to_node(self.nodes[need.origin]);
+        if class.data.is_literal || self.terrain.settings.preference == Preference::Worst {
+            return alone.filter(|(term, _)| !is_own(term));
         }
 
         let sharing = class.nodes.iter().take(WIDEST_SEARCH).filter_map(|&term| {

@@ -18,6 +18,7 @@ use link::Linker;
 use crate::{
     failure::{self, Failure},
     files::{self, Source, Usage},
+    rules,
     session::{self, Session, Strictness},
 };
 
@@ -47,6 +48,9 @@ enum Action {
         #[arg(last = true, value_name = "ARGS")]
         arguments: Vec<OsString>,
     },
+    /// Test or list rewrite rules
+    #[command(subcommand)]
+    Rules(rules::Action),
 }
 
 #[derive(Args)]
@@ -63,6 +67,10 @@ struct Build {
     /// Use this strategy, whatever the input names
     #[arg(long, value_name = "NAME")]
     strategy: Option<String>,
+
+    /// Add the rewrite rules in this file
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<String>,
 
     /// The collector to link
     #[arg(long, value_name = "NAME", default_value = "semispace")]
@@ -88,6 +96,7 @@ pub fn main() -> ExitCode {
             }
             Action::Build { build, output, .. } => build.write_program(output)?,
             Action::Run { build, arguments } => return build.run(&arguments),
+            Action::Rules(action) => action.run()?,
         }
         Ok(ExitCode::SUCCESS)
     })
@@ -116,8 +125,15 @@ impl Build {
         commands::supply_missing_hooks(Op::of_module(&module))?;
 
         let passes = session::pass_manager(&session.context)?;
-        for pass in commands::PASSES {
-            driver::add_pass(&passes, pass.name, "").map_err(Failure::Usage)?;
+        let rules = format!("rules={{{}}}", self.rules.join(","));
+        for (pass, options) in [
+            ("gc-place-safepoints", ""),
+            ("gc-rewrite", ""),
+            ("gc-predicate-info", "null-tests-only"),
+            ("gc-simplify", &rules),
+            ("gc-lower", ""),
+        ] {
+            driver::add_pass(&passes, pass, options).map_err(Failure::Usage)?;
         }
         session.run(&passes, &mut module)?;
         Ok(commands::object(Op::of_module(&module), self.level)?)

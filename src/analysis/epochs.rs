@@ -1,0 +1,46 @@
+//! The heap's addresses, put into SSA form as if they were one variable.
+//!
+//! Each statepoint starts an epoch, and so does each block where different ones meet. Where a
+//! definition dominates a use, the two are in the same epoch exactly when no path between them
+//! crosses a statepoint.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+
+use super::{DominatorTree, Graph, Node};
+
+/// Where an epoch starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EpochStart {
+    Entry(Node),
+    /// At the last statepoint of a block.
+    LastStatepoint(Node),
+}
+
+/// The epoch at the entry of each block. `collects` says which blocks hold a statepoint.
+///
+/// This takes the graph along which epochs flow, with a root that leads to each of their starts.
+/// Different ones meet at a block exactly when nothing but the root dominates it there.
+pub fn entry_epochs(cfg: &Graph, collects: impl Fn(Node) -> bool) -> PrimaryMap<Node, EpochStart> {
+    let entry = |block: Node| Node::new(1 + block.index());
+    let mut started: Vec<_> =
+        [Node::ROOT].into_iter().chain(cfg.nodes()).map(EpochStart::Entry).collect();
+
+    let mut edges = vec![(Node::ROOT, entry(Node::ROOT))];
+    for block in cfg.nodes() {
+        let mut exit = entry(block);
+        if collects(block) {
+            exit = Node::new(started.len());
+            started.push(EpochStart::LastStatepoint(block));
+            edges.push((Node::ROOT, exit));
+        }
+        edges.extend(cfg.successors(block).map(|successor| (exit, entry(successor))));
+    }
+
+    let flow = Graph::new(started.len(), edges);
+    for (node, dominator) in DominatorTree::new(&flow).top_down() {
+        if dominator != Node::ROOT {
+            started[node.index()] = started[dominator.index()];
+        }
+    }
+    cfg.nodes().map(|block| started[entry(block).index()]).collect()
+}

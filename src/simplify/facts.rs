@@ -1,0 +1,76 @@
+//! What is known about the references that the rules cannot look into.
+
+use gc_mlir_dialects::{
+    gc::Continuation,
+    ir::{Attribute, Callee, Op, Value},
+};
+use gc_mlir_patterns::facts::{Fact, Facts};
+
+use crate::{
+    ir::{Kind, constant_integer},
+    program::{Function, Program},
+};
+
+/// Of the function's parameter at `position`.
+pub fn of_parameter(function: &Function, position: usize) -> Facts {
+    stated(function.op.inherent("arg_attrs"), position)
+}
+
+/// Of the result of `op` at `position`.
+pub fn of_result<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    (op, kind): (Op<'c>, Kind),
+    position: usize,
+) -> Facts {
+    let returned = |own: Option<Attribute<'c>>, callee: Option<Callee<'c>>| {
+        let declaration = match callee {
+            Some(Callee::Direct(symbol)) => program.symbol(symbol),
+            _ => None,
+        };
+        let declared = declaration.and_then(|function| function.inherent("res_attrs"));
+        stated(own, position).and(stated(declared, position))
+    };
+    match kind {
+        Kind::Alloc => Facts::aligned_like(function.strategy.alignment.into()).and(Fact::NonNull),
+        Kind::Constant => Fact::Constant.into(),
+        Kind::Cast if op.is("llvm.inttoptr") => match constant_integer(op.operand(0)) {
+            None | Some(0) => Facts::default(),
+            Some(_) => Facts::from(Fact::Constant).and(Fact::NonNull),
+        },
+        Kind::Call => returned(op.inherent("res_attrs"), op.as_call().map(|call| call.callee)),
+        Kind::Result => {
+            let statepoint = Continuation::of(op).statepoint();
+            let own = statepoint.call_attributes().and_then(|kept| kept.get("res_attrs"));
+            returned(own, Some(statepoint.callee()))
+        }
+        _ => Facts::default(),
+    }
+}
+
+/// What one entry of `arg_attrs` or `res_attrs` says.
+fn stated(list: Option<Attribute>, position: usize) -> Facts {
+    let Some(attributes) = list.and_then(|list| list.elements().nth(position)) else {
+        return Facts::default();
+    };
+    let alignment = attributes.get("llvm.align").and_then(Attribute::as_integer);
+    let aligned = Facts::aligned_like(alignment.filter(|&bytes| bytes > 0).unwrap_or(1) as u64);
+    if attributes.get("llvm.nonnull").is_some() { aligned.and(Fact::NonNull) } else { aligned }
+}
+
+/// What a `gc.ssa_copy` of a condition, under that condition's own predicate, is known to be.
+pub fn of_copied_condition<'c>(copy: Op<'c>) -> Option<Fact> {
+    /// How many other predicates on the same condition are looked through.
+    const DEEPEST: usize = 8;
+
+    let outcome = copy.inherent("outcome")?.as_bool()?;
+    let copied = |value: &Value<'c>| {
+        value.defining_op().filter(|op| op.is("gc.ssa_copy")).map(|op| op.operand(0))
+    };
+    let mut names = std::iter::successors(Some(copy.operand(0)), copied).take(DEEPEST);
+    names.any(|name| name == copy.operand(1)).then_some(if outcome {
+        Fact::True
+    } else {
+        Fact::False
+    })
+}
