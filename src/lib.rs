@@ -1,11 +1,13 @@
 //! Precise, moving garbage collection for languages built on MLIR.
 //!
-//! A front end writes references as ordinary SSA values. Three passes take it from there:
+//! A front end writes references as ordinary SSA values. These passes take it from there:
 //!
 //! | Pass | Folder | What it does |
 //! |---|---|---|
 //! | `gc-place-safepoints` | `place` | Decides where a thread may stop |
 //! | `gc-rewrite` | `expand`, `rewrite` | Makes every relocation explicit |
+//! | `gc-predicate-info`, `gc-strip-copies` | `predicates` | Give values new names where a branch says more about them, and take those away |
+//! | `gc-simplify` | `simplify` | Applies declarative rules |
 //! | `gc-lower` | `lower` | Turns everything into the LLVM dialect |
 //!
 //! ```

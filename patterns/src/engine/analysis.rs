@@ -30,6 +30,8 @@ pub struct Data {
     pub is_fixed_offset: bool,
     /// Whether the class holds a literal.
     pub is_literal: bool,
+    /// Whether the class holds a relocate that is its own base.
+    pub is_relocated_base: bool,
 }
 
 impl Data {
@@ -67,7 +69,7 @@ impl Analysis<Term> for Knowledge {
             Operator::Poison(ty) => literal(Fact::Poison, Some(ty)),
             Operator::Boolean(value) => literal(if value { Fact::True } else { Fact::False }, None),
             Operator::Relocate if graph.find(operands[1]) == graph.find(operands[2]) => {
-                reference(operand(2).ty, 0)
+                Data { is_relocated_base: true, ..reference(operand(2).ty, 0) }
             }
             Operator::Relocate => reference(operand(2).ty, operand(2).depth),
             Operator::Cast => reference(operand(1).ty, operand(0).depth),
@@ -90,6 +92,7 @@ impl Analysis<Term> for Knowledge {
         kept.depth = kept.depth.min(other.depth);
         kept.is_fixed_offset |= other.is_fixed_offset;
         kept.is_literal |= other.is_literal;
+        kept.is_relocated_base |= other.is_relocated_base;
         DidMerge(*kept != before, *kept != other)
     }
 }

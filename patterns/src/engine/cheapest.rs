@@ -160,14 +160,23 @@ impl Terrain<'_> {
         }
     }
 
+    fn may_stand_for_class(&self, node: Id) -> bool {
+        let (term, data) = (self.graph.id_to_node(node), &self.graph[node].data);
+        match (term.operator, term.children()) {
+            // The other nodes of a literal's class may equal it on one branch only.
+            (operator, _) if data.is_literal => operator.is_literal(),
+            // Later passes must still see that a base is one.
+            (Operator::Relocate, &[_, base, derived]) if data.is_relocated_base => {
+                self.graph.find(base) == self.graph.find(derived)
+            }
+            _ => true,
+        }
+    }
+
     /// The way through `node`, if its class is not settled but its operands are.
     fn way(&self, node: Id, ways: &[Option<Way>]) -> Option<Way> {
         let settled = |class: Id| ways[usize::from(self.graph.find(class))].as_ref();
-        // The other nodes of a literal's class may equal it on one branch only.
-        let is_local = || {
-            self.graph[node].data.is_literal && !self.graph.id_to_node(node).operator.is_literal()
-        };
-        if settled(node).is_some() || is_local() {
+        if settled(node).is_some() || !self.may_stand_for_class(node) {
             return None;
         }
         let term = self.graph.id_to_node(node).map_children(|operand| self.graph.find(operand));

@@ -4,11 +4,12 @@
 //! A choice must reach its use; if none does, the original value stays, which always does.
 
 use egg::{Id, Language};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{
     Definition, EGraph, Function, Point, Preference, Settings, Use, ValueId,
     cheapest::{RELOCATE_COST, Reach, Terrain, Way},
+    views,
 };
 use crate::{
     facts::Facts,
@@ -87,6 +88,8 @@ pub fn extract(function: &Function, graph: &EGraph, nodes: &[Id], settings: Sett
         nodes,
         ways: terrain.cheapest(),
         chosen: vec![None; graph.nodes().len()],
+        families: views::families(graph),
+        relocated: vec![None; graph.nodes().len()],
         answers: vec![None; function.values.len()],
         open: Vec::new(),
         result: Extracted::default(),
@@ -119,6 +122,9 @@ struct Extractor<'a> {
     ways: Vec<Option<Way>>,
     /// The latest choice for each class.
     chosen: Vec<Option<(Choice, Reach)>>,
+    families: Vec<usize>,
+    /// For each family, the relocate that has been chosen for one of its views.
+    relocated: Vec<Option<(Choice, Reach)>>,
     /// What each value that has been kept turned into.
     answers: Vec<Option<Choice>>,
     open: Vec<(Slot, Need)>,
@@ -165,6 +171,9 @@ impl Extractor<'_> {
         loop {
             if let Some((choice, _)) = self.available(need.class, need.at) {
                 return choice;
+            } else if let Some((view, reach)) = self.other_view(need) {
+                let cast = self.push_step(Operator::Cast, smallvec![view], reach, need);
+                return Choice::New(cast);
             }
             let value = match self.best_way(need) {
                 Some((Term { operator: Operator::Leaf(leaf), .. }, _)) => leaf as ValueId,
@@ -179,6 +188,21 @@ impl Extractor<'_> {
                 _ => return self.keep(value),
             }
         }
+    }
+
+    /// A relocate of the same address under another type, unless the original casts one already.
+    fn other_view(&self, need: Need) -> Option<(Choice, Reach)> {
+        let graph = self.terrain.graph;
+        let view = self.relocated[self.families[usize::from(need.class)]]?;
+        let own = graph.id_to_node(self.nodes[need.origin]);
+        let is_shared = need.may_keep
+            && own.operator == Operator::Cast
+            && self.available(graph.find(own.children()[0]), need.at).is_some();
+        (view.1.includes(need.at)
+            && !is_shared
+            && !graph[need.class].data.is_literal
+            && self.terrain.settings.preference == Preference::Best)
+            .then_some(view)
     }
 
     /// A way that reaches the need and beats keeping the original.
@@ -226,13 +250,13 @@ impl Extractor<'_> {
 
     fn push_step(
         &mut self,
-        term: &Term,
+        operator: Operator,
         operands: SmallVec<[Choice; 3]>,
         reach: Reach,
         need: Need,
     ) -> usize {
         let data = self.terrain.graph[need.class].data;
-        let (operator, point, origin) = (term.operator, reach.from, need.origin);
+        let (point, origin) = (reach.from, need.origin);
         self.result.steps.push(Step {
             operator,
             operands,
@@ -259,15 +283,20 @@ impl Extractor<'_> {
         }
         let operands = term.children().iter().map(|&class| self.choose(operand(class, reach.from)));
         let operands = operands.collect();
-        Choice::New(self.push_step(&term, operands, reach, need))
+        Choice::New(self.push_step(term.operator, operands, reach, need))
     }
 
     fn relocate(&mut self, term: &Term, reach: Reach, need: Need, operands: [Need; 2]) -> Choice {
         let Operator::Leaf(token) = self.terrain.graph[term.children()[0]].nodes[0].operator else {
             unreachable!("a token is a leaf");
         };
-        let step =
-            self.push_step(term, [Choice::Original(token as ValueId); 3].into(), reach, need);
+        let step = self.push_step(
+            term.operator,
+            [Choice::Original(token as ValueId); 3].into(),
+            reach,
+            need,
+        );
+        self.relocated[self.families[usize::from(need.class)]] = Some((Choice::New(step), reach));
         self.open.extend(
             (1..).zip(operands).map(|(position, need)| (Slot::StepOperand(step, position), need)),
         );

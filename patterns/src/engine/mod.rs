@@ -10,6 +10,7 @@ mod extract;
 mod function;
 mod saturate;
 mod seeds;
+mod views;
 
 pub(crate) use analysis::{EGraph, Knowledge};
 pub use cheapest::Preference;
