@@ -1,11 +1,14 @@
 //! Runs one pass once, ours or LLVM's, on one thread, and gives the time of the pass alone.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     process::Command,
     time::{Duration, Instant},
 };
 
+use gc_mlir::commands::{self, Format};
+use gc_mlir_dialects::ir::Op;
 use melior::{
     Context,
     dialect::DialectRegistry,
@@ -32,10 +35,8 @@ pub fn context() -> Context {
 }
 
 pub fn import<'c>(context: &'c Context, llvm_ir: &Path) -> Module<'c> {
-    let output = Command::new(tool("mlir-translate")).arg("--import-llvm").arg(llvm_ir).output();
-    let text = String::from_utf8(output.unwrap().stdout).unwrap();
-    assert!(!text.is_empty(), "cannot import {}", llvm_ir.display());
-    Module::parse(context, &text).unwrap()
+    let (name, bytes) = (llvm_ir.to_string_lossy(), fs::read(llvm_ir).unwrap());
+    commands::read(context, &name, &bytes, Format::LlvmText).unwrap()
 }
 
 /// Runs `pass` on a copy of `input`. Returns the time and the result.
@@ -73,4 +74,16 @@ pub fn peer(input: &Path, passes: &str, output: &Path) -> Option<Duration> {
         times.rsplit_once('(')?.0.split_whitespace().last()?.parse::<f64>().ok()
     });
     Some(Duration::from_secs_f64(seconds.sum()))
+}
+
+pub fn our_relocates(module: &Module) -> usize {
+    Op::of_module(module).descendants().filter(|op| op.is("gc.relocate")).count()
+}
+
+pub fn peer_relocates(bitcode: &Path) -> usize {
+    let text = Command::new(tool("llvm-dis")).arg(bitcode).arg("-o=-").output().unwrap().stdout;
+    let text = String::from_utf8_lossy(&text);
+    text.lines()
+        .filter(|line| line.contains("call ") && line.contains("@llvm.experimental.gc.relocate"))
+        .count()
 }

@@ -6,6 +6,7 @@ mod contestants;
 mod shapes;
 
 use std::{
+    cell::LazyCell,
     env, fs,
     path::{Path, PathBuf},
     time::Duration,
@@ -14,11 +15,19 @@ use std::{
 use contestants::PEER_LIMIT_SECONDS;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, measurement::WallTime};
 
-/// Each of our passes, with the pipeline that does its job in `opt`.
-const PAIRS: [(&str, &str); 2] = [
-    ("gc-place-safepoints", "function(place-safepoints)"),
-    ("gc-rewrite", "rewrite-statepoints-for-gc"),
+/// One of our passes, and the pipeline that does its job in `opt`.
+type Pair = (&'static str, &'static str);
+
+const REWRITE: Pair = ("gc-rewrite", "rewrite-statepoints-for-gc");
+/// Each pair, and whether it takes its own side's rewritten code.
+const PAIRS: [(Pair, bool); 3] = [
+    (("gc-place-safepoints", "function(place-safepoints)"), false),
+    (REWRITE, false),
+    (("gc-simplify", "function(instcombine<no-verify-fixpoint>)"), true),
 ];
+
+/// A slower run of `opt` is not repeated.
+const SAMPLED_BELOW: Duration = Duration::from_secs(3);
 
 struct Row {
     pass: &'static str,
@@ -26,6 +35,8 @@ struct Row {
     ours: Duration,
     /// Nothing if `opt` was given up.
     peer: Option<Duration>,
+    /// How many relocates each side leaves.
+    relocates: (usize, Option<usize>),
 }
 
 fn main() {
@@ -62,19 +73,31 @@ fn measure(criterion: &mut Criterion, path: &Path, scratch: &Path) -> Vec<Row> {
     let input = path.file_stem().unwrap().to_string_lossy();
     let context = contestants::context();
     let module = contestants::import(&context, path);
-    let output = scratch.join("output.bc");
+    let [output, peer_rewritten] = ["output.bc", "rewritten.bc"].map(|name| scratch.join(name));
+    let rewritten = contestants::ours(&context, &module, REWRITE.0).1;
+    let peer_rewritten = LazyCell::new(|| {
+        contestants::peer(path, REWRITE.1, &peer_rewritten).map(|_| &*peer_rewritten)
+    });
 
-    let rows = PAIRS.into_iter().filter_map(|(pass, peer_pipeline)| {
+    let rows = PAIRS.into_iter().filter_map(|((pass, peer_pipeline), takes_rewritten)| {
+        let module = if takes_rewritten { &rewritten } else { &module };
         let mut group = criterion.benchmark_group(format!("{pass}/{input}"));
         group.sampling_mode(SamplingMode::Flat);
-        let ours = median(&mut group, "gc-mlir", || contestants::ours(&context, &module, pass).0)?;
-        let run_peer = || contestants::peer(path, peer_pipeline, &output);
+        let ours = median(&mut group, "gc-mlir", || contestants::ours(&context, module, pass).0)?;
+        let path = if takes_rewritten { *peer_rewritten } else { Some(path) };
+        let run_peer = || contestants::peer(path?, peer_pipeline, &output);
         let limit = Duration::from_secs(PEER_LIMIT_SECONDS.into());
         let peer = match run_peer() {
-            Some(_) => Some(median(&mut group, "opt", || run_peer().unwrap_or(limit))?),
-            None => None,
+            Some(time) if time < SAMPLED_BELOW => {
+                Some(median(&mut group, "opt", || run_peer().unwrap_or(limit))?)
+            }
+            once => once,
         };
-        Some(Row { pass, input: input.to_string(), ours, peer })
+        let relocates = (
+            contestants::our_relocates(&contestants::ours(&context, module, pass).1),
+            peer.map(|_| contestants::peer_relocates(&output)),
+        );
+        Some(Row { pass, input: input.to_string(), ours, peer, relocates })
     });
     rows.collect()
 }
@@ -100,17 +123,19 @@ fn median(
 
 fn print(table: &[(Row, Option<f64>)]) {
     println!(
-        "\n| Pass | Input | gc-mlir, ms | opt, ms | opt / gc-mlir | Time for 10 times the size |"
+        "\n| Pass | Input | gc-mlir, ms | opt, ms | opt / gc-mlir | Time for 10 times the size | Relocates | opt's |"
     );
-    println!("|---|---|---|---|---|---|");
-    for (Row { pass, input, ours, peer }, growth) in table {
+    println!("|---|---|---|---|---|---|---|---|");
+    for (Row { pass, input, ours, peer, relocates }, growth) in table {
         let over = if peer.is_none() { "over " } else { "" };
         let peer = peer.unwrap_or(Duration::from_secs(PEER_LIMIT_SECONDS.into()));
         let [ours, peer] = [*ours, peer].map(|time| time.as_secs_f64() * 1000.0);
         let growth = growth.map_or(String::new(), |growth| format!("{growth:.1}"));
         let ratio = peer / ours;
+        let (left, peer_left) =
+            (relocates.0, relocates.1.map_or(String::new(), |count| count.to_string()));
         println!(
-            "| {pass} | {input} | {ours:.1} | {over}{peer:.0} | {over}{ratio:.1} | {growth} |"
+            "| {pass} | {input} | {ours:.1} | {over}{peer:.0} | {over}{ratio:.1} | {growth} | {left} | {peer_left} |"
         );
     }
 }

@@ -2,6 +2,8 @@
 
 use egg::{Id, Language};
 
+use crate::facts::Fact;
+
 /// What kind of thing a term stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
@@ -104,6 +106,34 @@ impl Operator {
     /// Whether this is null, undef, poison, true or false.
     pub fn is_literal(self) -> bool {
         matches!(self, Self::Null(_) | Self::Undef(_) | Self::Poison(_) | Self::Boolean(_))
+    }
+
+    /// What a literal or a fixed distance is known to be.
+    pub fn fact(self) -> Option<Fact> {
+        Some(match self {
+            Self::Bytes(..) => Fact::Fixed,
+            Self::Null(_) => Fact::Null,
+            Self::Undef(_) => Fact::Undef,
+            Self::Poison(_) => Fact::Poison,
+            Self::Boolean(true) => Fact::True,
+            Self::Boolean(false) => Fact::False,
+            _ => return None,
+        })
+    }
+
+    /// The operator in a set of them. All that have no operands share a bit.
+    pub fn bit(self) -> u16 {
+        1 << match self {
+            Self::Relocate => 1,
+            Self::Cast => 2,
+            Self::Offset => 3,
+            Self::Add => 4,
+            Self::Select => 5,
+            Self::IsNull => 6,
+            Self::Equal => 7,
+            Self::Copy => 8,
+            _ => 0,
+        }
     }
 
     /// The sort of the result. A leaf may have any.

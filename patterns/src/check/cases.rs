@@ -34,7 +34,8 @@ pub fn run_cases(rule: &Rule) -> Result<(), RuleError> {
 fn failure(rule: &Rule, case: &Case) -> Option<&'static str> {
     // A type is numbered like its name, and the one after those is the default.
     let plain = case.names.len() as TypeId;
-    let mut graph = EGraph::new(Knowledge { untyped: vec![plain; case.names.len() + 1] });
+    let mut graph =
+        EGraph::new(Knowledge { untyped: vec![plain; case.names.len() + 1], united: Vec::new() });
     let leaves: Vec<Id> =
         (0..case.names.len()).map(|name| add_name(&mut graph, case, name)).collect();
     let input = instantiate(&mut graph, &case.input, &leaves, Some(plain));

@@ -13,6 +13,8 @@ pub type EGraph = egg::EGraph<Term, Knowledge>;
 
 #[derive(Debug)]
 pub struct Knowledge {
+    /// The classes that egg has made or changed.
+    pub united: Vec<Id>,
     /// For each type, that of a pointer derived from it.
     pub untyped: Vec<TypeId>,
 }
@@ -20,6 +22,8 @@ pub struct Knowledge {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Data {
     pub facts: Facts,
+    /// The set of the operators of its nodes.
+    pub operators: u16,
     /// The type of a reference, or the type that the class is.
     pub ty: Option<TypeId>,
     /// The value of a fixed distance.
@@ -61,7 +65,7 @@ impl Analysis<Term> for Knowledge {
         let literal =
             |fact: Fact, ty| Data { facts: fact.into(), ty, is_literal: true, ..Data::default() };
         let reference = |ty, depth| Data { ty, depth, ..Data::default() };
-        match term.operator {
+        let data = match term.operator {
             Operator::Type(ty) => reference(Some(ty), 0),
             Operator::Bytes(count, in_bounds) => Data::fixed(count, in_bounds),
             Operator::Null(ty) => literal(Fact::Null, Some(ty)),
@@ -83,12 +87,18 @@ impl Analysis<Term> for Knowledge {
             Operator::Leaf(_) | Operator::Add | Operator::IsNull | Operator::Equal => {
                 Data::default()
             }
-        }
+        };
+        Data { operators: term.operator.bit(), ..data }
+    }
+
+    fn modify(graph: &mut EGraph, class: Id) {
+        graph.analysis.united.push(class);
     }
 
     fn merge(&mut self, kept: &mut Data, other: Data) -> DidMerge {
         let before = *kept;
         kept.facts = kept.facts.and(other.facts);
+        kept.operators |= other.operators;
         kept.depth = kept.depth.min(other.depth);
         kept.is_fixed_offset |= other.is_fixed_offset;
         kept.is_literal |= other.is_literal;

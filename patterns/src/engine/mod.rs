@@ -8,6 +8,8 @@ mod analysis;
 mod cheapest;
 mod extract;
 mod function;
+mod index;
+mod matching;
 mod saturate;
 mod seeds;
 mod views;
@@ -16,8 +18,8 @@ pub(crate) use analysis::{EGraph, Knowledge};
 pub use cheapest::Preference;
 pub use extract::{Choice, Extracted, Step};
 pub use function::{Definition, Function, Point, Use, Value, ValueId};
+pub(crate) use matching::{apply, instantiate};
 pub use saturate::Firing;
-pub(crate) use saturate::{apply, instantiate};
 
 use crate::{
     facts::Promises,
@@ -51,7 +53,8 @@ pub struct Simplified {
 
 /// Simplifies one function.
 pub fn simplify(function: &Function, settings: Settings) -> Simplified {
-    let mut graph = EGraph::new(Knowledge { untyped: function.untyped.clone() });
+    let mut graph =
+        EGraph::new(Knowledge { untyped: function.untyped.clone(), united: Vec::new() });
     let seeds = seeds::argument_facts(function, settings.promises);
     let (mut nodes, mut origins) = (Vec::with_capacity(function.values.len()), Vec::new());
     for (index, value) in function.values.iter().enumerate() {
