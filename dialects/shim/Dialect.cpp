@@ -99,6 +99,8 @@ struct GcInliner : DialectInlinerInterface {
               behindCallers(stateOf(op))));
         else if (auto inner = dyn_cast<StatepointOp>(op); inner && inner.getHasDeopt())
           inner.getDeoptMutable().assign(behindCallers(inner.getDeopt()));
+        else if (auto inner = dyn_cast<PollOp>(op); inner && inner.getHasDeopt())
+          inner.getDeoptMutable().assign(behindCallers(inner.getDeopt()));
       });
   }
 };
@@ -230,6 +232,19 @@ const int32_t *gcStatepointSegments(MlirOperation op) {
 }
 
 /// Replaces the live list, and marks it as worked out.
+void gcStatepointSetDeopt(MlirOperation op, size_t count,
+                          const MlirValue *values) {
+  Operation *statepoint = unwrap(op);
+  withProperties(statepoint, [&](auto &properties) {
+    auto &sizes = properties.operandSegmentSizes;
+    SmallVector<Value, 16> state;
+    statepoint->setOperands(sizes[0] + sizes[1], sizes[2],
+                            unwrapList(count, values, state));
+    sizes[2] = count;
+    properties.has_deopt = UnitAttr::get(statepoint->getContext());
+  });
+}
+
 void gcStatepointSetLive(MlirOperation op, size_t count,
                          const MlirValue *values) {
   Operation *statepoint = unwrap(op);

@@ -6,6 +6,7 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Affine/Analysis/LoopAnalysis.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
@@ -91,6 +92,24 @@ MlirAttribute gcSwitchCaseValue(MlirOperation op, size_t index) {
       unwrap(op)->getInherentAttr("case_values").value_or(nullptr));
   bool exists = values && int64_t(index) < values.size();
   return wrap(exists ? values.getValues<Attribute>()[index] : Attribute());
+}
+
+struct GcNoWrapFlags {
+  bool noSignedWrap, noUnsignedWrap;
+};
+
+GcNoWrapFlags gcNoWrapFlags(MlirOperation op) {
+  if (auto flags = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(unwrap(op)))
+    return {flags.hasNoSignedWrap(), flags.hasNoUnsignedWrap()};
+  if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(unwrap(op)))
+    return {flags.hasNoSignedWrap(), flags.hasNoUnsignedWrap()};
+  return {false, false};
+}
+
+bool gcMayWrite(MlirOperation op) {
+  if (!isa<MemoryEffectOpInterface>(unwrap(op)))
+    return !unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+  return hasEffect<MemoryEffects::Write, MemoryEffects::Free>(unwrap(op));
 }
 
 /// Sets `count` if the loop's trip count is a constant.

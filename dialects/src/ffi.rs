@@ -126,6 +126,7 @@ unsafe extern "C" {
         ty: MlirType,
     ) -> MlirOperation;
     pub fn gcStatepointSegments(op: MlirOperation) -> *const [i32; 5];
+    pub fn gcStatepointSetDeopt(op: MlirOperation, count: usize, values: *const MlirValue);
     pub fn gcStatepointSetLive(op: MlirOperation, count: usize, values: *const MlirValue);
 }
 
@@ -152,6 +153,8 @@ unsafe extern "C" {
     pub fn gcGepFlags(op: MlirOperation) -> u32;
     pub fn gcSetGepFlags(op: MlirOperation, flags: u32);
     pub fn gcSwitchCaseValue(op: MlirOperation, index: usize) -> MlirAttribute;
+    pub fn gcNoWrapFlags(op: MlirOperation) -> crate::ir::NoWrapFlags;
+    pub fn gcMayWrite(op: MlirOperation) -> bool;
     pub fn gcLoopTripCount(op: MlirOperation, count: *mut u64) -> bool;
     pub fn gcLoopCounter(op: MlirOperation) -> MlirValue;
     pub fn gcFunctionSignature(op: MlirOperation) -> MlirType;

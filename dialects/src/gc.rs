@@ -145,6 +145,11 @@ impl<'c> Statepoint<'c> {
         self.continuations().flat_map(Continuation::projections)
     }
 
+    /// Replaces the deopt state.
+    pub fn set_deopt(self, values: &[Value<'c>]) {
+        mlir!(gcStatepointSetDeopt(self.0.raw, values.len(), values.as_ptr().cast()));
+    }
+
     /// Replaces the live list, and marks it as worked out.
     pub fn set_live(self, values: &[Value<'c>]) {
         let start = values.as_ptr().cast();

@@ -6,6 +6,7 @@ use super::hooks::Template;
 use crate::ir::{cast_reference, jump};
 
 /// Inlines `template` in front of `site`, and returns its result. The copy has the site's location.
+/// `adapt` gets its ops first, and may replace them.
 ///
 /// This splits the site's block in time proportional to what follows the site, so inline at the
 /// sites of a block from the last to the first.
@@ -14,6 +15,7 @@ pub fn inline<'c>(
     site: Op<'c>,
     arguments: &[Value<'c>],
     function_entry: Block<'c>,
+    adapt: impl FnOnce(Vec<Op<'c>>),
 ) -> Option<Value<'c>> {
     let (head, location) = (site.block(), site.location());
     let arguments: Vec<Value> = (arguments.iter().zip(template.parameters()))
@@ -23,12 +25,10 @@ pub fn inline<'c>(
     let tail = if straight { head.insert_block_after() } else { site.split_block() };
 
     template.body.clone_before(tail);
-    let blocks = std::iter::successors(head.next(), |block| block.next());
-    let blocks: Vec<Block> = blocks.take_while(|&block| block != tail).collect();
-    for op in blocks.iter().flat_map(|block| block.ops()) {
-        op.set_location(location);
-        op.descendants().for_each(|inner| inner.set_location(location));
-    }
+    let copied = || std::iter::successors(head.next(), |b| b.next()).take_while(|&b| b != tail);
+    let ops = copied().flat_map(Block::ops).flat_map(|op| [op].into_iter().chain(op.descendants()));
+    adapt(ops.inspect(|op| op.set_location(location)).collect());
+    let blocks: Vec<Block> = copied().collect();
     let entry = blocks[0];
     for (parameter, argument) in entry.arguments().zip(arguments) {
         parameter.replace_with(argument);

@@ -8,18 +8,20 @@ mod inline;
 pub mod structured;
 
 use gc_mlir_dialects::{
-    gc::{Path, Place},
+    gc::{Path, Place, Statepoint},
     ir::{Attribute, Builder, NewOp, Op, StructuredLowering, Value},
     pass::Reported,
 };
 use hooks::Hooks;
-use inline::{hoist_stack_slots, inline};
+pub use inline::hoist_stack_slots;
+use inline::inline;
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
     ir::{BuildLlvm, Kind, Kinds, cast_reference},
+    place::calls,
     program::{
-        Function, Program, Role,
+        CallClass, Function, Program, Role,
         layout::LENGTH_OFFSET,
         strategy::{Hook, Strategy},
     },
@@ -113,12 +115,31 @@ impl<'c> Expander<'_, 'c> {
             Hook::WriteBarrier => [&object_and_slot(site)?[..], &[site.operand(0)]].concat(),
         };
         let template = self.hooks.template(&self.function.strategy, hook);
-        let result = inline(template, site, &arguments, self.function.entry())
+        let mut adapted = Ok(());
+        let adapt = |copy| adapted = self.pass_deopt_state(site, copy);
+        let result = inline(template, site, &arguments, self.function.entry(), adapt)
             .map(|value| cast_reference(Builder::before(site), value, site.result().ty()));
         if let (Hook::Allocate, Some(object)) = (hook, result) {
             initialise(site, object, arguments[1]);
         }
         site.replace_with(result);
+        adapted
+    }
+
+    /// Gives the deopt state of a poll to each safepoint in the code that stands for it.
+    fn pass_deopt_state(&self, site: Op<'c>, copy: Vec<Op<'c>>) -> Outcome<'c> {
+        if site.inherent("has_deopt").is_none() {
+            return Ok(());
+        }
+        let collects = |op: Op<'c>| match Statepoint::of(op) {
+            Some(statepoint) => statepoint.is_pending(),
+            None => op.traits().call && self.program.calls.classify(op) == CallClass::Safepoint,
+        };
+        for op in Vec::from_iter(copy.into_iter().filter(|&op| collects(op))) {
+            let marked = if op.traits().call { calls::mark(self.program, op)? } else { op };
+            let statepoint = Statepoint::of(marked).expect("it is marked");
+            statepoint.set_deopt(&Vec::from_iter(site.operands()));
+        }
         Ok(())
     }
 

@@ -5,12 +5,17 @@
 
 mod back_edges;
 pub mod calls;
+mod counted;
+mod deopt;
+mod entry;
+mod flow;
 mod polls;
+mod statistics;
 
-use gc_mlir_dialects::{
-    ir::Op,
-    pass::{Invocation, OptionKind, Pass, PassOption, Reported},
-};
+use std::io::{self, Write};
+
+use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
+use statistics::Placement;
 
 use crate::{
     diagnostic::{Outcome, report},
@@ -50,10 +55,24 @@ const SPLIT_BACKEDGE: PassOption = PassOption {
     description: "Poll in a new block on the back edge, so that leaving the loop does not",
 };
 
+const STATISTICS: PassOption = PassOption {
+    name: "statistics",
+    kind: OptionKind::Flag,
+    description: "Print how many polls were placed, and why each loop without one is exempt",
+};
+
 pub static PASS: Pass = Pass {
     name: "gc-place-safepoints",
     description: "Insert polls, and mark the calls that may collect as pending statepoints",
-    options: &[NO_ENTRY, NO_BACKEDGE, NO_CALL, ALL_BACKEDGES, TRIP_WIDTH, SPLIT_BACKEDGE],
+    options: &[
+        NO_ENTRY,
+        NO_BACKEDGE,
+        NO_CALL,
+        ALL_BACKEDGES,
+        TRIP_WIDTH,
+        SPLIT_BACKEDGE,
+        STATISTICS,
+    ],
     nested_pipeline: "",
     run,
 };
@@ -93,36 +112,47 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         trip_width: (!all).then(|| trip_width.unwrap_or(strategy.counted_loop_trip_width)),
     };
 
+    let mut placements = Vec::new();
     for program in Program::all_or_warn(invocation.module)? {
         let outcomes = program.map_functions(|f| place(&program, f, settings(&f.strategy)));
         let mut errors = Vec::new();
         for (function, outcome) in program.functions.iter().zip(outcomes) {
             match outcome {
-                Ok(Some(poll)) => hooks::check(&program, &function.strategy, Hook::Poll, poll)?,
-                Ok(None) => {}
+                Ok(placement) => {
+                    if let Some(&poll) = placement.polls.first() {
+                        hooks::check(&program, &function.strategy, Hook::Poll, poll)?;
+                    }
+                    placements.push((function.op, placement));
+                }
                 Err(error) => errors.push(error),
             }
         }
         report(errors)?;
     }
+    if invocation.flag(&STATISTICS) {
+        // There is nowhere to report that standard error is closed.
+        _ = io::stderr().write_all(statistics::report(&placements).as_bytes());
+    }
     Ok(())
 }
 
-/// Returns the first poll that it added.
 fn place<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     settings: Settings,
-) -> Outcome<'c, Option<Op<'c>>> {
+) -> Outcome<'c, Placement<'c>> {
     if function.role == Role::Hook {
-        return Ok(None);
+        return Ok(Placement::default());
     }
     let mut kinds = Kinds::default();
     let calls = function.op.descendants().filter(|&op| kinds.of(op) == Kind::Call);
-    let mut lowered = false;
+    let (mut lowered, mut calls_marked) = (false, 0);
     for call in calls.collect::<Vec<_>>() {
         match program.calls.classify(call) {
-            CallClass::Safepoint => _ = calls::mark(program, call)?,
+            CallClass::Safepoint => {
+                calls::mark(program, call)?;
+                calls_marked += 1;
+            }
             CallClass::Lowered => lowered = true,
             CallClass::Leaf | CallClass::Tail => {}
         }
@@ -130,8 +160,12 @@ fn place<'c>(
 
     let placed = lowered || function.op.attribute(PLACED).is_some();
     if placed || function.role != Role::Ordinary || !function.strategy.polls {
-        return Ok(None);
+        return Ok(Placement { calls_marked, ..Placement::default() });
     }
     function.op.set_attribute(PLACED, function.op.context().unit());
-    Ok(polls::insert(program, function, settings))
+    let mut placement = polls::insert(program, function, settings);
+    if function.strategy.deopt_on_polls {
+        deopt::attach(function, &mut placement.polls)?;
+    }
+    Ok(Placement { calls_marked, ..placement })
 }

@@ -2,29 +2,34 @@
 
 use cranelift_entity::SecondaryMap;
 use gc_mlir_dialects::ir::{Block, Builder, NewOp, Op, Region};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
-use super::{BackEdgePoll, Settings, back_edges::unpolled_back_edges};
+use super::{
+    BackEdgePoll, Settings,
+    back_edges::unpolled_back_edges,
+    counted::trip_bounds,
+    entry,
+    flow::Flow,
+    statistics::{Placement, Verdict},
+};
 use crate::{
-    analysis::Node,
-    ir::{Cfg, Kind, Kinds, split_edge},
+    analysis::{DepthFirst, Node},
+    ir::{Kind, Kinds, split_edge},
     program::{Function, Program, strategy::CallExemption},
 };
 
-/// Returns the first poll that it added.
 pub fn insert<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     settings: Settings,
-) -> Option<Op<'c>> {
-    let mut placer = Placer {
-        settings,
-        kinds: Kinds::default(),
-        always_stopping: HashSet::new(),
-        first_poll: None,
-    };
-    if settings.entry {
-        placer.poll_at_entry(program, function.entry());
+) -> Placement<'c> {
+    let (kinds, always_stopping, placement) = Default::default();
+    let mut placer = Placer { settings, kinds, always_stopping, placement };
+    let flow = Flow::new(function.body).expect("it has a body");
+    let anchor = settings.entry.then(|| entry::anchor(program, function, &flow));
+    if let Some(anchor) = anchor.filter(|anchor| !anchor.is("gc.poll")) {
+        placer.poll_before(anchor);
+        placer.placement.entry_polls = 1;
     }
     if settings.back_edges != BackEdgePoll::None {
         let structured: Vec<Op> = function.op.descendants().filter(|op| op.has_regions()).collect();
@@ -32,9 +37,9 @@ pub fn insert<'c>(
         for &op in structured.iter().rev() {
             placer.visit_structured(op);
         }
-        placer.poll_cycles(function.body);
+        placer.poll_cycles(&flow);
     }
-    placer.first_poll
+    placer.placement
 }
 
 struct Placer<'c> {
@@ -42,25 +47,12 @@ struct Placer<'c> {
     kinds: Kinds<'c>,
     /// Ops with regions that reach a safepoint whichever way they run.
     always_stopping: HashSet<Op<'c>>,
-    first_poll: Option<Op<'c>>,
+    placement: Placement<'c>,
 }
 
 impl<'c> Placer<'c> {
     fn poll_before(&mut self, op: Op<'c>) {
-        let poll = Builder::before(op).create(NewOp::named("gc.poll"));
-        self.first_poll.get_or_insert(poll);
-    }
-
-    /// The poll waits for the first op that may take long, since fewer references are live by then.
-    fn poll_at_entry(&mut self, program: &Program<'c>, entry: Block<'c>) {
-        let anchor = entry.ops().find(|&op| match self.kinds.of(op) {
-            Kind::Statepoint | Kind::Poll | Kind::Alloc => true,
-            Kind::Call if program.calls.is_guaranteed_tail(op) => true,
-            _ => op.has_regions() || op.next().is_none(),
-        });
-        if let Some(anchor) = anchor.filter(|&op| self.kinds.of(op) != Kind::Poll) {
-            self.poll_before(anchor);
-        }
+        self.placement.polls.push(Builder::before(op).create(NewOp::named("gc.poll")));
     }
 
     fn block_stops(&mut self, block: Block<'c>) -> bool {
@@ -76,18 +68,10 @@ impl<'c> Placer<'c> {
     }
 
     fn visit_structured(&mut self, op: Op<'c>) {
-        op.regions().for_each(|region| self.poll_cycles(region));
-
-        // Each trip runs every region of a loop.
-        if op.traits().loop_like
-            && !self.is_short(op)
-            && !op.regions().any(|region| self.region_stops(region))
-            && let Some(body) = op.regions().next_back()
-        {
-            let exits = body.blocks().filter_map(Block::terminator);
-            for exit in exits.filter(|exit| exit.successors().len() == 0) {
-                self.poll_before(exit);
-            }
+        let branching = op.regions().filter(|region| region.blocks().nth(1).is_some());
+        branching.filter_map(Flow::new).for_each(|flow| self.poll_cycles(&flow));
+        if op.traits().loop_like {
+            self.poll_structured_loop(op);
         }
 
         let on_every_path = self.settings.exemption != CallExemption::Dominating;
@@ -105,32 +89,76 @@ impl<'c> Placer<'c> {
         }
     }
 
-    fn is_short(&self, looping: Op<'c>) -> bool {
-        let Some(limit) = self.settings.trip_width else {
-            return false;
+    fn poll_structured_loop(&mut self, looping: Op<'c>) {
+        let by_type = || {
+            let width = looping.loop_counter()?.ty().integer_width()?;
+            Some(1u128.checked_shl(width)? - 1)
         };
-        let by_count = looping.trip_count().map(|count| u64::BITS - count.leading_zeros());
-        let by_type = || looping.loop_counter()?.ty().integer_width();
-        by_count.or_else(by_type).is_some_and(|width| width <= limit)
+        let trips = looping.trip_count().map(u128::from).or_else(by_type);
+        // Each trip runs every region of a loop.
+        let stops = looping.regions().any(|region| self.region_stops(region));
+        let verdict = self.verdict(trips, stops);
+        self.placement.loops.push((looping.location(), verdict));
+        if let (Verdict::Polled, Some(body)) = (verdict, looping.regions().next_back()) {
+            let exits = body.blocks().filter_map(Block::terminator);
+            exits
+                .filter(|exit| exit.successors().len() == 0)
+                .for_each(|exit| self.poll_before(exit));
+        }
     }
 
-    fn poll_cycles(&mut self, region: Region<'c>) {
-        if region.blocks().nth(1).is_none() {
+    fn verdict(&self, trips: Option<u128>, stops: bool) -> Verdict {
+        let fits = |trips: &u128| {
+            self.settings
+                .trip_width
+                .is_some_and(|width| u128::BITS - trips.leading_zeros() <= width)
+        };
+        match (trips.filter(fits), stops) {
+            (Some(trips), _) => Verdict::Counted(trips),
+            (None, true) => Verdict::Stops,
+            (None, false) => Verdict::Polled,
+        }
+    }
+
+    fn poll_cycles(&mut self, flow: &Flow<'c>) {
+        let mut back_edges = DepthFirst::new(&flow.graph).back_edges;
+        if back_edges.is_empty() {
             return;
         }
-        let cfg = Cfg::new(region);
-        let mut stops: SecondaryMap<Node, bool> = SecondaryMap::with_capacity(cfg.blocks.len());
-        for (node, &block) in &cfg.blocks {
+        back_edges.sort_unstable();
+        let mut stops: SecondaryMap<Node, bool> = SecondaryMap::with_capacity(flow.blocks.len());
+        for (node, &block) in &flow.blocks {
             stops[node] = self.block_stops(block);
         }
-        let mut last_latch = None;
-        for edge in unpolled_back_edges(&cfg.graph, |node| stops[node], self.settings.exemption) {
-            let (branch, successor) = cfg.branch(edge);
-            if self.settings.back_edges == BackEdgePoll::OnEdge && branch.successors().len() > 1 {
+        let free = unpolled_back_edges(&flow.graph, |node| stops[node], self.settings.exemption);
+        let bounds = self.settings.trip_width.map_or_else(HashMap::new, |_| trip_bounds(flow));
+
+        let mut polled_latch = None;
+        for edge in back_edges {
+            let (branch, successor) = flow.branches[edge];
+            let stops = free.binary_search(&edge).is_err();
+            let verdict = self.verdict(bounds.get(&edge).copied(), stops);
+            self.placement.loops.push((branch.location(), verdict));
+            if verdict != Verdict::Polled || polled_latch == Some(branch) {
+                continue;
+            } else if self.settings.back_edges == BackEdgePoll::OnEdge
+                && can_split(branch, successor)
+            {
                 self.poll_before(split_edge(branch, successor, &[]));
-            } else if last_latch.replace(branch) != Some(branch) {
+            } else {
                 self.poll_before(branch);
+                polled_latch = Some(branch);
             }
         }
     }
+}
+
+/// An edge of an invoke, or of a jump to an address, must end where it does.
+fn can_split(branch: Op, successor: usize) -> bool {
+    let is_fixed = match branch.name().as_str() {
+        "gc.invoke" | "llvm.indirectbr" => true,
+        "llvm.invoke" => successor == 1,
+        _ => false,
+    };
+    branch.successors().len() > 1 && !is_fixed
 }

@@ -63,6 +63,8 @@ pub struct Strategy<'c> {
     /// Reference types besides `!gc.ref` and `!llvm.ptr<1>`.
     pub references: Vec<Type<'c>>,
     pub polls: bool,
+    /// Whether each inserted poll needs deopt state.
+    pub deopt_on_polls: bool,
     /// A loop needs no poll if its trip count fits this many bits.
     pub counted_loop_trip_width: u32,
     pub call_exemption: CallExemption,
@@ -85,6 +87,7 @@ impl<'c> Strategy<'c> {
             follows_llvm: false,
             references: Vec::new(),
             polls: true,
+            deopt_on_polls: false,
             counted_loop_trip_width: 16,
             call_exemption: CallExemption::OnEveryPath,
             hooks: [Some(Provider::Bundled), Some(Provider::Bundled), None, None],
@@ -134,6 +137,7 @@ impl<'c> Strategy<'c> {
             name,
             references: references.flat_map(Attribute::types).collect(),
             polls: flag("polls").unwrap_or(parent.polls),
+            deopt_on_polls: flag("deopt_on_polls").unwrap_or(parent.deopt_on_polls),
             counted_loop_trip_width: number("counted_loop_trip_width")
                 .unwrap_or(parent.counted_loop_trip_width),
             hooks: Hook::ALL.map(|kind| hook(kind).or(parent.hook(kind))),

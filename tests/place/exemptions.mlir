@@ -19,6 +19,7 @@ gc.strategy @patient extends "gc-mlir" {counted_loop_trip_width = 32}
 func.func private @work()
 func.func private @leaf() attributes {gc.leaf}
 func.func private @gc.safepoint_poll() {
+  call @work() : () -> ()
   return
 }
 

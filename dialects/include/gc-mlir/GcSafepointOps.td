@@ -141,9 +141,15 @@ def Gc_CallOp : Gc_SymbolUser<"call",
   let hasVerifier = 1;
 }
 
-def Gc_PollOp : Gc_Op<"poll", [Gc_OrdersMemory]> {
+def Gc_PollOp : Gc_Op<"poll", [Gc_OrdersMemory,
+    PredOpTrait<"has_deopt is set if there are operands",
+                CPred<"getHasDeopt() || getDeopt().empty()">>]> {
   let summary = "A point where the thread stops if the collector asks";
-  let assemblyFormat = "attr-dict";
+  let description = [{
+    Each call in the poll function that may collect gets the poll's deopt state.
+  }];
+  let arguments = (ins Variadic<AnyType>:$deopt, UnitAttr:$has_deopt);
+  let assemblyFormat = "`` custom<Deopt>($has_deopt, $deopt, type($deopt)) attr-dict";
 }
 
 def Gc_StrategyOp : Gc_SymbolUser<"strategy", [Symbol]> {
@@ -153,6 +159,7 @@ def Gc_StrategyOp : Gc_SymbolUser<"strategy", [Symbol]> {
     StrAttr:$extends,
     OptionalAttr<TypeArrayAttr>:$references,
     OptionalAttr<BoolAttr>:$polls,
+    OptionalAttr<BoolAttr>:$deopt_on_polls,
     OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<64>]>>
         :$counted_loop_trip_width,
     OptionalAttr<FlatSymbolRefAttr>:$poll,

@@ -36,6 +36,16 @@ impl GepFlags {
     pub const IN_BOUNDS_FORWARD: Self = Self(7);
 }
 
+/// The ways of wrapping around that make the result of an op poison.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct NoWrapFlags {
+    /// `nsw`
+    pub signed: bool,
+    /// `nuw`
+    pub unsigned: bool,
+}
+
 /// What a call calls.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee<'c> {
@@ -120,6 +130,16 @@ impl<'c> Op<'c> {
         let index =
             successor.checked_sub(1).filter(|_| self.is("cf.switch") || self.is("llvm.switch"))?;
         Attribute::nullable(mlir!(gcSwitchCaseValue(self.raw, index)))
+    }
+
+    /// The overflow flags of an op of `arith` or `llvm`.
+    pub fn no_wrap_flags(self) -> NoWrapFlags {
+        mlir!(gcNoWrapFlags(self.raw))
+    }
+
+    /// Whether the op may write or free memory, or does not say. The ops inside it do not count.
+    pub fn may_write(self) -> bool {
+        mlir!(gcMayWrite(self.raw))
     }
 
     /// The trip count of a loop, if it is a constant.

@@ -64,7 +64,7 @@ pub use attribute::{Attribute, Name};
 pub use block::{Block, Region};
 pub use builder::{Builder, NewOp};
 pub use context::{Context, Location, Severity};
-pub use interfaces::{Call, Callee, GepFlags, StructuredLowering, Traits};
+pub use interfaces::{Call, Callee, GepFlags, NoWrapFlags, StructuredLowering, Traits};
 pub use op::{Op, OwnedOp};
 pub use types::Type;
 pub use value::{Value, ValueNames};
