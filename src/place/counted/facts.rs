@@ -1,8 +1,9 @@
-//! What branches say about integers, and the ranges that follow from it.
+//! What branches and assumptions say about integers, and the ranges that follow from it.
 
 use cranelift_entity::SecondaryMap;
 use gc_mlir_dialects::ir::{Op, Value};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{
     range::{Predicate, Range, Sign},
@@ -52,6 +53,10 @@ impl<'a, 'c> Facts<'a, 'c> {
                 facts.learn(edge, branch.operand(0), successor == 0, &mut Fuel::new());
             } else if is_switch(branch) && successor == 0 {
                 facts.learn_default(edge, branch);
+            }
+            if branch.successors().len() <= 2 {
+                let assumptions = branch.block().ops().filter(|op| op.is("llvm.intr.assume"));
+                assumptions.for_each(|op| facts.learn(edge, op.operand(0), true, &mut Fuel::new()));
             }
         }
         facts
@@ -125,7 +130,8 @@ impl<'a, 'c> Facts<'a, 'c> {
 
     /// What `value` can be, in the loop of `header`.
     pub fn range(&self, value: Value<'c>, header: Node, fuel: &mut Fuel) -> Option<Range> {
-        let mut range = self.unguarded_range(value, header, fuel)?;
+        let range = self.unguarded_range(value, header, fuel)?;
+        let mut guards = SmallVec::<[_; 4]>::new();
         for test in self.tests_before(value, header) {
             // The other side has this test too, so asking for its guards would go round in circles.
             let other = match test.right {
@@ -133,9 +139,11 @@ impl<'a, 'c> Facts<'a, 'c> {
                 Operand::Value(other) => self.unguarded_range(other, header, fuel)?,
                 Operand::Number(number) => Range::constant(range.width, number),
             };
-            range = range.restricted(test.predicate, other);
+            guards.push((test.predicate, other));
         }
-        Some(range)
+        // Twice, since an unsigned guard may only bite after a signed one, or the other way round.
+        let guards = guards.iter().chain(&guards);
+        Some(guards.fold(range, |range, &(predicate, other)| range.restricted(predicate, other)))
     }
 
     fn unguarded_range(&self, value: Value<'c>, header: Node, fuel: &mut Fuel) -> Option<Range> {
