@@ -7,6 +7,7 @@
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -20,7 +21,8 @@ namespace {
 /// intrinsics offer: variadic arguments, an unwind edge, bundles or a safepoint.
 bool needsPlainCalls(const llvm::Function &intrinsic) {
   StringRef name = intrinsic.getName();
-  if (intrinsic.isVarArg() || name.starts_with("llvm.memcpy.element.") ||
+  if (intrinsic.isVarArg() || !intrinsic.getIntrinsicID() ||
+      name.starts_with("llvm.memcpy.element.") ||
       name.starts_with("llvm.memmove.element.") ||
       name.starts_with("llvm.experimental.gc.relocate") ||
       name.starts_with("llvm.experimental.gc.result"))
@@ -117,6 +119,51 @@ struct Disguiser {
     intrinsic.eraseFromParent();
   }
 
+  void prepareCall(llvm::CallBase &call) {
+    hideConvention(call);
+    if (call.isInlineAsm() && isa<llvm::InvokeInst>(call))
+      source.report(Finding::MeaningLost, &call, "an invoke of inline assembly");
+    // A direct call must have its callee's type. The export folds the cast away.
+    llvm::Value *callee = call.getCalledOperand();
+    if (isa<llvm::Function>(callee) && !call.getCalledFunction())
+      call.setCalledOperand(
+          new llvm::BitCastInst(callee, callee->getType(), "", call.getIterator()));
+  }
+
+  /// Upstream cuts the value of a case to 64 bits, so the switch gets small ones
+  /// and a chain of comparisons that picks among them.
+  void narrowCases(llvm::SwitchInst &branch) {
+    llvm::Value *selector = branch.getCondition();
+    auto *type = cast<llvm::IntegerType>(selector->getType());
+    auto isWide = [](auto &arm) { return !arm.getCaseValue()->getValue().isIntN(63); };
+    if (type->getBitWidth() <= 64 || llvm::none_of(branch.cases(), isWide))
+      return;
+    llvm::IRBuilder<> before(&branch);
+    llvm::Value *choice = llvm::ConstantInt::get(type, branch.getNumCases());
+    for (auto &arm : branch.cases()) {
+      auto *number = llvm::ConstantInt::get(type, arm.getCaseIndex());
+      choice = before.CreateSelect(before.CreateICmpEQ(selector, arm.getCaseValue()),
+                                   number, choice);
+      arm.setValue(number);
+    }
+    branch.setCondition(choice);
+  }
+
+  void prepare(llvm::Instruction &instruction) {
+    if (auto *call = dyn_cast<llvm::CallBase>(&instruction)) {
+      prepareCall(*call);
+    } else if (auto *branch = dyn_cast<llvm::SwitchInst>(&instruction)) {
+      narrowCases(*branch);
+    } else if (isa<llvm::PtrToAddrInst>(instruction)) {
+      auto *twin = new llvm::PtrToIntInst(instruction.getOperand(0), instruction.getType(),
+                                          "", instruction.getIterator());
+      twin->copyMetadata(instruction);
+      note(twin, "ptrtoaddr", builder.getUnitAttr());
+      instruction.replaceAllUsesWith(twin);
+      instruction.eraseFromParent();
+    }
+  }
+
   /// Upstream drops the flag that makes a static member valid.
   void dropStaticMembers() {
     llvm::DebugInfoFinder finder;
@@ -154,9 +201,8 @@ struct Disguiser {
     for (llvm::Function *function : llvm::to_vector(llvm::make_pointer_range(module))) {
       hideConvention(*function);
       holdConstants(*function);
-      for (llvm::Instruction &instruction : llvm::instructions(function))
-        if (auto *call = dyn_cast<llvm::CallBase>(&instruction))
-          hideConvention(*call);
+      for (auto &instruction : llvm::make_early_inc_range(llvm::instructions(function)))
+        prepare(instruction);
 
       StringRef name = function->getName();
       if (!function->isIntrinsic() || name.starts_with("llvm.dbg.") ||

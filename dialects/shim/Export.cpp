@@ -160,6 +160,15 @@ void Restorer::restoreInstruction(Operation *op, llvm::Instruction &instruction)
   if (auto *call = dyn_cast<llvm::CallBase>(&instruction))
     restoreAttributes(op, *call, call->arg_size());
 
+  if (isa<llvm::PtrToIntInst>(instruction) && has("ptrtoaddr")) {
+    auto *twin = new llvm::PtrToAddrInst(instruction.getOperand(0), instruction.getType(), "",
+                                         instruction.getIterator());
+    twin->copyMetadata(instruction);
+    instruction.replaceAllUsesWith(twin);
+    instruction.eraseFromParent();
+    return;
+  }
+
   auto *call = dyn_cast<llvm::CallInst>(&instruction);
   if (!call)
     return;

@@ -379,8 +379,11 @@ void Importer::completeSymbol(llvm::GlobalValue &symbol, Operation *op) {
     number("sanitizer", flags.NoAddress | flags.NoHWAddress << 1 | flags.Memtag << 2 |
                             flags.IsDynInit << 3);
   }
-  if (auto *variable = dyn_cast<llvm::GlobalVariable>(&symbol); variable && variable->getCodeModel())
+  auto *variable = dyn_cast<llvm::GlobalVariable>(&symbol);
+  if (variable && variable->getCodeModel())
     number("code_model", *variable->getCodeModel());
+  if (variable && variable->isExternallyInitialized())
+    cast<LLVM::GlobalOp>(op).setExternallyInitialized(true);
   if (isa<llvm::Function>(symbol) && symbol.isDeclaration() && symbol.hasSection())
     properties.append("section", builder.getStringAttr(symbol.getSection()));
   addNoted(symbol, properties, op);

@@ -11,7 +11,7 @@ use std::{
 use gc_mlir::commands::Format;
 use gc_mlir_dialects::llvm;
 
-use crate::failure::Failure;
+use crate::{failure::Failure, listing::Listing};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -21,7 +21,7 @@ pub struct Source {
     pub name: String,
     pub bytes: Vec<u8>,
     pub format: Format,
-    disassembly: OnceLock<Vec<u8>>,
+    listing: OnceLock<Option<Listing>>,
 }
 
 /// Whether `path` stands for standard input or output.
@@ -46,18 +46,17 @@ impl Source {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
         let format = Format::of(&name, &bytes);
-        Ok(Self { name, bytes, format, disassembly: OnceLock::new() })
+        Ok(Self { name, bytes, format, listing: OnceLock::new() })
     }
 
     /// The text in which the lines of its locations count. MLIR's bytecode has none.
-    pub fn listing(&self) -> Option<&[u8]> {
-        match self.format {
-            Format::MlirText | Format::LlvmText => Some(&self.bytes),
-            Format::LlvmBitcode => {
-                Some(self.disassembly.get_or_init(|| llvm::disassemble(&self.bytes)))
-            }
+    pub fn listing(&self) -> Option<&Listing> {
+        let listing = self.listing.get_or_init(|| match self.format {
+            Format::MlirText | Format::LlvmText => Some(Listing::new(self.bytes.clone())),
+            Format::LlvmBitcode => Some(Listing::new(llvm::disassemble(&self.bytes))),
             Format::MlirBytecode => None,
-        }
+        });
+        listing.as_ref()
     }
 }
 

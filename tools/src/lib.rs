@@ -3,6 +3,7 @@
 mod build;
 mod failure;
 mod files;
+mod listing;
 mod opt;
 mod report;
 mod rules;

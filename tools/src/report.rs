@@ -13,7 +13,7 @@ use melior::{
 };
 use miette::{GraphicalReportHandler, LabeledSpan, NamedSource, Severity, SourceCode};
 
-use crate::files::Source;
+use crate::{files::Source, listing::Listing};
 
 /// What separates a message from its advice in the diagnostics of gc-mlir.
 const HELP_MARK: &str = "\nhelp: ";
@@ -112,33 +112,24 @@ impl Position {
         None
     }
 
-    fn listing_in<'a>(&self, input: &'a Source) -> Option<&'a [u8]> {
+    fn listing_in<'a>(&self, input: &'a Source) -> Option<&'a Listing> {
         (self.file == input.name && self.line > 0).then(|| input.listing())?
     }
 
     /// The name of the LLVM function that this position is in, as it is spelled there.
     fn llvm_function(&self, input: &Source) -> Option<String> {
         let listing = input.format.is_llvm().then(|| self.listing_in(input))??;
-        let lines = listing.split(|&byte| byte == b'\n').take(self.line).map(<[u8]>::trim_ascii);
-        let bounds = lines.filter(|line| line.starts_with(b"define ") || line.starts_with(b"}"));
-        let header = bounds.last().filter(|line| line.starts_with(b"define "))?;
-        let name = &header[header.iter().position(|&byte| byte == b'@')?..];
-        let mut quoted = false;
-        let length = name.iter().position(|&byte| {
-            quoted ^= byte == b'"';
-            !quoted && byte == b'('
-        });
-        Some(printable(&name[..length?], SHOWN_AFTER))
+        Some(printable(listing.llvm_function_at(self.line)?, SHOWN_AFTER))
     }
 
     /// The line at this position with the one before it, and the word that starts there.
     fn excerpt(&self, input: &Source) -> Option<(NamedSource<String>, LabeledSpan)> {
         let other;
-        let bytes = if let Some(listing) = self.listing_in(input) {
+        let listing = if let Some(listing) = self.listing_in(input) {
             listing
         } else {
             fs::metadata(&self.file).ok().filter(fs::Metadata::is_file)?;
-            other = fs::read(&self.file).ok()?;
+            other = Listing::new(fs::read(&self.file).ok()?);
             &other
         };
         if self.line == 0 || self.column > LAST_COLUMN {
@@ -146,9 +137,7 @@ impl Position {
         }
 
         let skipped = self.line.saturating_sub(2);
-        let mut lines = bytes.split(|&byte| byte == b'\n').skip(skipped);
-        let before = if self.line > 1 { Some(lines.next()?) } else { None };
-        let line = lines.next()?;
+        let (before, line) = (listing.line(self.line - 1), listing.line(self.line)?);
         let (head, rest) = line.split_at(self.column.saturating_sub(1).min(line.len()));
 
         // Empty lines stand in for the skipped ones, to keep the numbering.
