@@ -3,6 +3,8 @@
 //! The reference is the same program with no statepoints and a heap that never moves.
 //! `RANDOM_BATCHES=N` runs more batches, and a failure leaves its files in `target/tmp/random`.
 
+#[path = "support/random_features.rs"]
+mod features;
 mod support;
 
 use std::{env, fmt::Write, fs, path::Path};
@@ -43,6 +45,8 @@ struct Pointer {
 struct Scope {
     objects: Vec<String>,
     pointers: Vec<Pointer>,
+    /// Pointers in two lanes.
+    vectors: Vec<Pointer>,
     hash: String,
 }
 
@@ -107,6 +111,9 @@ impl Generator {
     }
 
     fn statement(&mut self, scope: &mut Scope, depth: usize) {
+        if self.random.usize(0..5) == 0 {
+            return self.feature(scope, depth);
+        }
         let [a, b] = [(); 2].map(|()| self.pick(&scope.objects));
         let [p, q] = [(); 2].map(|()| self.pick(&scope.pointers));
         let hash = scope.hash.clone();
@@ -263,10 +270,11 @@ impl Generator {
         let count = self.random.usize(2..12);
         let parents: Vec<usize> =
             (0..count).map(|block| self.random.usize(0..block.max(1))).collect();
-        self.line(format!("func.func private @{name}(%seed: i64) -> i64 {{"));
+        let attributes = "attributes {personality = @__gxx_personality_v0}";
+        self.line(format!("func.func private @{name}(%seed: i64) -> i64 {attributes} {{"));
         let object = self.value("func.call @make(%seed) : (i64) -> !gc.ref".to_owned());
         let pointers = vec![self.first_field(&object)];
-        let entry = Scope { objects: vec![object], pointers, hash: "%seed".to_owned() };
+        let entry = Scope { objects: vec![object], pointers, hash: "%seed".to_owned(), vectors: Vec::new() };
 
         let mut scopes: Vec<Scope> = Vec::new();
         for block in 0..count {
@@ -321,7 +329,7 @@ impl Generator {
 
 fn batch(seed: u64) -> String {
     let random = Rng::with_seed(seed);
-    let mut generator = Generator { random, text: PRELUDE.to_owned(), names: 0 };
+    let mut generator = Generator { random, text: [features::PRELUDE, PRELUDE].concat(), names: 0 };
     (0..FUNCTIONS_IN_BATCH).for_each(|index| generator.function(&format!("f{index}")));
     generator.line("func.func @main() -> i32 {".to_owned());
     let format = generator.value("llvm.mlir.addressof @format : !llvm.ptr".to_owned());

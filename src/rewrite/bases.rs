@@ -41,26 +41,15 @@ fn value(node: Node) -> Ref {
     Ref::new(node.index() - FIRST_VALUE)
 }
 
-/// How a reference is linked into a graph.
-enum Link {
-    From(Node),
-    ToSources,
-}
-
-/// The graph along which references flow, with some of them linked in as `link` says.
-fn flow_graph(snapshot: &Snapshot, link: impl Fn(Ref, Origin) -> Link) -> Graph {
+/// The graph along which references flow. Those that are `cut` off start from the root.
+fn flow_graph(snapshot: &Snapshot, cut: fn(Origin) -> bool) -> Graph {
     let mut edges = vec![(Node::ROOT, CONSTANTS)];
     for (value, definition) in &snapshot.definitions {
-        let link = match definition.origin {
-            Origin::Base | Origin::Opaque | Origin::Holder => Link::From(Node::ROOT),
-            Origin::Null | Origin::Constant => Link::From(CONSTANTS),
-            origin => link(value, origin),
-        };
-        match link {
-            Link::From(start) => edges.push((start, node(value))),
-            Link::ToSources => {
-                edges.extend(snapshot.sources(value).iter().map(|&s| (node(s), node(value))));
-            }
+        match definition.origin {
+            Origin::Base | Origin::Opaque | Origin::Holder => edges.push((Node::ROOT, node(value))),
+            Origin::Null | Origin::Constant => edges.push((CONSTANTS, node(value))),
+            origin if cut(origin) => edges.push((Node::ROOT, node(value))),
+            _ => edges.extend(snapshot.sources(value).iter().map(|&s| (node(s), node(value)))),
         }
     }
     Graph::new(FIRST_VALUE + snapshot.definitions.len(), edges)
@@ -78,28 +67,11 @@ impl Bases {
     pub fn new(snapshot: &Snapshot) -> Self {
         let definitions = &snapshot.definitions;
         let origin = |value: Ref| definitions[value].origin;
-        let any = |test: fn(Origin) -> bool| definitions.values().any(|d| test(d.origin));
-        let whole = flow_graph(snapshot, |_, _| Link::ToSources);
-
-        // Being derived ends where a base is asked for.
-        let descent = any(is_base_of).then(|| {
-            flow_graph(snapshot, |_, origin| match is_base_of(origin) {
-                true => Link::From(Node::ROOT),
-                false => Link::ToSources,
-            })
-        });
-        let descent = descent.as_ref().unwrap_or(&whole);
-        // Sharing a base ends where lanes move.
-        let flow = any(moves_lanes).then(|| {
-            let objects = whole.successors(Node::ROOT).filter(|&start| start != CONSTANTS);
-            let moves = whole.reachable_from(objects);
-            flow_graph(snapshot, |value, origin| match moves_lanes(origin) {
-                true if moves[node(value).index()] => Link::From(Node::ROOT),
-                true => Link::From(CONSTANTS),
-                false => Link::ToSources,
-            })
-        });
-        let flow = flow.as_ref().unwrap_or(&whole);
+        // Sharing a base ends where lanes move, and being derived ends where a base is asked for.
+        let flow = &flow_graph(snapshot, moves_lanes);
+        let differ = definitions.values().any(|d| moves_lanes(d.origin) || is_base_of(d.origin));
+        let descent = differ.then(|| flow_graph(snapshot, is_base_of));
+        let descent = descent.as_ref().unwrap_or(flow);
 
         let is_offset = |value| {
             matches!(origin(value), Origin::Offset(..) | Origin::Spread(..) | Origin::Relocated(_))

@@ -35,6 +35,7 @@ impl<'c> Scanner<'_, 'c> {
             }
             Kind::Cast if op.operand_count() != 1 && !op.is("gc.ssa_copy") => None,
             Kind::Cast if keeps_shape() => self.reference(op, 0).map(Origin::Copy),
+            Kind::Cast | Kind::Lanes | Kind::Offset if self.folds(op) => Some(Origin::Constant),
             Kind::Cast | Kind::Lanes => self.rearranged(op),
             Kind::Offset => {
                 let constant = op.operands().skip(1).all(|index| self.is_constant(index));
@@ -71,6 +72,16 @@ impl<'c> Scanner<'_, 'c> {
             let sees = takes_references || op.has_regions() || is("experimental.gc.relocate");
             (!sees).then_some(Origin::Base)
         }
+    }
+
+    /// Whether `op` is a constant expression. LLVM's verifier takes no other vector op for fixed.
+    fn folds(&mut self, op: Op<'c>) -> bool {
+        (0..op.operand_count()).all(|position| match self.reference(op, position) {
+            Some(input) => {
+                matches!(self.snapshot.definitions[input].origin, Origin::Null | Origin::Constant)
+            }
+            None => self.is_constant(op.operand(position)),
+        })
     }
 
     fn rearranged(&mut self, op: Op<'c>) -> Option<Origin> {

@@ -76,6 +76,7 @@ impl<'c> Preparer<'_, 'c> {
             (_, "gc.pointer_offset") => intrinsics::replace_query(op, Intrinsic::PointerOffset)?,
             (_, "gc.call") => place::calls::bundle_state_at(op),
             (_, "llvm.invoke") => isolate_successors(op),
+            (_, "llvm.bitcast") => self.skip_identity(op),
             (_, "llvm.addrspacecast") => self.skip_round_trip(op),
             (_, "llvm.insertelement" | "llvm.shufflevector") => self.define_every_lane(op),
             _ => {}
@@ -120,6 +121,14 @@ impl<'c> Preparer<'_, 'c> {
         let message = "this call may collect, but has no deopt state";
         let help = "give it one, declare it a leaf, or leave out require-deopt";
         Err(Diagnostic::error(call.op().location(), message, help))
+    }
+
+    /// A second name for a reference would need relocates of its own.
+    fn skip_identity(&self, cast: Op<'c>) {
+        let (from, to) = (cast.operand(0), cast.result());
+        if from.ty() == to.ty() && from != to && self.function.strategy.is_movable(to.ty()) {
+            cast.replace_with([from]);
+        }
     }
 
     /// A reference that is cast away and back keeps its base, and must keep up with its object.

@@ -73,7 +73,7 @@ pub struct Scanner<'a, 'c> {
     arrivals: HashMap<Block<'c>, (Continuation<'c>, Vec<(Ref, Option<usize>)>)>,
     /// The block being read.
     block: Node,
-    snapshot: Snapshot<'a>,
+    pub(super) snapshot: Snapshot<'a>,
     handles: Handles<'c>,
 }
 

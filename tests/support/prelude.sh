@@ -28,3 +28,6 @@ status() {
   "$@" || actual=$?
   [ "$actual" = "$expected" ] || { echo "exit status $actual, not $expected: $*" >&2; return 1; }
 }
+
+# The C++ library, for programs that throw.
+cxx_library() { cc -print-file-name=libstdc++.so; }

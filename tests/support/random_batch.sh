@@ -6,11 +6,12 @@ echo 'void gc_mlir_collect(void) {}
 void *gc_mlir_allocate_slow(unsigned long n) { return __builtin_calloc(n, 1); }
 void gc_mlir_poll_slow(void) {}
 __thread long gc_mlir_mutator[3];' >"${t:?}.still.c"
-gc-mlir-opt "$t.mlir" --emit=llvm | llc -O0 -relocation-model=pic -filetype=obj -o "$t.still.o"
-cc "$t.still.o" "$t.still.c" -o "$t.still"
+sed -E 's|= gc.pointer_.* // |= |' "$t.mlir" | gc-mlir-opt --emit=llvm |
+  llc -O0 -relocation-model=pic -filetype=obj -o "$t.still.o"
+cc "$t.still.o" "$t.still.c" "$(cxx_library)" -o "$t.still"
 "$t.still" >"$t.expected"
 
-native "$t.mlir" | diff "$t.expected" -
+native "$t.mlir" "$(cxx_library)" | diff "$t.expected" -
 
 # MLIR cannot read back its own custom form of a cf.switch whose default takes a numbered result.
 passes() { gc-mlir-opt --mlir-print-op-generic "$@"; }
@@ -19,25 +20,26 @@ passes() { gc-mlir-opt --mlir-print-op-generic "$@"; }
 passes "$t.mlir" --gc-place-safepoints=split-backedge --gc-rewrite=remat-threshold=0 -o "$t.1"
 passes "$t.1" --gc-place-safepoints --gc-rewrite | diff "$t.1" -
 gc-mlir-opt "$t.1" --emit=llvm | opt -passes='verify<safepoint-ir>' -disable-output
-GC_MLIR_STRESS=1 gc-mlir run "$t.1" -O0 | diff "$t.expected" -
+GC_MLIR_STRESS=1 gc-mlir run "$t.1" "$(cxx_library)" -O0 | diff "$t.expected" -
 
 # Polls that are placed late add safepoints to code that is already relocated.
-passes "$t.mlir" --gc-rewrite --gc-place-safepoints=all-backedges --gc-rewrite -o "$t.2"
-GC_MLIR_STRESS=1 gc-mlir run "$t.2" -O0 | diff "$t.expected" -
+passes "$t.mlir" --gc-rewrite=no-remat-at-uses --gc-place-safepoints=all-backedges \
+  --gc-rewrite=no-remat-at-uses -o "$t.2"
+GC_MLIR_STRESS=1 gc-mlir run "$t.2" "$(cxx_library)" -O0 | diff "$t.expected" -
 
 # Rules keep programs right whatever is extracted, wherever they run, and if they are cut short.
 for pipeline in '--gc-predicate-info --gc-simplify' \
   '--gc-predicate-info --gc-simplify=extract-worst' '--gc-simplify=budget=0'; do
   # shellcheck disable=SC2086 # It holds several flags.
   passes "$t.1" $pipeline -o "$t.3" 2>/dev/null
-  GC_MLIR_STRESS=1 gc-mlir run "$t.3" -O0 | diff "$t.expected" -
+  GC_MLIR_STRESS=1 gc-mlir run "$t.3" "$(cxx_library)" -O0 | diff "$t.expected" -
   passes "$t.3" --gc-strip-copies -o "$t.4"
   passes "$t.4" --gc-rewrite | diff "$t.4" -
 done
 passes "$t.mlir" --gc-predicate-info -o "$t.5"
 passes "$t.5" --gc-predicate-info | diff "$t.5" -
 passes "$t.5" --gc-simplify=extract-worst --gc-predicate-info --gc-rewrite --gc-simplify -o "$t.6"
-GC_MLIR_STRESS=1 gc-mlir run "$t.6" -O0 | diff "$t.expected" -
+GC_MLIR_STRESS=1 gc-mlir run "$t.6" "$(cxx_library)" -O0 | diff "$t.expected" -
 passes "$t.5" --gc-simplify=extract-worst --gc-predicate-info --gc-rewrite --gc-simplify \
   --mlir-disable-threading | diff "$t.6" -
 cat "$t.expected"
