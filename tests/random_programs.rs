@@ -274,7 +274,12 @@ impl Generator {
         self.line(format!("func.func private @{name}(%seed: i64) -> i64 {attributes} {{"));
         let object = self.value("func.call @make(%seed) : (i64) -> !gc.ref".to_owned());
         let pointers = vec![self.first_field(&object)];
-        let entry = Scope { objects: vec![object], pointers, hash: "%seed".to_owned(), vectors: Vec::new() };
+        let entry = Scope {
+            objects: vec![object],
+            pointers,
+            hash: "%seed".to_owned(),
+            vectors: Vec::new(),
+        };
 
         let mut scopes: Vec<Scope> = Vec::new();
         for block in 0..count {

@@ -67,7 +67,11 @@ impl Generator {
     }
 
     /// Does the same to a vector of pointers and to the vector of their offsets.
-    fn on_both(&mut self, inputs: [&Pointer; 2], op: impl Fn([&str; 2], &str) -> String) -> Pointer {
+    fn on_both(
+        &mut self,
+        inputs: [&Pointer; 2],
+        op: impl Fn([&str; 2], &str) -> String,
+    ) -> Pointer {
         let address = self.value(op(inputs.map(|input| &*input.address), "!pointers"));
         Pointer { address, offset: self.value(op(inputs.map(|input| &*input.offset), "!offsets")) }
     }
@@ -100,12 +104,16 @@ impl Generator {
             0 => self.spread(scope),
             1 => {
                 let mask = [(); 2].map(|()| self.random.usize(0..4));
-                self.on_both([&v, &w], |[v, w], ty| format!("llvm.shufflevector {v}, {w} {mask:?} : {ty}"))
+                self.on_both([&v, &w], |[v, w], ty| {
+                    format!("llvm.shufflevector {v}, {w} {mask:?} : {ty}")
+                })
             }
             2 => {
                 let (mut p, lane) = (self.pick(&scope.pointers), self.lane(scope));
                 p.address = self.llvm_pointer(&p.address);
-                self.on_both([&p, &v], |[p, v], ty| format!("llvm.insertelement {p}, {v}[{lane} : i32] : {ty}"))
+                self.on_both([&p, &v], |[p, v], ty| {
+                    format!("llvm.insertelement {p}, {v}[{lane} : i32] : {ty}")
+                })
             }
             3 => {
                 let c = self.condition(scope);
@@ -113,7 +121,8 @@ impl Generator {
             }
             _ => {
                 let (steps, ty) = (self.steps(), "(!pointers, !offsets) -> !pointers, i8");
-                let address = self.value(format!("llvm.getelementptr {}[{steps}] : {ty}", v.address));
+                let address =
+                    self.value(format!("llvm.getelementptr {}[{steps}] : {ty}", v.address));
                 let offset = self.value(format!("arith.addi {}, {steps} : !offsets", v.offset));
                 Pointer { address, offset }
             }
@@ -127,7 +136,9 @@ impl Generator {
         }
         scope.vectors.push(vector);
         let (v, lane) = (self.pick(&scope.vectors), self.lane(scope));
-        let mut p = self.on_both([&v, &v], |[v, _], ty| format!("llvm.extractelement {v}[{lane} : i32] : {ty}"));
+        let mut p = self.on_both([&v, &v], |[v, _], ty| {
+            format!("llvm.extractelement {v}[{lane} : i32] : {ty}")
+        });
         p.address = self.value(format!("gc.bitcast {} : !llvm.ptr<1> to !gc.ref", p.address));
         scope.pointers.push(p.clone());
         self.mix(scope, p);
@@ -144,7 +155,10 @@ impl Generator {
         let mut inner = Scope { vectors: vec![Pointer { address, offset }], ..scope.clone() };
         let next = self.new_vector(&inner);
         self.statement(&mut inner, depth + 1);
-        self.line(format!("scf.yield {}, {} : !pointers, !offsets\n  }}", next.address, next.offset));
+        self.line(format!(
+            "scf.yield {}, {} : !pointers, !offsets\n  }}",
+            next.address, next.offset
+        ));
         Pointer { address: last_address, offset: last_offset }
     }
 
@@ -169,7 +183,8 @@ impl Generator {
 
     fn join(&mut self, scope: &mut Scope, join: &str) {
         let names = [(); 4].map(|()| self.name());
-        let arguments = names.iter().zip(JOINED.split(", ")).map(|(name, ty)| format!("{name}: {ty}"));
+        let arguments =
+            names.iter().zip(JOINED.split(", ")).map(|(name, ty)| format!("{name}: {ty}"));
         self.line(format!("{join}({}):", Vec::from_iter(arguments).join(", ")));
         Self::receive(scope, names);
     }
