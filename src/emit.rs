@@ -27,6 +27,14 @@ pub fn llvm_ir(module: Op) -> Result<String, Reported> {
 /// An x86-64 ELF object with stack maps, optimised at a `level` from 0 to 3.
 pub fn object(module: Op, level: u8) -> Result<Vec<u8>, Reported> {
     let refuse = |message: String, help| Diagnostic::error(module.location(), message, help);
+    // The back end crashes on these.
+    let resumes_token = |op: &Op| op.is("llvm.resume") && op.operand(0).ty().is_llvm_token();
+    let mut throwing = module.children().filter(|op| op.inherent("personality").is_some());
+    if let Some(resume) = throwing.find_map(|function| function.children().find(resumes_token)) {
+        let help = "give the landing pad the type { ptr, i32 }, and resume that";
+        let message = "a token does not say which exception to resume";
+        return Err(Diagnostic::error(resume.location(), message, help).into());
+    }
     module.children().filter(is_main_without_result).for_each(return_zero);
     let mut translated = translate(module)?;
     let triple = translated.triple();

@@ -309,10 +309,12 @@ impl<'c> Builder<'c> {
     }
 
     /// Inserts the landing pad of `invoke` that stands for `model`, an `llvm.landingpad`. It takes
-    /// the exception unless the model gives a token.
+    /// the exception unless the model gives a token that is not resumed.
     pub fn landing_pad(self, invoke: Statepoint<'c>, model: Op<'c>) -> LandingPad<'c> {
         let token = invoke.0.result();
-        let exception = Some(model.result().ty()).filter(|ty| !ty.is_llvm_token());
+        let given = model.result();
+        let is_resumed = || given.uses().any(|(user, _)| user.is("llvm.resume"));
+        let exception = (!given.ty().is_llvm_token() || is_resumed()).then(|| given.ty());
         LandingPad(self.create(NewOp {
             operands: &Vec::from_iter([token].into_iter().chain(model.operands())),
             results: &Vec::from_iter([token.ty()].into_iter().chain(exception)),

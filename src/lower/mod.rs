@@ -4,6 +4,7 @@
 
 mod adapter;
 mod call;
+mod deopt;
 mod heap;
 mod pads;
 mod prepare;

@@ -38,7 +38,7 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
     if own.is_empty() {
         return Ok(None);
     }
-    let (native, resumes) = (named("llvm.landingpad"), named("llvm.resume"));
+    let (native, mut resumes) = (named("llvm.landingpad"), named("llvm.resume"));
     let token = function.context().parse_type("!llvm.token");
     let relocates = own.iter().any(|pad| pad.continuation().projections().next().is_some())
         || native.iter().any(|pad| pad.result().ty() == token);
@@ -68,6 +68,7 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
             old.erase();
         }
     }
+    resumes.retain(|resume| resume.operand(0).ty() != token);
     if !relocates || (wrapped.is_none() && resumes.is_empty()) {
         return Ok(None);
     }

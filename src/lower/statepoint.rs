@@ -11,11 +11,12 @@ use gc_mlir_dialects::{
     ir::{Attribute, Builder, Callee, Context, Op, Type, Value},
     llvm::Target,
 };
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::{
     adapter::{self, Adapter},
     call::{Call, intrinsic},
+    deopt,
     pads::Support,
 };
 use crate::{
@@ -87,32 +88,6 @@ fn carry_facts<'c>(relocate: Op<'c>, lowered: Value<'c>) {
             "res_attrs",
             context.array(&[context.dictionary(facts.into_iter().flatten())]),
         );
-    }
-}
-
-/// The back end drops the relocate of a small constant offset from its base, and then records the
-/// pointer in the deopt state as its own base. It must not see the offset.
-fn pin_derived_deopt_values<'c>(
-    builder: Builder<'c>,
-    statepoint: Statepoint<'c>,
-    call: &mut Call<'c>,
-) {
-    let bundle = |tag| call.bundles.iter().find(|bundle| bundle.0 == tag).map(|bundle| &bundle.1);
-    let Some((deopt, live)) = bundle("deopt").zip(bundle("gc-live")) else {
-        return;
-    };
-    let relocates = statepoint.projections().filter_map(Relocate::of);
-    let derived = relocates.filter(|relocate| relocate.base_index() != relocate.derived_index());
-    let mut derived: HashSet<Value> = derived.map(|r| live[r.derived_index()]).collect();
-    let pin = |&value: &Value<'c>| {
-        let copy = builder.opaque_copy(builder.first_lane(value));
-        let lanes = value.ty().as_vector().map(|_| [value, copy, builder.constant(32, 0)]);
-        (value, lanes.map_or(copy, |lanes| builder.value("llvm.insertelement", &lanes, value.ty())))
-    };
-    let pinned: HashMap<Value, Value> =
-        deopt.iter().filter(|v| derived.remove(*v)).map(pin).collect();
-    for value in call.bundles.iter_mut().flat_map(|bundle| &mut bundle.1) {
-        *value = pinned.get(value).copied().unwrap_or(*value);
     }
 }
 
@@ -245,7 +220,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
                 *root = *casts.entry(*root).or_insert_with(|| cast_reference(builder, *root, ty));
             }
         }
-        pin_derived_deopt_values(builder, statepoint, &mut call);
+        deopt::pin_derived_values(builder, statepoint, &mut call);
         let result_attributes = call.attribute("res_attrs");
         call.attributes.retain(|(name, _)| CARRIED.contains(name));
         let (token_type, intrinsic_type) = *self.types.get_or_insert_with(|| {

@@ -43,7 +43,10 @@ pub fn mark<'c>(program: &Program<'c>, op: Op<'c>) -> Outcome<'c, Op<'c>> {
     let is_invoke = op.is("llvm.invoke");
     if is_invoke {
         let exception = op.successor(1).ops().next().expect("it is verified").result();
-        if exception.ty().is_llvm_token() && exception.is_used() {
+        // A token cannot go through a block argument, and may have relocates of its own.
+        let mut users = exception.uses().map(|(user, _)| user);
+        let can_stay = |user: Op| user.is("llvm.resume") && op.successor(1).has_one_predecessor();
+        if exception.ty().is_llvm_token() && !users.all(can_stay) {
             let help = "give it a landing pad of its own";
             return Err(refuse("unwinds to a pad whose token is in use", help));
         }

@@ -15,6 +15,12 @@ fn lanes(ty: Type) -> Option<usize> {
     ty.as_vector().map(|(_, lanes)| lanes)
 }
 
+/// Whether `op` loads some lanes of a vector.
+pub fn is_masked_load(op: Op) -> bool {
+    let name = op.name().as_str().strip_prefix("llvm.intr.masked.");
+    matches!(name, Some("load" | "gather" | "expandload"))
+}
+
 impl<'c> Scanner<'_, 'c> {
     /// The origin of the results of `op` that are references, or vectors of them.
     pub(super) fn origin(&mut self, op: Op<'c>, kind: Kind, takes_references: bool) -> Origin {
@@ -35,8 +41,9 @@ impl<'c> Scanner<'_, 'c> {
             }
             Kind::Cast if op.operand_count() != 1 && !op.is("gc.ssa_copy") => None,
             Kind::Cast if keeps_shape() => self.reference(op, 0).map(Origin::Copy),
-            Kind::Cast | Kind::Lanes | Kind::Offset if self.folds(op) => Some(Origin::Constant),
-            Kind::Cast | Kind::Lanes => self.rearranged(op),
+            Kind::Cast => None,
+            Kind::Lanes | Kind::Offset if self.folds(op) => Some(Origin::Constant),
+            Kind::Lanes => self.rearranged(op),
             Kind::Offset => {
                 let constant = op.operands().skip(1).all(|index| self.is_constant(index));
                 let cost = if constant { 0 } else { VARIABLE_OFFSET_COST };
@@ -67,6 +74,11 @@ impl<'c> Scanner<'_, 'c> {
             self.reference(op, 0).map(|from| Origin::Offset(from, NEVER_AGAIN))
         } else if is("launder.invariant.group") || is("strip.invariant.group") {
             self.reference(op, 0).map(Origin::Copy)
+        } else if is_masked_load(op) {
+            // The lanes that are not loaded come from its last operand.
+            let rest =
+                self.reference(op, op.operand_count() - 1).filter(|_| op.operand_count() > 2)?;
+            (self.snapshot.definitions[rest].origin == Origin::Null).then_some(Origin::Base)
         } else {
             // An op that is not known may compute an address from whatever it can see.
             let sees = takes_references || op.has_regions() || is("experimental.gc.relocate");

@@ -9,6 +9,7 @@ use gc_mlir_dialects::{
 use super::{
     intrinsics::{self, Intrinsic, RuntimeCalls, RuntimeFunction},
     options::Options,
+    origins::is_masked_load,
     strip,
 };
 use crate::{
@@ -79,6 +80,7 @@ impl<'c> Preparer<'_, 'c> {
             (_, "llvm.bitcast") => self.skip_identity(op),
             (_, "llvm.addrspacecast") => self.skip_round_trip(op),
             (_, "llvm.insertelement" | "llvm.shufflevector") => self.define_every_lane(op),
+            _ if is_masked_load(op) => self.define_every_lane(op),
             _ => {}
         }
         Ok(())

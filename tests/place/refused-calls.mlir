@@ -43,7 +43,9 @@ llvm.func @work()
 llvm.func @personality(...) -> i32
 llvm.func @token_in_use() attributes {gc.strategy = "gc-mlir", personality = @personality} {
   // expected-error @+1 {{llvm.invoke cannot be a statepoint: it unwinds to a pad whose token is in use}}
-  llvm.invoke @work() to ^done unwind ^caught : () -> ()
+  llvm.invoke @work() to ^again unwind ^caught : () -> ()
+^again:
+  llvm.invoke @work() to ^done unwind ^caught {gc.leaf} : () -> ()
 ^caught:
   %token = llvm.landingpad cleanup : !llvm.token
   llvm.resume %token : !llvm.token

@@ -4,6 +4,7 @@
 ; RUN: gc-mlir-opt %t --gc-rewrite | diff %t -
 ; RUN: gc-mlir-opt %t --emit=llvm | opt -passes='verify<safepoint-ir>' -disable-output
 ; RUN: gc-mlir-opt %s --gc-place-safepoints='no-entry no-backedge' | FileCheck %s --check-prefix=PENDING
+; RUN: status 1 gc-mlir build -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=BUILT
 
 declare i32 @personality(...)
 declare ptr addrspace(1) @make()
@@ -94,4 +95,19 @@ done:
 pad:
   %token = landingpad token cleanup
   ret ptr addrspace(1) null
+}
+
+; CHECK-LABEL: @token_is_resumed(
+; CHECK: %[[PAD:[a-z_0-9]*]], %[[EXCEPTION:.*]] = gc.landingpad %{{.*}} cleanup : !llvm.token
+; CHECK-NEXT: gc.relocate %[[PAD]][0]
+; CHECK: llvm.resume %[[EXCEPTION]]
+; BUILT: a token does not say which exception to resume
+define void @token_is_resumed(ptr addrspace(1) %object) gc "statepoint-example" personality ptr @personality {
+  invoke void @work() to label %done unwind label %pad
+done:
+  ret void
+pad:
+  %token = landingpad token cleanup
+  call void (...) @use(ptr addrspace(1) %object)
+  resume token %token
 }

@@ -1,6 +1,6 @@
 ; A vector of references has a vector of bases.
 ;
-; RUN: gc-mlir-opt %s --gc-rewrite=remat-threshold=0 -o %t && FileCheck %s < %t
+; RUN: gc-mlir-opt %s --warnings-as-errors --gc-rewrite=remat-threshold=0 -o %t && FileCheck %s < %t
 ; RUN: gc-mlir-opt %t --gc-rewrite | diff %t -
 ; RUN: gc-mlir-opt %t --emit=llvm | opt -passes='verify<safepoint-ir>' -disable-output
 
@@ -69,5 +69,16 @@ define void @unknown_lane_of_constants(i32 %lane) gc "coreclr" {
   %picked = extractelement <2 x ptr addrspace(1)> <ptr addrspace(1) @fixed, ptr addrspace(1) null>, i32 %lane
   call void @work()
   call void (...) @use(ptr addrspace(1) %picked)
+  ret void
+}
+
+; CHECK-LABEL: @masked_load_gives_bases(
+; CHECK: %[[NULL:.*]] = llvm.mlir.zero : vector
+; CHECK-NEXT: %[[LOADED:.*]] = llvm.intr.masked.load %arg0, %arg1, %[[NULL]]
+; CHECK-NEXT: gc.statepoint @work() live(%[[LOADED]] :
+define void @masked_load_gives_bases(ptr addrspace(1) %array, <4 x i1> %wanted) gc "coreclr" {
+  %loaded = call <4 x ptr addrspace(1)> @llvm.masked.load.v4p1.p1(ptr addrspace(1) align 8 %array, <4 x i1> %wanted, <4 x ptr addrspace(1)> poison)
+  call void @work()
+  call void (...) @use(<4 x ptr addrspace(1)> %loaded)
   ret void
 }
