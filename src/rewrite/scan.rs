@@ -61,6 +61,9 @@ enum Class {
     Holder,
 }
 
+/// A reference in deopt state, with the index of its use if that was recorded.
+type StateOperand = (Ref, Option<usize>);
+
 pub struct Scanner<'a, 'c> {
     pub(super) strategy: &'a Strategy<'c>,
     calls: &'a Calls<'c>,
@@ -70,7 +73,7 @@ pub struct Scanner<'a, 'c> {
     classes: HashMap<Type<'c>, Class>,
     numbers: HashMap<Value<'c>, Ref>,
     /// The way out of an invoke that each of its successors starts with, and what it holds.
-    arrivals: HashMap<Block<'c>, (Continuation<'c>, Vec<(Ref, Option<usize>)>)>,
+    arrivals: HashMap<Block<'c>, (Continuation<'c>, Vec<StateOperand>)>,
     /// The block being read.
     block: Node,
     pub(super) snapshot: Snapshot<'a>,
@@ -310,7 +313,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
     }
 
     /// Adds the site for a way out of a statepoint.
-    fn arrive(&mut self, way: Continuation<'c>, held: &[(Ref, Option<usize>)]) {
+    fn arrive(&mut self, way: Continuation<'c>, held: &[StateOperand]) {
         let statepoint = way.statepoint();
         let site = self.add_site(statepoint.op(), Some(way));
         self.snapshot.sites[site].ways = statepoint.op().successors().len().max(1) as u32;
