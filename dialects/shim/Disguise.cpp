@@ -164,6 +164,28 @@ struct Disguiser {
     }
   }
 
+  /// Upstream exports an array of compound constants in quadratic time, so a long
+  /// one becomes an array of chunks and a remainder, which have the same layout.
+  void splitIntoChunks(llvm::GlobalVariable &variable) {
+    constexpr size_t chunkSize = 256;
+    auto *array = dyn_cast<llvm::ConstantArray>(variable.getInitializer());
+    if (!array || array->getNumOperands() < 4 * chunkSize || variable.hasAppendingLinkage())
+      return;
+    auto all = llvm::map_to_vector(
+        array->operands(), [](llvm::Value *element) { return cast<llvm::Constant>(element); });
+    auto arrayOf = [](llvm::Type *type, ArrayRef<llvm::Constant *> elements) {
+      return llvm::ConstantArray::get(llvm::ArrayType::get(type, elements.size()), elements);
+    };
+    llvm::Type *element = array->getType()->getElementType();
+    SmallVector<llvm::Constant *> chunks;
+    ArrayRef<llvm::Constant *> rest = all;
+    for (; rest.size() > chunkSize; rest = rest.drop_front(chunkSize))
+      chunks.push_back(arrayOf(element, rest.take_front(chunkSize)));
+    variable.replaceInitializer(llvm::ConstantStruct::getAnon(
+        {arrayOf(chunks.front()->getType(), chunks), arrayOf(element, rest)}));
+    note(&variable, "chunks", builder.getUnitAttr());
+  }
+
   /// Upstream drops the flag that makes a static member valid.
   void dropStaticMembers() {
     llvm::DebugInfoFinder finder;
@@ -193,6 +215,9 @@ struct Disguiser {
       symbol.setName("gc.unnamed");
       note(&symbol, "unnamed", builder.getUnitAttr());
     }
+    for (llvm::GlobalVariable &variable : module.globals())
+      if (variable.hasInitializer())
+        splitIntoChunks(variable);
     // Upstream's ops for these lists lack the third field of an entry.
     for (StringRef name : {"llvm.global_ctors", "llvm.global_dtors"})
       if (llvm::GlobalVariable *list = module.getNamedGlobal(name))

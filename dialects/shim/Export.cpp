@@ -6,6 +6,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
 #include "llvm-c/Core.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ValueHandle.h"
@@ -65,6 +66,31 @@ void forEachParameterList(Operation *op, function_ref<void(unsigned, Attribute)>
       if (auto dictionary = dyn_cast<DictionaryAttr>(entry))
         if (Attribute list = dictionary.get(residue::passthrough))
           visit(first + index, list);
+}
+
+/// Turns an initialiser of the type `{ [n x [m x T]], [r x T] }` into one array.
+LogicalResult joinChunks(llvm::GlobalVariable &variable) {
+  SmallVector<llvm::Constant *> elements;
+  auto partsOf = [](llvm::Constant *whole) {
+    SmallVector<llvm::Constant *> parts;
+    while (llvm::Constant *part = whole->getAggregateElement(parts.size()))
+      parts.push_back(part);
+    return parts;
+  };
+  if (!variable.hasInitializer() || !variable.getValueType()->isStructTy())
+    return failure();
+  SmallVector<llvm::Constant *> halves = partsOf(variable.getInitializer());
+  if (halves.size() != 2)
+    return failure();
+  for (llvm::Constant *chunk : partsOf(halves[0]))
+    elements.append(partsOf(chunk));
+  elements.append(partsOf(halves[1]));
+  auto types = llvm::map_range(elements, [](llvm::Constant *part) { return part->getType(); });
+  if (elements.empty() || !llvm::all_equal(types))
+    return failure();
+  auto *type = llvm::ArrayType::get(elements.front()->getType(), elements.size());
+  variable.replaceInitializer(llvm::ConstantArray::get(type, elements));
+  return success();
 }
 
 class Restorer {
@@ -224,6 +250,8 @@ void Restorer::restoreSymbol(Operation *op, llvm::GlobalValue &symbol) {
   auto *variable = dyn_cast<llvm::GlobalVariable>(&symbol);
   if (auto model = number("code_model", llvm::CodeModel::Large); model && variable)
     variable->setCodeModel(llvm::CodeModel::Model(*model));
+  if (variable && propertyOf<UnitAttr>(op, "chunks") && mlir::failed(joinChunks(*variable)))
+    refuse(op, residue::properties);
   if (auto *function = dyn_cast<llvm::Function>(&symbol))
     restoreFunction(op, *function);
 
