@@ -38,9 +38,9 @@ pub fn object(module: Op, level: u8) -> Result<Vec<u8>, Reported> {
     module.children().filter(is_main_without_result).for_each(return_zero);
     let mut translated = translate(module)?;
     let triple = translated.triple();
-    if !triple.is_empty() && !(triple.starts_with("x86_64-") && triple.contains("linux")) {
+    if !(triple.is_empty() || (triple.starts_with("x86_64-") && triple.contains("linux"))) {
         let message = format!("the module is for {triple}, but gc-mlir builds for x86-64 Linux");
-        return Err(refuse(message, "remove llvm.target_triple").into());
+        return Err(refuse(message, "remove the target triple").into());
     }
 
     let target = Target::new(level);

@@ -38,6 +38,13 @@ pub struct PassOption {
     pub description: &'static str,
 }
 
+impl PassOption {
+    /// An option that is off unless it is named.
+    pub const fn flag(name: &'static str, description: &'static str) -> Self {
+        Self { name, kind: OptionKind::Flag, description }
+    }
+}
+
 /// The type of an option's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OptionKind {

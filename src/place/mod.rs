@@ -30,36 +30,25 @@ use crate::{
 /// Marks a function that has its polls. Once they are inlined, nothing else would show it.
 pub const PLACED: &str = "gc.placed";
 
-const NO_ENTRY: PassOption = PassOption {
-    name: "no-entry",
-    kind: OptionKind::Flag,
-    description: "Put no poll at function entries",
-};
-const NO_BACKEDGE: PassOption =
-    PassOption { name: "no-backedge", kind: OptionKind::Flag, description: "Put no poll in loops" };
-const NO_CALL: PassOption = PassOption {
-    name: "no-call",
-    kind: OptionKind::Flag,
-    description: "Poll in a loop even if it makes a call on every trip",
-};
-const ALL_BACKEDGES: PassOption =
-    PassOption { name: "all-backedges", kind: OptionKind::Flag, description: "Exempt no loop" };
+const NO_ENTRY: PassOption = PassOption::flag("no-entry", "Put no poll at function entries");
+const NO_BACKEDGE: PassOption = PassOption::flag("no-backedge", "Put no poll in loops");
+const NO_CALL: PassOption =
+    PassOption::flag("no-call", "Poll in a loop even if it makes a call on every trip");
+const ALL_BACKEDGES: PassOption = PassOption::flag("all-backedges", "Exempt no loop");
 const TRIP_WIDTH: PassOption = PassOption {
     name: "counted-loop-trip-width",
     kind: OptionKind::Number,
     description: "Exempt loops whose trip count fits N bits [default: the strategy's]",
 };
-const SPLIT_BACKEDGE: PassOption = PassOption {
-    name: "split-backedge",
-    kind: OptionKind::Flag,
-    description: "Poll in a new block on the back edge, so that leaving the loop does not",
-};
+const SPLIT_BACKEDGE: PassOption = PassOption::flag(
+    "split-backedge",
+    "Poll in a new block on the back edge, so that leaving the loop does not",
+);
 
-const STATISTICS: PassOption = PassOption {
-    name: "statistics",
-    kind: OptionKind::Flag,
-    description: "Print how many polls were placed, and why each loop without one is exempt",
-};
+const STATISTICS: PassOption = PassOption::flag(
+    "statistics",
+    "Print how many polls were placed, and why each loop without one is exempt",
+);
 
 pub static PASS: Pass = Pass {
     name: "gc-place-safepoints",

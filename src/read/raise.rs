@@ -145,8 +145,15 @@ impl<'a, 'c> Raiser<'a, 'c> {
     fn raise_all(&mut self, function: Op<'c>) {
         let is_statepoint = |&op: &Op| Intrinsic::called_by(op) == Some(Intrinsic::Statepoint);
         for op in Vec::from_iter(function.children().filter(is_statepoint)) {
-            if let Some(parts) = Parts::of(op) {
-                self.raise(&parts);
+            match Parts::of(op) {
+                Some(parts) => self.raise(&parts),
+                None => {
+                    let message = "the gc dialect cannot express this statepoint, so its function \
+                                   gets no polls and is not simplified";
+                    let help = "give it a landing pad of its own, list its roots in \"gc-live\", \
+                                and use no other bundle but \"deopt\" and \"gc-transition\"";
+                    self.warnings.push(Diagnostic::error(op.location(), message, help).only_warn());
+                }
             }
         }
         self.constants.drain().filter(|op| !op.result().is_used()).for_each(Op::erase);

@@ -1,6 +1,6 @@
 ; Statepoints, relocates and results become ops of the dialect, and go out as they came.
 ;
-; RUN: gc-mlir-opt %s --warnings-as-errors | FileCheck %s
+; RUN: gc-mlir-opt %s --verify-diagnostics | FileCheck %s
 ; RUN: gc-mlir-opt %s --emit=llvm | opt -S | FileCheck %s --check-prefix=LLVM
 
 declare void @work()
@@ -72,6 +72,7 @@ done:
 ; LLVM-LABEL: @foreign_bundle_stays_lowered(
 ; LLVM-NEXT: [ "gc-live"(ptr addrspace(1) %0), "own"() ]
 define ptr addrspace(1) @foreign_bundle_stays_lowered(ptr addrspace(1) %object) gc "coreclr" {
+  ; expected-warning @+1 {{the gc dialect cannot express this statepoint}}
   %token = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, ptr elementtype(void ()) @work, i32 0, i32 0, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %object), "own"() ]
   %moved = call ptr addrspace(1) @llvm.experimental.gc.relocate.p1(token %token, i32 0, i32 0)
   ret ptr addrspace(1) %moved

@@ -53,6 +53,13 @@ pub fn context() -> Context {
     context
 }
 
+/// Runs `work`, which hands a module to LLVM. A crash in there ends the process with status 1.
+pub fn in_llvm<T>(work: impl FnOnce() -> T) -> T {
+    let message = "error: LLVM, or MLIR's translation to it, crashed on this input\n\
+                   help: this is a bug in one of them or in gc-mlir; report it with this input";
+    llvm::exit_on_crash(message, work)
+}
+
 /// An empty pipeline that obeys the upstream options.
 pub fn pass_manager(context: &Context) -> Result<PassManager<'_>, Failure> {
     let message = "these --mlir-* options need --mlir-disable-threading";

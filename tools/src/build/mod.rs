@@ -136,7 +136,7 @@ impl Build {
             driver::add_pass(&passes, pass, options).map_err(Failure::Usage)?;
         }
         session.run(&passes, &mut module)?;
-        Ok(commands::object(Op::of_module(&module), self.level)?)
+        Ok(session::in_llvm(|| commands::object(Op::of_module(&module), self.level))?)
     }
 
     fn refuse_to_overwrite_input(&self, output: &Path) -> Result<(), Failure> {

@@ -113,7 +113,10 @@ fn process(
             Ok([driver::print(&module, validity), b"\n".to_vec()].concat())
         }
         Format::Bytecode => Ok(module.as_operation().write_bytecode()),
-        Format::Llvm => Ok(gc_mlir::commands::llvm_ir(Op::of_module(&module))?.into_bytes()),
+        Format::Llvm => {
+            let text = session::in_llvm(|| gc_mlir::commands::llvm_ir(Op::of_module(&module)));
+            Ok(text?.into_bytes())
+        }
     })
 }
 
