@@ -16,16 +16,17 @@ use crate::{
     expand::hooks,
     lower, place, predicates,
     program::{LLVM_STRATEGY, Program, STRATEGY, strategy, strategy_name},
-    rewrite, simplify,
+    rewrite, simplify, verify,
 };
 
 /// Every pass, in the order in which a program goes through them.
-pub static PASSES: [&Pass; 6] = [
+pub static PASSES: [&Pass; 7] = [
     &place::PASS,
     &rewrite::PASS,
     &predicates::PASS,
     &simplify::PASS,
     &predicates::STRIP_PASS,
+    &verify::PASS,
     &lower::PASS,
 ];
 

@@ -8,6 +8,7 @@
 //! | `gc-rewrite` | `expand`, `rewrite` | Makes every relocation explicit |
 //! | `gc-predicate-info`, `gc-strip-copies` | `predicates` | Give values new names where a branch says more about them, and take those away |
 //! | `gc-simplify` | `simplify` | Applies declarative rules |
+//! | `gc-verify` | `verify` | Checks the result, independently |
 //! | `gc-lower` | `lower` | Turns everything into the LLVM dialect |
 //!
 //! ```
@@ -46,6 +47,7 @@ mod read;
 mod rewrite;
 mod simplify;
 mod tokens;
+mod verify;
 
 #[doc(hidden)]
 pub mod commands;

@@ -43,6 +43,11 @@ impl<'c> Bundled<'c> {
     }
 }
 
+/// The function of the runtime that a bundled hook calls on its slow path.
+pub fn slow_path(hook: Hook) -> String {
+    format!("gc_mlir_{}_slow", hook.field())
+}
+
 /// Copies `op` to the end of `module`, as if it had been written there.
 pub fn append<'c>(module: Op<'c>, op: Op<'c>) -> Op<'c> {
     let body = body_of(module).and_then(|body| body.entry());

@@ -61,7 +61,7 @@ pub fn is_switch(op: Op) -> bool {
     matches!(op.name().as_str(), "cf.switch" | "llvm.switch")
 }
 
-fn constant_choice(branch: Op) -> Option<usize> {
+pub fn constant_choice(branch: Op) -> Option<usize> {
     let selector = (is_two_way(branch) || is_switch(branch)).then(|| branch.operand(0))?;
     let constant = selector.defining_op().filter(|op| op.traits().constant)?.inherent("value")?;
     let value = constant.as_integer()?;

@@ -8,12 +8,15 @@ pub mod calls;
 mod counted;
 mod deopt;
 mod entry;
+mod exemptions;
 mod flow;
 mod polls;
 mod statistics;
 
 use std::io::{self, Write};
 
+pub use exemptions::{counted_edges, is_short};
+pub use flow::constant_choice;
 use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
 use statistics::Placement;
 

@@ -8,7 +8,7 @@ use super::{
     BackEdgePoll, Settings,
     back_edges::unpolled_back_edges,
     counted::trip_bounds,
-    entry,
+    entry, exemptions,
     flow::Flow,
     statistics::{Placement, Verdict},
 };
@@ -90,11 +90,7 @@ impl<'c> Placer<'c> {
     }
 
     fn poll_structured_loop(&mut self, looping: Op<'c>) {
-        let by_type = || {
-            let width = looping.loop_counter()?.ty().integer_width()?;
-            Some(1u128.checked_shl(width)? - 1)
-        };
-        let trips = looping.trip_count().map(u128::from).or_else(by_type);
+        let trips = exemptions::structured_trips(looping);
         // Each trip runs every region of a loop.
         let stops = looping.regions().any(|region| self.region_stops(region));
         let verdict = self.verdict(trips, stops);
@@ -108,10 +104,8 @@ impl<'c> Placer<'c> {
     }
 
     fn verdict(&self, trips: Option<u128>, stops: bool) -> Verdict {
-        let fits = |trips: &u128| {
-            self.settings
-                .trip_width
-                .is_some_and(|width| u128::BITS - trips.leading_zeros() <= width)
+        let fits = |&trips: &u128| {
+            self.settings.trip_width.is_some_and(|width| exemptions::fits(trips, width))
         };
         match (trips.filter(fits), stops) {
             (Some(trips), _) => Verdict::Counted(trips),

@@ -239,7 +239,8 @@ pub fn strategy_name(op: Op<'_>) -> Option<&str> {
     Some(name.as_str().unwrap_or_default())
 }
 
-fn direct_callee(op: Op<'_>) -> Option<Attribute<'_>> {
+/// The symbol that a call or a statepoint calls.
+pub fn direct_callee(op: Op<'_>) -> Option<Attribute<'_>> {
     let marked = Statepoint::of(op).map(Statepoint::callee);
     match marked.or_else(|| Some(op.as_call()?.callee))? {
         Callee::Direct(symbol) => Some(symbol),

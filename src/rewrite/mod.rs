@@ -36,6 +36,7 @@ use crate::{
     expand,
     ir::Cfg,
     program::{Function, Program},
+    verify,
 };
 
 pub static PASS: Pass = Pass {
@@ -89,6 +90,7 @@ impl<'c> Rewriter<'_, 'c> {
         if let Some(first) = self.relocate(function, diagnostics)? {
             diagnostics.extend(refusals::collecting_leaf(function, first));
             diagnostics.extend(slot.map(|slot| refusals::stack_slot(function, slot, first)));
+            diagnostics.extend(verify::stale_addresses(self.program, function));
         }
         // Every statepoint is finished now, so this clobbers whatever the first round missed.
         if self.options.clobber {

@@ -131,6 +131,7 @@ impl Build {
             ("gc-rewrite", ""),
             ("gc-predicate-info", "null-tests-only"),
             ("gc-simplify", &rules),
+            ("gc-verify", "strict"),
             ("gc-lower", ""),
         ] {
             driver::add_pass(&passes, pass, options).map_err(Failure::Usage)?;

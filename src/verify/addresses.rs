@@ -1,0 +1,138 @@
+//! Finds the address of an object that crosses a statepoint as an integer or a raw pointer.
+//!
+//! A number that is only computed from addresses, such as a distance, a tag or a hash, is none.
+
+use gc_mlir_dialects::ir::{Op, Value};
+use hashbrown::{HashMap, HashSet};
+
+use super::{
+    ages::{Age, Ages, Source, faulty_comparison},
+    stale::with_places,
+    subject::{Step, Subject},
+};
+use crate::{
+    diagnostic::Diagnostic,
+    ir::{Kind, constant_integer},
+};
+
+/// A mask below this keeps no more of an address than its tag or its offset in a page.
+const PAGE: i64 = 4096;
+
+/// Whether `op` may turn a reference into something else.
+pub fn may_expose(op: Op) -> bool {
+    let names = [
+        "builtin.unrealized_conversion_cast",
+        "llvm.addrspacecast",
+        "llvm.ptrtoaddr",
+        "llvm.ptrtoint",
+    ];
+    names.contains(&op.name().as_str())
+}
+
+pub fn check<'c>(subject: &Subject<'_, 'c>, references: &Ages<'c>) -> Vec<Diagnostic<'c>> {
+    let exposes = |op: &Op<'c>| {
+        let moves = |value| subject.holds_reference(value) && !references.is_fixed(value);
+        may_expose(*op)
+            && op.operands().any(moves)
+            && !op.results().any(|r| subject.holds_reference(r))
+    };
+    let casts: Vec<Op> = subject.steps().map(|step| step.op).filter(exposes).collect();
+    if casts.is_empty() {
+        return Vec::new();
+    }
+    // Whether a difference is an address depends on whether its right side is one.
+    let origins = spread(subject, &casts, &spread(subject, &casts, &HashMap::new()));
+    let source = |step: Step<'c>| match origins.get(&step.op.result()) == Some(&step.op) {
+        true => Source::Own(Age::FRESH),
+        false => Source::Passed,
+    };
+    let ages = Ages::new(subject, |value| origins.contains_key(&value), source);
+
+    let mut reported = HashSet::new();
+    let faults = subject.steps().filter_map(|Step { op, kind, horizon, .. }| {
+        let mut sides = op.operands().filter_map(|operand| ages.at(operand, horizon));
+        let crossing = match op.name().as_str() {
+            "arith.cmpi" | "arith.subi" | "llvm.icmp" | "llvm.sub" => {
+                faulty_comparison([sides.next()?, sides.next()?])
+            }
+            _ if consumes(subject, op, kind) => sides.find_map(|age| age.stale),
+            _ => None,
+        }?;
+        let cast = origins[&crossing.value];
+        reported.insert(cast).then(|| {
+            let message = "this uses an address that has crossed a safepoint outside a reference";
+            let help = "keep the reference, and take its address again after the safepoint";
+            let error =
+                with_places(subject, Diagnostic::error(op.location(), message, help), crossing);
+            // LLVM accepts this in its own spelling.
+            if is_gc_ref(cast.operand(0)) { error } else { error.only_warn() }
+        })
+    });
+    faults.collect()
+}
+
+fn is_gc_ref(value: Value) -> bool {
+    let cast = value.defining_op().filter(|op| op.is("gc.bitcast"));
+    value.ty().is_gc_ref() || cast.is_some_and(|cast| cast.operand(0).ty().is_gc_ref())
+}
+
+/// Whether `op` reads or writes through an address, makes a reference of it, or lets it out of sight.
+fn consumes<'c>(subject: &Subject<'_, 'c>, op: Op<'c>, kind: Kind) -> bool {
+    match kind {
+        Kind::Call | Kind::Statepoint | Kind::Return => {
+            op.block().parent() == subject.function.op || kind != Kind::Return
+        }
+        Kind::Load | Kind::Store(_) | Kind::HeapStore => true,
+        Kind::Cast | Kind::Offset => op.results().any(|result| subject.holds_reference(result)),
+        _ => op.name().as_str().starts_with("llvm.intr.mem") || op.is("llvm.inline_asm"),
+    }
+}
+
+/// Maps each value that is an address to the cast that it comes from. Subtracting one of `known`
+/// gives no address; with none known, no subtraction does.
+fn spread<'c>(
+    subject: &Subject<'_, 'c>,
+    casts: &[Op<'c>],
+    known: &HashMap<Value<'c>, Op<'c>>,
+) -> HashMap<Value<'c>, Op<'c>> {
+    let mut open: Vec<_> =
+        casts.iter().rev().flat_map(|&op| op.results().map(move |r| (r, op))).collect();
+    let mut origins = HashMap::new();
+    while let Some((value, cast)) = open.pop() {
+        let is_narrow = value.ty().integer_width().is_some_and(|width| width < 64);
+        if is_narrow || subject.holds_reference(value) || origins.try_insert(value, cast).is_err() {
+            continue;
+        }
+        for (user, position) in value.uses() {
+            let other = || user.operand(1 - position);
+            let carries = match user.name().as_str() {
+                "arith.subi" | "llvm.sub" => {
+                    position == 0 && !known.is_empty() && !known.contains_key(&other())
+                }
+                "arith.andi" | "llvm.and" => {
+                    !constant_integer(other()).is_some_and(|mask| (0..PAGE).contains(&mask))
+                }
+                "arith.xori" | "llvm.xor" => {
+                    constant_integer(other()).is_some_and(|mask| mask != -1)
+                }
+                "arith.shli" | "arith.shrsi" | "arith.shrui" | "llvm.ashr" | "llvm.lshr"
+                | "llvm.shl" => position == 0,
+                "arith.addi" | "arith.index_cast" | "arith.index_castui" | "arith.ori"
+                | "llvm.add" | "llvm.or" | "llvm.ptrtoint" => true,
+                _ => matches!(subject.kind(user), Kind::Cast | Kind::Offset | Kind::Select),
+            };
+            let next = if carries { user.results().next() } else { argument_for(user, position) };
+            open.extend(next.map(|next| (next, cast)));
+        }
+    }
+    origins
+}
+
+/// The block argument that an operand of a branch becomes.
+fn argument_for(branch: Op<'_>, position: usize) -> Option<Value<'_>> {
+    branch.successors().enumerate().find_map(|(arm, block)| {
+        let operands =
+            branch.forwarded_operands(arm).filter(|operands| operands.contains(&position))?;
+        block.arguments().nth(block.arguments().len() - (operands.end - position))
+    })
+}

@@ -1,0 +1,63 @@
+//! Checks leaves, and that every safepoint has become a statepoint with roots.
+
+use gc_mlir_dialects::ir::{Callee, Op};
+use hashbrown::HashMap;
+
+use super::subject::{Step, Subject};
+use crate::{
+    diagnostic::Diagnostic,
+    ir::Kind,
+    program::{CallClass, Role},
+};
+
+/// The first op at which the function may collect. A tail call may, though it needs no roots.
+pub fn first_safepoint<'c>(subject: &Subject<'_, 'c>) -> Option<Op<'c>> {
+    let is_tail = |step: &Step<'c>| {
+        step.kind == Kind::Call && subject.program.calls.classify(step.op) == CallClass::Tail
+    };
+    let mut steps = subject.steps();
+    steps.find(|step| subject.is_safepoint(step.op, step.kind) || is_tail(step)).map(|step| step.op)
+}
+
+pub fn collecting_leaf<'c>(subject: &Subject<'_, 'c>) -> Option<Diagnostic<'c>> {
+    let safepoint = (subject.function.role == Role::Leaf).then(|| first_safepoint(subject))??;
+    let help = "do not declare it a leaf, or declare what it calls a leaf too";
+    let error =
+        Diagnostic::error(subject.function.op.location(), "a leaf function may collect", help);
+    Some(error.with_note(safepoint.location(), "objects may move here"))
+}
+
+/// The calls that are marked as leaves though their callee, which comes with each, is none.
+pub fn marked_as_leaves<'c>(subject: &Subject<'_, 'c>) -> Vec<(Op<'c>, Op<'c>)> {
+    let calls = &subject.program.calls;
+    let marked =
+        subject.steps().filter(|s| s.kind == Kind::Call && calls.classify(s.op) == CallClass::Leaf);
+    let with_callee = marked.filter_map(|Step { op, .. }| match op.as_call()?.callee {
+        Callee::Direct(symbol) if !calls.is_leaf(symbol) => {
+            Some((op, subject.program.symbol(symbol)?))
+        }
+        _ => None,
+    });
+    with_callee.collect()
+}
+
+/// `safepoints` has the first of each managed function that has any.
+pub fn false_leaf<'c>(
+    (call, callee): (Op<'c>, Op<'c>),
+    safepoints: &HashMap<Op<'c>, Op<'c>>,
+) -> Option<Diagnostic<'c>> {
+    let help = "do not mark the call as a leaf, or declare the function one";
+    let error = Diagnostic::error(call.location(), "this leaf call may collect", help);
+    Some(error.with_note(safepoints.get(&callee)?.location(), "objects may move here"))
+}
+
+/// The safepoints that would go out without roots.
+pub fn unfinished<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
+    let is_unfinished =
+        |s: &Step<'c>| subject.is_safepoint(s.op, s.kind) && !subject.moves_objects(s.op, s.kind);
+    let errors = subject.steps().filter(is_unfinished).map(|Step { op, .. }| {
+        let message = format!("this {} may collect, but has no roots", op.name());
+        Diagnostic::error(op.location(), message, "run --gc-rewrite, or declare the callee a leaf")
+    });
+    errors.collect()
+}

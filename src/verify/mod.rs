@@ -1,0 +1,92 @@
+//! `--gc-verify`: an independent check that no collection can corrupt the program.
+//!
+//! It shares no liveness or base code with the rewrite, and edits nothing. [`flow`], [`horizon`] and
+//! [`ages`] say what is stale where. Each of the other files is one check.
+
+mod addresses;
+mod ages;
+mod bases;
+mod calls;
+mod cycles;
+mod flow;
+mod horizon;
+mod slots;
+mod stale;
+mod subject;
+
+use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
+use hashbrown::HashMap;
+use subject::Subject;
+
+use crate::{
+    diagnostic::{Diagnostic, report},
+    program::{Function, Program},
+    tokens,
+};
+
+/// How many faults of one kind are shown for a function.
+const FAULTS_SHOWN: usize = 8;
+
+const STRICT: PassOption = PassOption {
+    name: "strict",
+    kind: OptionKind::Flag,
+    description: "Also refuse a safepoint that is not a statepoint with its roots worked out",
+};
+
+pub static PASS: Pass = Pass {
+    name: "gc-verify",
+    description: "Check that no stale reference is used, and that bases, leaves and polls are right",
+    options: &[STRICT],
+    nested_pipeline: "",
+    run,
+};
+
+fn run(invocation: &Invocation) -> Result<(), Reported> {
+    let strict = invocation.flag(&STRICT);
+    tokens::check(invocation.module)?;
+    let mut findings = Vec::new();
+    for program in Program::all_or_warn(invocation.module)? {
+        let outcomes = program.map_functions(|function| {
+            let subject = Subject::new(&program, function);
+            let safepoint = calls::first_safepoint(&subject).map(|op| (function.op, op));
+            (faults(&subject, strict), safepoint, calls::marked_as_leaves(&subject))
+        });
+        let safepoints: HashMap<_, _> = outcomes.iter().filter_map(|outcome| outcome.1).collect();
+        for (faults, _, marked) in outcomes {
+            findings.extend(faults);
+            findings
+                .extend(marked.into_iter().filter_map(|call| calls::false_leaf(call, &safepoints)));
+        }
+    }
+    report(findings)
+}
+
+fn faults<'c>(subject: &Subject<'_, 'c>, strict: bool) -> Vec<Diagnostic<'c>> {
+    let mut kinds = vec![Vec::from_iter(calls::collecting_leaf(subject)), cycles::check(subject)];
+    if subject.has_statepoints() {
+        let ages = stale::ages(subject);
+        let stale = stale::check(subject, &ages);
+        // A stale entry of a live list would be a wrong base too.
+        let bases = if stale.is_empty() { bases::check(subject, &ages) } else { Vec::new() };
+        kinds.extend([
+            stale,
+            bases,
+            slots::check(subject, &ages),
+            addresses::check(subject, &ages),
+        ]);
+    }
+    kinds.extend(strict.then(|| calls::unfinished(subject)));
+    kinds.into_iter().flat_map(|faults| faults.into_iter().take(FAULTS_SHOWN)).collect()
+}
+
+/// The addresses that cross a statepoint of a rewritten function. No rewrite can make those right.
+pub fn stale_addresses<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Diagnostic<'c>> {
+    let exposes = |op| {
+        addresses::may_expose(op) && op.operands().any(|v| function.strategy.is_reference(v.ty()))
+    };
+    if !function.op.descendants().any(exposes) {
+        return Vec::new();
+    }
+    let subject = Subject::new(program, function);
+    addresses::check(&subject, &stale::ages(&subject))
+}

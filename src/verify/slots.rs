@@ -1,0 +1,186 @@
+//! Finds a reference that waits in a stack slot while a statepoint that does not list the slot runs.
+
+use cranelift_entity::EntityRef;
+use gc_mlir_dialects::{
+    gc::{Segment, Statepoint},
+    ir::{Op, Value},
+};
+use hashbrown::{HashMap, HashSet};
+
+use super::{
+    ages::Ages,
+    flow::Time,
+    subject::{Step, Subject},
+};
+use crate::{analysis::Node, diagnostic::Diagnostic, ir::Kind};
+
+/// What an op does with a slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access<'c> {
+    /// Stores at an address, and whether that is a reference that moves.
+    Write(Value<'c>, bool),
+    /// Loads from an address.
+    Read(Value<'c>),
+    /// Hands the slot to code that may read any of it.
+    Escape,
+    /// Has the collector update it.
+    Root,
+    End,
+}
+
+pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
+    let mut slot_of: HashMap<Value, usize> = HashMap::new();
+    let (mut slots, mut statepoints) = (Vec::<Vec<(Time, Access)>>::new(), Vec::new());
+    for step @ Step { op, kind, time, .. } in subject.steps() {
+        statepoints.extend(subject.moves_objects(op, kind).then_some(time));
+        if kind == Kind::StackSlot {
+            slot_of.insert(op.result(), slots.len());
+            slots.push(Vec::new());
+} else if slots.is_empty() { continue; }
+        for (position, operand) in op.operands().enumerate() {
+            let Some(&slot) = slot_of.get(&operand) else {
+                continue;
+            };
+            if matches!(kind, Kind::Offset | Kind::Cast | Kind::Relocate) && op.results().len() == 1
+            {
+                slot_of.insert(op.result(), slot);
+                break;
+            }
+            slots[slot].extend(access(subject, ages, step, position).map(|access| (time, access)));
+        }
+    }
+    let search =
+        |accesses: &Vec<_>| Search { subject, statepoints: &statepoints, accesses }.fault();
+    slots.iter().filter_map(search).collect()
+}
+
+fn access<'c>(
+    subject: &Subject<'_, 'c>,
+    ages: &Ages<'c>,
+    step: Step<'c>,
+    position: usize,
+) -> Option<Access<'c>> {
+    let op = step.op;
+    let is_root = |s: Statepoint| s.positions(Segment::Live).contains(&position);
+    Some(match op.name().as_str() {
+        "llvm.store" if position == 1 => {
+            let stored = op.operand(0);
+            Access::Write(op.operand(1), subject.holds_reference(stored) && !ages.is_fixed(stored))
+        }
+        "llvm.load" => Access::Read(op.operand(0)),
+        "llvm.intr.lifetime.end" | "llvm.intr.lifetime.start" => Access::End,
+        name if name.starts_with("llvm.intr.dbg.") => return None,
+        _ if Statepoint::of(op).is_some_and(is_root) => Access::Root,
+        // The roots of a lowered statepoint are among its bundles.
+        _ if step.kind == Kind::Call
+            && subject.moves_objects(op, step.kind)
+            && op.as_call().is_some_and(|call| position >= call.arguments.end) =>
+        {
+            Access::Root
+        }
+        _ => Access::Escape,
+    })
+}
+
+/// Follows the references that are stored in one slot.
+struct Search<'a, 'c> {
+    subject: &'a Subject<'a, 'c>,
+    statepoints: &'a [Time],
+    /// In the order of time.
+    accesses: &'a [(Time, Access<'c>)],
+}
+
+impl<'c> Search<'_, 'c> {
+    fn fault(&self) -> Option<Diagnostic<'c>> {
+        // Stores at one address share a search, so each run is entered at most twice for it.
+        let mut entered: HashSet<(Value, usize, bool)> = HashSet::new();
+        self.accesses.iter().find_map(|&(stored, access)| {
+            let Access::Write(address, true) = access else {
+                return None;
+            };
+            let flow = &self.subject.flow;
+            let mut open: Vec<(Node, Time, Option<Time>)> =
+                vec![(flow.run_at(stored), stored + 1, None)];
+            while let Some((node, from, mut crossed)) = open.pop() {
+                match self.follow(address, from..flow.runs[node].end(), &mut crossed) {
+                    Outcome::Gone => {}
+                    Outcome::Stale { read, statepoint } => {
+                        return Some(self.describe([stored, statepoint, read]));
+                    }
+                    Outcome::Waiting => {
+                        let next = flow.graph.successors(node);
+                        let next = next
+                            .filter(|n| entered.insert((address, n.index(), crossed.is_some())));
+                        open.extend(next.map(|next| (next, flow.runs[next].start, crossed)));
+                    }
+                }
+            }
+            None
+        })
+    }
+
+    /// Follows the reference at `address` through a part of one run.
+    fn follow(
+        &self,
+        address: Value<'c>,
+        span: std::ops::Range<Time>,
+        crossed: &mut Option<Time>,
+    ) -> Outcome {
+        let accesses =
+            &self.accesses[self.accesses.partition_point(|entry| entry.0 < span.start)..];
+        let mut from = span.start;
+        for group in accesses.chunk_by(|a, b| a.0 == b.0).take_while(|group| group[0].0 < span.end)
+        {
+            let time = group[0].0;
+            let has = |wanted: Access<'c>| group.iter().any(|entry| entry.1 == wanted);
+            // A callee that is handed the slot may read it after a collection of its own.
+            let until = if has(Access::Root) { time } else { time + 1 };
+            *crossed = crossed.or(self.first_statepoint(from..until));
+            from = time + 1;
+            let is_read =
+                has(Access::Escape) || group.iter().any(|entry| self.may_read(entry, address));
+            if let Some(statepoint) = crossed.filter(|_| is_read) {
+                return Outcome::Stale { read: time, statepoint };
+            } else if has(Access::End)
+                || has(Access::Write(address, true))
+                || has(Access::Write(address, false))
+            {
+                return Outcome::Gone;
+            }
+        }
+        *crossed = crossed.or(self.first_statepoint(from..span.end));
+        Outcome::Waiting
+    }
+
+    fn may_read(&self, &(time, access): &(Time, Access<'c>), address: Value<'c>) -> bool {
+        let loads_reference =
+            || self.subject.holds_reference(self.subject.flow.op_at(time).result());
+        matches!(access, Access::Read(from) if from == address || loads_reference())
+    }
+
+    fn first_statepoint(&self, span: std::ops::Range<Time>) -> Option<Time> {
+        let first = self.statepoints.partition_point(|&time| time < span.start);
+        self.statepoints.get(first).copied().filter(|&time| time < span.end)
+    }
+
+    fn describe(&self, times: [Time; 3]) -> Diagnostic<'c> {
+        let [store, statepoint, read] =
+            times.map(|time| self.subject.flow.op_at(time)).map(Op::location);
+        let message = "this may read a stale reference from a stack slot";
+        let help =
+            "keep the reference in an SSA value, or list the slot among the statepoint's roots";
+        Diagnostic::error(read, message, help)
+            .with_note(store, "it is stored here")
+            .with_note(statepoint, "its object may move here")
+    }
+}
+
+enum Outcome {
+    /// It has been overwritten.
+    Gone,
+    Waiting,
+    Stale {
+        read: Time,
+        statepoint: Time,
+    },
+}
