@@ -44,3 +44,32 @@ pub fn entry_epochs(cfg: &Graph, collects: impl Fn(Node) -> bool) -> PrimaryMap<
     }
     cfg.nodes().map(|block| started[entry(block).index()]).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::analysis::testing::{any_graph, filtered};
+
+    proptest! {
+        #[test]
+        fn epochs_differ_when_a_statepoint_lies_between(cfg in any_graph(), mask: u16) {
+            let collects = |block: Node| mask >> block.index() & 1 == 1;
+            let epochs = entry_epochs(&cfg, collects);
+            let tree = DominatorTree::new(&cfg);
+            let dominates = tree.dominance();
+
+            for definition in cfg.nodes() {
+                // Entering the block again would define the value anew.
+                let onward = filtered(&cfg, |edge| cfg.target(edge) != definition);
+                let reached = onward.reachable_from([definition]);
+                let sites = cfg.nodes().filter(|&block| reached[block.index()] && collects(block));
+                let stale = onward.reachable_from(sites.flat_map(|site| onward.successors(site)));
+                for user in cfg.nodes().filter(|&user| dominates(definition, user)) {
+                    prop_assert_eq!(epochs[definition] != epochs[user], stale[user.index()]);
+                }
+            }
+        }
+    }
+}

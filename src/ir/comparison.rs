@@ -1,4 +1,4 @@
-//! Comparisons of references, in both spellings.
+//! Conditions, and comparisons of references, in both spellings.
 
 use gc_mlir_dialects::ir::{Attribute, Builder, Op, Value};
 
@@ -68,6 +68,20 @@ pub fn not<'c>(builder: Builder<'c>, condition: Value<'c>) -> Value<'c> {
 
 fn spelling(builder: Builder, llvm: &'static str, builtin: &'static str) -> &'static str {
     if builder.block().parent().is("llvm.func") { llvm } else { builtin }
+}
+
+/// The value that a short chain of `gc.ssa_copy` ops starts from.
+pub fn uncopied(value: Value<'_>) -> Value<'_> {
+    const LONGEST_CHAIN: usize = 16;
+    (0..LONGEST_CHAIN)
+        .try_fold(value, |value, _| {
+            value
+                .defining_op()
+                .filter(|op| op.is("gc.ssa_copy"))
+                .map(|copy| copy.operand(0))
+                .ok_or(value)
+        })
+        .unwrap_or_else(|original| original)
 }
 
 /// The value of an integer constant.

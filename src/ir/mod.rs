@@ -9,7 +9,7 @@ mod llvm;
 
 pub use branch::{jump, pass_along_edge, split_edge};
 pub use cfg::Cfg;
-pub use comparison::{Equality, boolean, constant_integer, not};
+pub use comparison::{Equality, boolean, constant_integer, not, uncopied};
 pub use invoke::isolate_successors;
 pub use kind::{Kind, Kinds};
 pub use llvm::{BuildLlvm, cast_reference, null_reference};

@@ -88,7 +88,7 @@ impl<'c> Rewriter<'_, 'c> {
         let preparer = Preparer { program: self.program, function, options: self.options, called };
         let slot = preparer.run(self.lowering)?;
         if let Some(first) = self.relocate(function, diagnostics)? {
-            diagnostics.extend(refusals::collecting_leaf(function, first));
+            diagnostics.extend(verify::collecting_leaf(function, first));
             diagnostics.extend(slot.map(|slot| refusals::stack_slot(function, slot, first)));
             diagnostics.extend(verify::stale_addresses(self.program, function));
         }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     diagnostic::{Diagnostic, Outcome},
     program::{
-        Function, Program, Role,
+        Function, Program,
         strategy::{Hook, Provider},
     },
 };
@@ -82,16 +82,6 @@ pub fn stack_slot<'c>(function: &Function<'c>, slot: Op<'c>, safepoint: Op<'c>) 
     let error = Diagnostic::error(slot.location(), message, help)
         .with_note(safepoint.location(), "objects may move here");
     unless_llvm_accepts(function, slot.result().ty(), error)
-}
-
-/// The callers of a leaf have no roots, so it must not collect. LLVM does not check its spelling.
-pub fn collecting_leaf<'c>(function: &Function<'c>, safepoint: Op<'c>) -> Option<Diagnostic<'c>> {
-    (function.role == Role::Leaf).then(|| {
-        let help = "do not declare it a leaf, or declare what it calls a leaf too";
-        let error = Diagnostic::error(function.op.location(), "a leaf function may collect", help)
-            .with_note(safepoint.location(), "objects may move here");
-        if function.op.attribute("gc.leaf").is_some() { error } else { error.only_warn() }
-    })
 }
 
 /// Writable globals of the LLVM dialect that hold references, which the bundled runtime cannot find.

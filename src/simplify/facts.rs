@@ -2,12 +2,12 @@
 
 use gc_mlir_dialects::{
     gc::Continuation,
-    ir::{Attribute, Callee, Op, Value},
+    ir::{Attribute, Callee, Op},
 };
 use gc_mlir_patterns::facts::{Fact, Facts};
 
 use crate::{
-    ir::{Kind, constant_integer},
+    ir::{Kind, constant_integer, uncopied},
     program::{Function, Program},
 };
 
@@ -59,18 +59,7 @@ fn stated(list: Option<Attribute>, position: usize) -> Facts {
 }
 
 /// What a `gc.ssa_copy` of a condition, under that condition's own predicate, is known to be.
-pub fn of_copied_condition<'c>(copy: Op<'c>) -> Option<Fact> {
-    /// How many other predicates on the same condition are looked through.
-    const DEEPEST: usize = 8;
-
-    let outcome = copy.inherent("outcome")?.as_bool()?;
-    let copied = |value: &Value<'c>| {
-        value.defining_op().filter(|op| op.is("gc.ssa_copy")).map(|op| op.operand(0))
-    };
-    let mut names = std::iter::successors(Some(copy.operand(0)), copied).take(DEEPEST);
-    names.any(|name| name == copy.operand(1)).then_some(if outcome {
-        Fact::True
-    } else {
-        Fact::False
-    })
+pub fn of_copied_condition(copy: Op) -> Option<Fact> {
+    let fact = if copy.inherent("outcome")?.as_bool()? { Fact::True } else { Fact::False };
+    (uncopied(copy.operand(0)) == uncopied(copy.operand(1))).then_some(fact)
 }

@@ -4,17 +4,14 @@
 //! both definitions, the later one first. A claim that comes up again around a loop is taken to
 //! hold, and one fails when every way to argue for it has a part that fails.
 
-use gc_mlir_dialects::{
-    gc::Relocate,
-    ir::{Op, Value},
-};
+use gc_mlir_dialects::{gc::Relocate, ir::Value};
 use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::{ages::Ages, subject::Subject};
 use crate::{
     diagnostic::Diagnostic,
-    ir::{Equality, Kind, constant_integer},
+    ir::{Equality, Kind, constant_integer, uncopied},
 };
 
 /// For each op, no more claims than this are looked into. Any others are taken to hold.
@@ -103,8 +100,11 @@ impl<'a, 'c> Checker<'a, 'c> {
                     checker.roots.insert(op.result(), root);
                     checker.uncast.extend((step.kind == Kind::Cast).then_some((op.result(), base)));
                 }
-                Kind::Other => {
-                    tested.extend(Equality::of(op).into_iter().flat_map(|_| op.operands()))
+                Kind::Other if let Some(test) = Equality::of(op) => {
+                    let is_null_test = test
+                        .right
+                        .is_none_or(|right| ages.is_fixed(right) || ages.is_fixed(test.left));
+                    tested.extend(op.operands().filter(|_| is_null_test));
                 }
                 _ => {}
             }
@@ -281,8 +281,6 @@ fn is_undefined<'c>(subject: &Subject<'_, 'c>, value: Value<'c>) -> bool {
 }
 
 fn is_same_condition<'c>(first: Value<'c>, second: Value<'c>) -> bool {
-    let copied = |op: Op<'c>| op.is("gc.ssa_copy").then(|| op.operand(0));
-    let original = |value: Value<'c>| value.defining_op().and_then(copied).unwrap_or(value);
-    original(first) == original(second)
+    uncopied(first) == uncopied(second)
         || constant_integer(first).is_some_and(|value| Some(value) == constant_integer(second))
 }

@@ -7,7 +7,7 @@ use super::subject::{Step, Subject};
 use crate::{
     diagnostic::Diagnostic,
     ir::Kind,
-    program::{CallClass, Role},
+    program::{CallClass, Function, Role},
 };
 
 /// The first op at which the function may collect. A tail call may, though it needs no roots.
@@ -19,12 +19,23 @@ pub fn first_safepoint<'c>(subject: &Subject<'_, 'c>) -> Option<Op<'c>> {
     steps.find(|step| subject.is_safepoint(step.op, step.kind) || is_tail(step)).map(|step| step.op)
 }
 
-pub fn collecting_leaf<'c>(subject: &Subject<'_, 'c>) -> Option<Diagnostic<'c>> {
-    let safepoint = (subject.function.role == Role::Leaf).then(|| first_safepoint(subject))??;
+/// The callers of a leaf have no roots, so it must not collect at `safepoint`.
+pub fn collecting_leaf<'c>(function: &Function<'c>, safepoint: Op<'c>) -> Option<Diagnostic<'c>> {
     let help = "do not declare it a leaf, or declare what it calls a leaf too";
-    let error =
-        Diagnostic::error(subject.function.op.location(), "a leaf function may collect", help);
-    Some(error.with_note(safepoint.location(), "objects may move here"))
+    (function.role == Role::Leaf)
+        .then(|| broken_promise(function.op, "a leaf function may collect", help, safepoint))
+}
+
+/// LLVM does not check its own spelling of a leaf, so there this is only a warning.
+fn broken_promise<'c>(
+    leaf: Op<'c>,
+    message: &'static str,
+    help: &'static str,
+    safepoint: Op<'c>,
+) -> Diagnostic<'c> {
+    let error = Diagnostic::error(leaf.location(), message, help)
+        .with_note(safepoint.location(), "objects may move here");
+    if leaf.attribute("gc.leaf").is_some() { error } else { error.only_warn() }
 }
 
 /// The calls that are marked as leaves though their callee, which comes with each, is none.
@@ -47,8 +58,7 @@ pub fn false_leaf<'c>(
     safepoints: &HashMap<Op<'c>, Op<'c>>,
 ) -> Option<Diagnostic<'c>> {
     let help = "do not mark the call as a leaf, or declare the function one";
-    let error = Diagnostic::error(call.location(), "this leaf call may collect", help);
-    Some(error.with_note(safepoints.get(&callee)?.location(), "objects may move here"))
+    Some(broken_promise(call, "this leaf call may collect", help, *safepoints.get(&callee)?))
 }
 
 /// The safepoints that would go out without roots.

@@ -9,6 +9,7 @@ use crate::{
     analysis::{Edge, Graph, Node, components},
     diagnostic::Diagnostic,
     expand::bundled,
+    ir::uncopied,
     place,
     program::{
         Role, body_of, direct_callee,
@@ -122,7 +123,7 @@ fn has_narrow_counter(flow: &Flow, edge: Edge, width: u32) -> bool {
     let branch = header.ops.last().filter(|op| op.is("cf.cond_br") && header.start < latch.start);
     let test = branch.and_then(|branch| branch.operand(0).defining_op());
     test.filter(|test| test.is("arith.cmpi")).is_some_and(|test| {
-        let counter = test.operand(0);
+        let counter = uncopied(test.operand(0));
         Some(counter) == header.defined().next() && counter.ty().integer_width() <= Some(width)
     })
 }

@@ -14,6 +14,7 @@ mod slots;
 mod stale;
 mod subject;
 
+pub use calls::collecting_leaf;
 use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
 use hashbrown::HashMap;
 use subject::Subject;
@@ -48,8 +49,10 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
     for program in Program::all_or_warn(invocation.module)? {
         let outcomes = program.map_functions(|function| {
             let subject = Subject::new(&program, function);
-            let safepoint = calls::first_safepoint(&subject).map(|op| (function.op, op));
-            (faults(&subject, strict), safepoint, calls::marked_as_leaves(&subject))
+            let safepoint = calls::first_safepoint(&subject);
+            let mut faults = faults(&subject, strict);
+            faults.extend(safepoint.and_then(|safepoint| collecting_leaf(function, safepoint)));
+            (faults, safepoint.map(|op| (function.op, op)), calls::marked_as_leaves(&subject))
         });
         let safepoints: HashMap<_, _> = outcomes.iter().filter_map(|outcome| outcome.1).collect();
         for (faults, _, marked) in outcomes {
@@ -62,7 +65,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
 }
 
 fn faults<'c>(subject: &Subject<'_, 'c>, strict: bool) -> Vec<Diagnostic<'c>> {
-    let mut kinds = vec![Vec::from_iter(calls::collecting_leaf(subject)), cycles::check(subject)];
+    let mut kinds = vec![cycles::check(subject)];
     if subject.has_statepoints() {
         let ages = stale::ages(subject);
         let stale = stale::check(subject, &ages);

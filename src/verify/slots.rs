@@ -36,7 +36,9 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
         if kind == Kind::StackSlot {
             slot_of.insert(op.result(), slots.len());
             slots.push(Vec::new());
-} else if slots.is_empty() { continue; }
+        } else if slots.is_empty() {
+            continue;
+        }
         for (position, operand) in op.operands().enumerate() {
             let Some(&slot) = slot_of.get(&operand) else {
                 continue;

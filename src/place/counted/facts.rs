@@ -9,6 +9,7 @@ use super::{
     range::{Predicate, Range, Sign},
     terms::{Fuel, Operator, Term, constant, width_of},
 };
+use crate::ir::uncopied;
 use crate::{
     analysis::{Edge, Node},
     place::flow::{Flow, is_switch, is_two_way},
@@ -50,13 +51,15 @@ impl<'a, 'c> Facts<'a, 'c> {
         for (edge, &(branch, successor)) in &flow.branches {
             facts.entrances[flow.graph.target(edge)] += u32::from(!facts.comes_back(edge));
             if is_two_way(branch) {
-                facts.learn(edge, branch.operand(0), successor == 0, &mut Fuel::new());
+                facts.learn(edge, uncopied(branch.operand(0)), successor == 0, &mut Fuel::new());
             } else if is_switch(branch) && successor == 0 {
                 facts.learn_default(edge, branch);
             }
             if branch.successors().len() <= 2 {
                 let assumptions = branch.block().ops().filter(|op| op.is("llvm.intr.assume"));
-                assumptions.for_each(|op| facts.learn(edge, op.operand(0), true, &mut Fuel::new()));
+                assumptions.for_each(|op| {
+                    facts.learn(edge, uncopied(op.operand(0)), true, &mut Fuel::new())
+                });
             }
         }
         facts
@@ -109,7 +112,12 @@ impl<'a, 'c> Facts<'a, 'c> {
     fn learn_default(&mut self, edge: Edge, switch: Op<'c>) {
         let cases = (1..switch.successors().len()).take(MOST_TESTS);
         for case in cases.filter_map(|case| switch.case_value(case)?.as_integer()) {
-            self.add(edge, switch.operand(0), Predicate::Unequal, Operand::Number(case.into()));
+            self.add(
+                edge,
+                uncopied(switch.operand(0)),
+                Predicate::Unequal,
+                Operand::Number(case.into()),
+            );
         }
     }
 

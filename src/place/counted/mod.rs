@@ -21,7 +21,10 @@ use smallvec::SmallVec;
 use terms::{Fuel, Offset, Operator, Term, constant, evaluate, width_of};
 
 use super::flow::Flow;
-use crate::analysis::{DominatorTree, Edge, Node};
+use crate::{
+    analysis::{DominatorTree, Edge, Node},
+    ir::uncopied,
+};
 
 /// How many trips are tried one by one. It is LLVM's number.
 const MOST_TRIED: u128 = 100;
@@ -86,7 +89,7 @@ impl<'a, 'c> Loops<'a, 'c> {
             let (branch, successor) = flow.branches[edge];
             let positions = branch.forwarded_operands(successor)?;
             (positions.len() == arguments.len())
-                .then(|| Vec::from_iter(branch.operands_at(positions)))
+                .then(|| Vec::from_iter(branch.operands_at(positions).map(uncopied)))
         };
         let entering: Vec<Vec<Value>> = outer.into_iter().map(passed).collect::<Option<_>>()?;
         for (position, (value, next)) in arguments.clone().zip(passed(back_edge)?).enumerate() {

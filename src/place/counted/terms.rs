@@ -3,6 +3,7 @@
 use gc_mlir_dialects::ir::{Op, Type, Value};
 
 use super::range::{Predicate, Sign};
+use crate::ir::uncopied;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -57,6 +58,7 @@ impl<'c> Term<'c> {
 
     fn made_by(op: Op<'c>) -> Option<Self> {
         use Sign::{Signed, Unsigned};
+        let operand = |position| uncopied(op.operand(position));
         let number = |name| op.inherent(name)?.as_integer();
         let operator = match op.name().as_str() {
             "arith.constant" | "llvm.mlir.constant" => {
@@ -64,16 +66,16 @@ impl<'c> Term<'c> {
             }
             "arith.cmpi" | "llvm.icmp" => {
                 let predicate = Predicate::numbered(number("predicate")?)?;
-                return Some(Self::Compare(predicate, op.operand(0), op.operand(1)));
+                return Some(Self::Compare(predicate, operand(0), operand(1)));
             }
             "arith.select" | "llvm.select" => {
-                return Some(Self::Select([0, 1, 2].map(|position| op.operand(position))));
+                return Some(Self::Select([0, 1, 2].map(|position| operand(position))));
             }
             "arith.extsi" | "arith.index_cast" | "arith.trunci" | "llvm.sext" | "llvm.trunc" => {
-                return Some(Self::Resize(Signed, op.operand(0)));
+                return Some(Self::Resize(Signed, operand(0)));
             }
             "arith.extui" | "arith.index_castui" | "llvm.zext" => {
-                return Some(Self::Resize(Unsigned, op.operand(0)));
+                return Some(Self::Resize(Unsigned, operand(0)));
             }
             "llvm.getelementptr" if adds_bytes(op) => Operator::Add,
             "llvm.or" if op.inherent("isDisjoint").is_some() => Operator::Add,
@@ -96,7 +98,7 @@ impl<'c> Term<'c> {
             "arith.maxui" | "llvm.intr.umax" => Operator::Maximum(Unsigned),
             _ => return None,
         };
-        Some(Self::Binary(operator, op.operand(0), op.operand(1)))
+        Some(Self::Binary(operator, operand(0), operand(1)))
     }
 
     pub fn operands(self) -> impl Iterator<Item = Value<'c>> {
