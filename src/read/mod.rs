@@ -1,6 +1,7 @@
 //! Reading: MLIR as it is, and LLVM IR without loss.
 
 mod format;
+mod nesting;
 mod raise;
 
 pub use format::Format;
@@ -24,8 +25,15 @@ pub fn read<'c>(
     bytes: &[u8],
     format: Format,
 ) -> Result<Module<'c>, Reported> {
+    if format.is_text() {
+        nesting::check_text(context.into(), name, bytes, format)?;
+    }
     if !format.is_llvm() {
-        return driver::parse(context, bytes, name).ok_or(Reported);
+        let module = driver::parse(context, bytes, name).ok_or(Reported)?;
+        if format == Format::MlirBytecode {
+            nesting::check_regions(Op::of_module(&module))?;
+        }
+        return Ok(module);
     }
     let imported = llvm::import(context, bytes, name);
     report(imported.findings.into_iter().map(diagnose))?;

@@ -24,6 +24,10 @@ pub enum Failure {
     #[diagnostic(help("name a readable file, or - for standard input"))]
     Read { path: String, reason: io::Error },
 
+    #[error("{0} is larger than 1 GiB")]
+    #[diagnostic(help("split it into several modules"))]
+    TooLarge(String),
+
     #[error("cannot write {path}: {reason}")]
     #[diagnostic(help("choose a path in a directory that exists and that you may write to"))]
     Write { path: String, reason: io::Error },

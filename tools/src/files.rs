@@ -15,6 +15,8 @@ use crate::{failure::Failure, listing::Listing};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
+const LARGEST_INPUT: u64 = 1 << 30;
+
 /// An input file.
 pub struct Source {
     /// The name in locations.
@@ -29,19 +31,31 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// All of `input`, which has at least `known_size` bytes, unless it is too large.
+fn read_at_most(input: impl Read, known_size: u64) -> io::Result<Option<Vec<u8>>> {
+    if known_size > LARGEST_INPUT {
+        return Ok(None);
+    }
+    let mut bytes = Vec::with_capacity(known_size as usize);
+    let size = input.take(LARGEST_INPUT + 1).read_to_end(&mut bytes)?;
+    Ok((size as u64 <= LARGEST_INPUT).then_some(bytes))
+}
+
 impl Source {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        let mut bytes = Vec::new();
         let (name, outcome) = match is_standard_stream(path) {
-            true => ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes)),
+            true => ("<stdin>".to_owned(), read_at_most(io::stdin(), 0)),
             false => {
-                let outcome = fs::File::open(path).and_then(|mut f| f.read_to_end(&mut bytes));
+                let outcome = fs::File::open(path)
+                    .and_then(|file| read_at_most(&file, file.metadata()?.len()));
                 (path.display().to_string(), outcome)
             }
         };
-        if let Err(reason) = outcome {
-            return Err(Failure::Read { path: name, reason });
-        }
+        let mut bytes = match outcome {
+            Ok(Some(bytes)) => bytes,
+            Ok(None) => return Err(Failure::TooLarge(name)),
+            Err(reason) => return Err(Failure::Read { path: name, reason }),
+        };
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }

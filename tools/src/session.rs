@@ -18,7 +18,9 @@ use crate::{
 
 const WHILE_READING: &str = "correct the input here: it is not valid MLIR";
 const WHILE_IMPORTING: &str = "write this another way: MLIR's LLVM dialect does not accept it";
-const CRASHED: &str = "it crashed LLVM's reader or MLIR's importer\n\
+const READING_CRASHED: &str = "it crashed MLIR's reader\n\
+    help: it is damaged, or holds an expression or a type that is nested too deeply";
+const IMPORT_CRASHED: &str = "it crashed LLVM's reader or MLIR's importer\n\
     help: if `opt` reads this file, then this is a bug in gc-mlir; report it with this input";
 const WHILE_COMPILING: &str = "correct the input here, or lower it with another pass first";
 
@@ -97,10 +99,8 @@ impl Session {
     pub fn parse(&self, bytes: &[u8]) -> Result<Module<'_>, Reported> {
         let (name, format) = (&self.input.name, self.input.format);
         let read = || gc_mlir::commands::read(&self.context, name, bytes, format);
-        let module = match format.is_llvm() {
-            true => llvm::exit_on_crash(&format!("error: cannot read {name}: {CRASHED}"), read),
-            false => read(),
-        };
+        let crashed = if format.is_llvm() { IMPORT_CRASHED } else { READING_CRASHED };
+        let module = llvm::exit_on_crash(&format!("error: cannot read {name}: {crashed}"), read);
         self.progress.parsed.store(true, Relaxed);
         let module = module?;
         gc_mlir::commands::check_tokens(Op::of_module(&module))?;
