@@ -117,8 +117,38 @@ pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) {
             strip("arg_attrs", &mut op.operands_at(arguments));
             strip("res_attrs", &mut op.results());
         }
+        _ if op.name().as_str().starts_with("llvm.intr.") || op.is("llvm.call_intrinsic") => {
+            intrinsic(op)
+        }
         _ => {}
     }
+}
+
+/// The operands of such an op need not match its attributes, so the claims on all pointers go.
+fn intrinsic<'c>(op: Op<'c>) {
+    let context = op.context();
+    for name in ["arg_attrs", "res_attrs"] {
+        let kept = op.inherent(name).and_then(|list| without_claims(list, std::iter::repeat(true)));
+        kept.inspect(|&kept| op.set_attribute(name, kept));
+    }
+    // Where the op has no such lists, the import keeps pairs of a position and its attributes.
+    if let Some(rest) = op.attribute("gc.llvm") {
+        let strip = |pair: Attribute<'c>| {
+            let mut parts = Vec::from_iter(pair.elements());
+            parts.iter_mut().skip(1).for_each(|list| *list = without_entries(*list, is_claim));
+            context.array(&parts)
+        };
+        let entries = rest.entries().map(|(name, value)| match name.as_str() {
+            "attributes" => (name, context.array(&Vec::from_iter(value.elements().map(strip)))),
+            _ => (name, value),
+        });
+        op.set_attribute("gc.llvm", context.dictionary(entries));
+    }
+}
+
+/// Whether a key of a `passthrough` list is one of the claims about a pointer.
+fn is_claim(key: &str) -> bool {
+    POINTER_CLAIMS.iter().any(|claim| claim.strip_prefix("llvm.") == Some(key))
 }
 
 fn access(op: Op) {
@@ -162,7 +192,6 @@ fn without_claims<'c>(
     list: Attribute<'c>,
     references: impl Iterator<Item = bool>,
 ) -> Option<Attribute<'c>> {
-    let is_claim = |key: &str| POINTER_CLAIMS.iter().any(|c| c.strip_prefix("llvm.") == Some(key));
     let mut changed: Option<Vec<Attribute>> = None;
     for (index, (dictionary, is_reference)) in list.elements().zip(references).enumerate() {
         if !is_reference || dictionary.entries().len() == 0 {
