@@ -69,7 +69,7 @@ impl<'c> Term<'c> {
                 return Some(Self::Compare(predicate, operand(0), operand(1)));
             }
             "arith.select" | "llvm.select" => {
-                return Some(Self::Select([0, 1, 2].map(|position| operand(position))));
+                return Some(Self::Select([0, 1, 2].map(operand)));
             }
             "arith.extsi" | "arith.index_cast" | "arith.trunci" | "llvm.sext" | "llvm.trunc" => {
                 return Some(Self::Resize(Signed, operand(0)));
