@@ -1,9 +1,10 @@
 //! `--gc-rewrite`: makes every relocation explicit.
 //!
 //! Afterwards no reference that is defined before a statepoint is used after it. For each function,
-//! [`prepare`] normalises; [`scan`] takes a [`snapshot`]; [`epochs`], [`bases`], [`remat`] and
+//! [`prepare`] and [`aggregates`] normalise; [`scan`] takes a [`snapshot`]; [`epochs`], [`bases`], [`remat`] and
 //! [`plan`] decide, without MLIR; and [`apply`] edits.
 
+mod aggregates;
 mod apply;
 mod bases;
 mod dump;
@@ -86,7 +87,11 @@ impl<'c> Rewriter<'_, 'c> {
     fn rewrite(&self, function: &Function<'c>, findings: &mut Findings<'c>) -> Outcome<'c> {
         let Findings { diagnostics, called } = findings;
         let preparer = Preparer { program: self.program, function, options: self.options, called };
-        let slot = preparer.run(self.lowering)?;
+        let (slot, has_aggregates) = preparer.run(self.lowering)?;
+        if has_aggregates {
+            let (cfg, order) = Cfg::pruned(function.body);
+            aggregates::split(&function.strategy, &cfg, &order);
+        }
         if let Some(first) = self.relocate(function, diagnostics)? {
             diagnostics.extend(verify::collecting_leaf(function, first));
             diagnostics.extend(slot.map(|slot| refusals::stack_slot(function, slot, first)));
@@ -118,7 +123,8 @@ impl<'c> Rewriter<'_, 'c> {
             return Ok(None);
         }
 
-        let plan = plan::plan(&snapshot, &bases, self.options.remat);
+        let plan = plan::plan(&snapshot, &bases, self.options.remat)
+            .ok_or_else(|| refusals::too_large(function))?;
         diagnostics.extend(plan.doubts.iter().map(|d| refusals::doubt(function, &handles, d)));
         refusals::lowered_statepoints(&plan, &handles)?;
         if diagnostics.iter().any(Diagnostic::is_error) {

@@ -78,8 +78,11 @@ pub struct Doubt {
     pub user: Option<usize>,
 }
 
-/// Plans the rewrite.
-pub fn plan(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Plan {
+/// No function gets more relocates and block arguments than this.
+pub const MOST_VALUES: usize = 10_000_000;
+
+/// Plans the rewrite, unless it would add more than [`MOST_VALUES`].
+pub fn plan(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Option<Plan> {
     let mut planner = Planner {
         snapshot,
         bases,
@@ -110,7 +113,7 @@ pub fn plan(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Plan {
         }
     }
     planner.answer_all();
-    planner.plan
+    (planner.plan.values.len() <= MOST_VALUES).then_some(planner.plan)
 }
 
 struct Planner<'a> {
@@ -249,7 +252,9 @@ impl Planner<'_> {
     }
 
     fn answer_all(&mut self) {
-        while let Some((new, epoch)) = self.open.pop() {
+        while let Some((new, epoch)) =
+            self.open.pop().filter(|_| self.plan.values.len() <= MOST_VALUES)
+        {
             let subject = self.plan.values[new].0;
             self.plan.values[new].1 = match (subject, epoch.0) {
                 (Subject::Parallel(merge), _) if self.defined_in(merge) == epoch => {
@@ -335,6 +340,7 @@ mod tests {
 
     fn planned(function: &Snapshot, threshold: u32) -> Plan {
         plan(function, &Bases::new(function), Remat { threshold, place: RematPlace::AtUses })
+            .unwrap()
     }
 
     /// The numbers of relocates, block arguments and recomputed pointers.

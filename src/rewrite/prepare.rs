@@ -3,7 +3,7 @@
 
 use gc_mlir_dialects::{
     gc::Statepoint,
-    ir::{Attribute, Builder, Op, StructuredLowering, Value},
+    ir::{Attribute, Block, Builder, Op, StructuredLowering, Value},
 };
 
 use super::{
@@ -28,14 +28,19 @@ pub struct Preparer<'a, 'c> {
 }
 
 impl<'c> Preparer<'_, 'c> {
-    /// Returns a stack slot that holds a reference, if there is one.
-    pub fn run(mut self, lowering: &StructuredLowering<'c>) -> Outcome<'c, Option<Op<'c>>> {
+    /// Returns a stack slot that holds a reference, if there is one, and whether any value is an aggregate.
+
+    pub fn run(mut self, lowering: &StructuredLowering<'c>) -> Outcome<'c, (Option<Op<'c>>, bool)> {
         let (strategy, calls) = (&*self.function.strategy, &self.program.calls);
         let mut kinds = Kinds::default();
         let (mut safepoints, mut others) = (Vec::new(), Vec::new());
         let (mut slot, mut has_regions) = (None, false);
+        let is_aggregate = |value: Value| value.ty().is_llvm_aggregate();
+        let mut has_aggregates =
+            self.function.body.blocks().flat_map(Block::arguments).any(is_aggregate);
         for op in self.function.op.descendants() {
             has_regions |= op.has_regions();
+            has_aggregates = has_aggregates || op.results().any(is_aggregate);
             let kind = kinds.of(op);
             strip::op(strategy, op, kind);
             match kind {
@@ -57,10 +62,15 @@ impl<'c> Preparer<'_, 'c> {
                 Kind::Call => calls.classify(op) == CallClass::Lowered,
                 kind => matches!(kind, Kind::Statepoint | Kind::Relocate | Kind::Result),
             };
-            let yields = |op: Op<'c>| op.results().any(|result| strategy.is_movable(result.ty()));
+            let yields = |op: Op<'c>| {
+                op.results().map(Value::ty).any(|ty| {
+                    strategy.is_movable(ty)
+                        || (ty.is_llvm_aggregate() && strategy.holds_reference(ty))
+                })
+            };
             structured::flatten(lowering, self.function, is_safepoint, yields)?;
         }
-        Ok(slot)
+        Ok((slot, has_aggregates))
     }
 
     fn other_op(&mut self, op: Op<'c>) -> Outcome<'c> {

@@ -4,7 +4,7 @@ use gc_mlir_dialects::ir::{Attribute, Op, Type};
 
 use super::{
     bases::Bases,
-    plan::{Doubt, Plan, Recipe},
+    plan::{Doubt, MOST_VALUES, Plan, Recipe},
     scan::Handles,
 };
 use crate::{
@@ -59,6 +59,14 @@ pub fn doubt<'c>(function: &Function<'c>, handles: &Handles<'c>, doubt: &Doubt) 
         true => error,
         false => unless_llvm_accepts(function, value.ty(), error),
     }
+}
+
+pub fn too_large<'c>(function: &Function<'c>) -> Diagnostic<'c> {
+    let message =
+        format!("this function needs more than {MOST_VALUES} relocates and block arguments");
+    let help =
+        "split it, or keep fewer references alive across its calls by putting them in an object";
+    Diagnostic::error(function.op.location(), message, help)
 }
 
 /// Fails if a value would have to be added behind a statepoint that has been lowered.

@@ -8,13 +8,13 @@ llvm.func @lost_roots(%count: i64, %object: !llvm.ptr<1>) attributes {garbageCol
   // expected-warning @+1 {{a reference in a stack slot is not updated when its object moves}}
   %slot = llvm.alloca %count x !llvm.struct<(i64, ptr<1>)> : (i64) -> !llvm.ptr
   // expected-warning @+1 {{holds a reference across a safepoint}}
-  %pair = llvm.load %slot : !llvm.ptr -> !llvm.struct<(i64, ptr<1>)>
+  %pair = llvm.load %slot : !llvm.ptr -> !llvm.array<1025 x ptr<1>>
   // expected-warning @+1 {{the base of this reference is unknown}}
   %hidden = llvm.inline_asm "", "=r,0" %object : (!llvm.ptr<1>) -> !llvm.ptr<1>
   // expected-note @+1 {{objects may move here}}
   llvm.call @work() ["deopt"()] : () -> ()
   // expected-note @+1 {{this later use needs it}}
-  llvm.store %pair, %slot : !llvm.struct<(i64, ptr<1>)>, !llvm.ptr
+  llvm.store %pair, %slot : !llvm.array<1025 x ptr<1>>, !llvm.ptr
   // expected-note @+1 {{this later use needs it}}
   llvm.store %count, %hidden : i64, !llvm.ptr<1>
   llvm.return

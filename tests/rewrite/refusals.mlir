@@ -67,12 +67,12 @@ func.func @unknown_op_hides_the_base(%object: !gc.ref) {
 // -----
 
 func.func private @work()
-func.func @aggregate_crosses_a_safepoint(%slot: !llvm.ptr) attributes {gc.strategy = "gc-mlir"} {
+func.func @aggregate_with_too_many_parts(%slot: !llvm.ptr) attributes {gc.strategy = "gc-mlir"} {
   // expected-error @+1 {{holds a reference across a safepoint}}
-  %pair = llvm.load %slot : !llvm.ptr -> !llvm.struct<(i64, ptr<1>)>
+  %pair = llvm.load %slot : !llvm.ptr -> !llvm.array<1025 x ptr<1>>
   call @work() : () -> ()
   // expected-note @+1 {{this later use needs it}}
-  %object = llvm.extractvalue %pair[1] : !llvm.struct<(i64, ptr<1>)>
+  %object = llvm.extractvalue %pair[1] : !llvm.array<1025 x ptr<1>>
   return
 }
 

@@ -1,4 +1,4 @@
-//! Statements of the random programs that use exceptions, vectors and the bases of pointers.
+//! Statements of the random programs that use exceptions, vectors, aggregates and the bases of pointers.
 
 use super::{Generator, Pointer, Scope};
 
@@ -6,6 +6,7 @@ use super::{Generator, Pointer, Scope};
 pub const PRELUDE: &str = r#"
 !pointers = vector<2x!llvm.ptr<1>>
 !offsets = vector<2xi64>
+!record = !llvm.struct<(i64, array<2 x struct<(ptr<1>, i64)>>)>
 !exception = !llvm.struct<(ptr, i32)>
 llvm.mlir.global external constant @_ZTIl() : !llvm.ptr
 llvm.func @__gxx_personality_v0(...) -> i32
@@ -42,10 +43,11 @@ const JOINED: &str = "i64, !gc.ref, !gc.ref, i64";
 
 impl Generator {
     pub fn feature(&mut self, scope: &mut Scope, depth: usize) {
-        match self.random.usize(0..if depth == 0 { 7 } else { 5 }) {
+        match self.random.usize(0..if depth == 0 { 9 } else { 7 }) {
             0 => self.base_and_offset(scope),
             1..5 => self.vectors(scope, depth),
-            5 => self.invoke(scope),
+            5 | 6 => self.aggregates(scope, depth),
+            7 => self.invoke(scope),
             _ => self.invokes_with_one_pad(scope),
         }
     }
@@ -160,6 +162,45 @@ impl Generator {
             next.address, next.offset
         ));
         Pointer { address: last_address, offset: last_offset }
+    }
+
+    /// A record of two pointers, each with its offset.
+    fn record(&mut self, scope: &Scope) -> String {
+        let mut record = self.value("llvm.mlir.poison : !record".to_owned());
+        for index in 0..2 {
+            let Pointer { address, offset } = self.pick(&scope.pointers);
+            for (field, part) in [self.llvm_pointer(&address), offset].into_iter().enumerate() {
+                record = self.value(format!(
+                    "llvm.insertvalue {part}, {record}[1, {index}, {field}] : !record"
+                ));
+            }
+        }
+        record
+    }
+
+    fn aggregates(&mut self, scope: &mut Scope, depth: usize) {
+        let ([first, second], c) = ([(); 2].map(|()| self.record(scope)), self.condition(scope));
+        let mut record = self.value(format!("llvm.select {c}, {first}, {second} : i1, !record"));
+        if depth < 2 {
+            let (c, merged, mut inner) = (self.condition(scope), self.name(), scope.clone());
+            self.line(format!("{merged} = scf.if {c} -> !record {{"));
+            self.statements(&mut inner, depth + 1);
+            let fresh = self.record(&inner);
+            let pair = self.value(format!("llvm.extractvalue {record}[1, 0] : !record"));
+            let mixed = self.value(format!("llvm.insertvalue {pair}, {fresh}[1, 1] : !record"));
+            self.line(format!(
+                "scf.yield {mixed} : !record }} else {{ scf.yield {record} : !record }}"
+            ));
+            record = merged;
+        }
+        self.line("gc.poll".to_owned());
+        let index = self.random.usize(0..2);
+        let [address, offset] = [0, 1].map(|field| {
+            self.value(format!("llvm.extractvalue {record}[1, {index}, {field}] : !record"))
+        });
+        let address = self.value(format!("gc.bitcast {address} : !llvm.ptr<1> to !gc.ref"));
+        scope.pointers.push(Pointer { address: address.clone(), offset: offset.clone() });
+        self.mix(scope, Pointer { address, offset });
     }
 
     fn labels<const COUNT: usize>(&mut self) -> [String; COUNT] {

@@ -103,6 +103,13 @@ impl<'c> Attribute<'c> {
         (0..count).map(move |index| mlir!(mlirDenseI32ArrayGetElement(self.raw, index)))
     }
 
+    /// The elements of an `array<i64>`; none for anything else.
+    pub fn i64_elements(self) -> impl Iterator<Item = i64> {
+        let is_array = mlir!(mlirAttributeIsADenseI64Array(self.raw));
+        let count = if is_array { mlir!(mlirDenseArrayGetNumElements(self.raw)) } else { 0 };
+        (0..count).map(move |index| mlir!(mlirDenseI64ArrayGetElement(self.raw, index)))
+    }
+
     /// The entries of a dictionary; none for anything else.
     pub fn entries(self) -> impl ExactSizeIterator<Item = (Name<'c>, Attribute<'c>)> + Clone {
         let count = match mlir!(mlirAttributeIsADictionary(self.raw)) {
@@ -177,6 +184,15 @@ impl<'c> Context<'c> {
     pub fn i32_array(self, elements: &[i32]) -> Attribute<'c> {
         let (count, start) = (elements.len() as isize, elements.as_ptr());
         Attribute::new(mlir!(mlirDenseI32ArrayGet(self.raw, count, start)))
+    }
+
+    /// An `array<i64>`.
+    pub fn i64_array(self, elements: &[i64]) -> Attribute<'c> {
+        Attribute::new(mlir!(mlirDenseI64ArrayGet(
+            self.raw,
+            elements.len() as isize,
+            elements.as_ptr()
+        )))
     }
 
     /// A dictionary attribute. The names must differ.

@@ -89,6 +89,11 @@ impl<'c> Type<'c> {
         members
     }
 
+    /// Whether this is a struct or an array of the LLVM dialect.
+    pub fn is_llvm_aggregate(self) -> bool {
+        mlir!(mlirTypeIsALLVMStructType(self.raw)) || self.array_length().is_some()
+    }
+
     /// The length of an LLVM array.
     pub fn array_length(self) -> Option<usize> {
         usize::try_from(mlir!(gcArrayLength(self.raw))).ok()
