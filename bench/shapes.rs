@@ -10,12 +10,13 @@ pub struct Shape {
     write: fn(&mut Program, usize),
 }
 
-pub const SHAPES: [Shape; 7] = [
+pub const SHAPES: [Shape; 8] = [
     Shape { name: "many", size: 500, write: many_functions },
     Shape { name: "straight", size: 400, write: straight_line },
     Shape { name: "diamonds", size: 400, write: diamonds },
     Shape { name: "nest", size: 400, write: loop_nests },
     Shape { name: "interp", size: 250, write: interpreter },
+    Shape { name: "invokes", size: 400, write: invokes },
     Shape { name: "chain", size: 1500, write: offset_chain },
     Shape { name: "derived", size: 1500, write: derived_pointers },
 ];
@@ -25,6 +26,7 @@ const PRELUDE: &str = r#"
 target triple = "x86_64-unknown-linux-gnu"
 declare ref @pair(ref, ref)
 declare void @collect()
+declare i32 @personality(...)
 @asked = external global i8
 define void @gc.safepoint_poll() {
   %word = load volatile i8, ptr @asked
@@ -88,7 +90,8 @@ impl Program {
         let parameters: Vec<String> = (0..count).map(|_| self.name()).collect();
         let (entry, list) = (self.name(), parameters.join(", ref "));
         let name = &entry[1..];
-        self.line(format!("define void @{name}(ref {list}, i64 %n) gc \"statepoint-example\" {{"));
+        let attributes = "gc \"statepoint-example\" personality ptr @personality";
+        self.line(format!("define void @{name}(ref {list}, i64 %n) {attributes} {{"));
         self.start(&entry);
         body(self, parameters);
         self.line("  ret void\n}");
@@ -188,6 +191,31 @@ fn diamonds(program: &mut Program, count: usize) {
                 program.value(format_args!("phi ref [{further}, {stay}], [{inside}, {switch}]"));
         }
         program.write_through([&pointer, &parameters[1]]);
+    });
+}
+
+/// Calls that may throw. Every twelve share a handler, which needs the latest result.
+fn invokes(program: &mut Program, count: usize) {
+    program.function(3, |program, parameters| {
+        let mut latest = parameters[0].clone();
+        for _ in 0..count.div_ceil(12) {
+            let (handler, mut edges) = (program.name(), Vec::new());
+            let onward = [(); 12].map(|()| program.name());
+            for (turn, next) in onward.iter().enumerate() {
+                edges.push(format!("[{latest}, {}]", program.block));
+                let call = format!("invoke ref @pair(ref {latest}, ref {})", parameters[1]);
+                latest =
+                    program.value(format_args!("{call} to label {next} unwind label {handler}"));
+                if turn + 1 == onward.len() {
+                    program.start(&handler);
+                    let seen = program.value(format_args!("phi ref {}", edges.join(", ")));
+                    program.value("landingpad token cleanup");
+                    program.write_through([&seen, &parameters[2]]);
+                    program.line("  ret void");
+                }
+                program.start(next);
+            }
+        }
     });
 }
 
