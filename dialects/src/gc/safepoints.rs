@@ -1,49 +1,13 @@
-//! Typed views of the `gc` dialect's ops. `include/gc-mlir` defines them.
+//! Statepoints, the ways out of them, and their relocates.
 
-use std::{ffi::c_void, ops::Range};
+use std::ops::Range;
 
-use melior::dialect::DialectRegistry;
 use smallvec::SmallVec;
 
 use crate::{
     ffi::{self, GcStatepointParts},
     ir::{Attribute, Block, Builder, Callee, NewOp, Op, Type, Value},
 };
-
-/// Adds the dialect and its interfaces to `registry`.
-pub fn register(registry: &DialectRegistry) {
-    mlir!(gcRegisterDialect(registry.to_raw()));
-}
-
-/// [`register`], as the callback of a dialect plug-in.
-///
-/// # Safety
-///
-/// `registry` must point to a C++ `DialectRegistry`.
-pub unsafe extern "C" fn register_in_host(registry: *mut c_void) {
-    mlir!(gcRegisterDialect(ffi::MlirDialectRegistry { ptr: registry }));
-}
-
-/// Defines a view of the ops with the given names.
-macro_rules! view {
-    ($(#[$doc:meta])* $view:ident = $($name:literal)|+) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug)]
-        pub struct $view<'c>(Op<'c>);
-
-        impl<'c> $view<'c> {
-            /// The view, if `op` is of this kind.
-            pub fn of(op: Op<'c>) -> Option<Self> {
-                matches!(op.name().as_str(), $($name)|+).then_some(Self(op))
-            }
-
-            /// The op itself.
-            pub fn op(self) -> Op<'c> {
-                self.0
-            }
-        }
-    };
-}
 
 view! {
     /// A call at which objects may move. An invoke is one too.
@@ -350,60 +314,5 @@ impl<'c> Builder<'c> {
         // SAFETY: the lists in `parts` have the lengths that it states, and outlive the call.
         let op = unsafe { ffi::gcCreatePendingStatepoint(self.location.raw, &parts) };
         Statepoint(self.insert(op))
-    }
-}
-
-view! {
-    /// The shape of an object.
-    Layout = "gc.layout"
-}
-
-impl<'c> Layout<'c> {
-    /// The types of the fixed fields.
-    pub fn fields(self) -> impl Iterator<Item = Type<'c>> {
-        (self.0.inherent("fields").into_iter()).flat_map(Attribute::types)
-    }
-
-    /// The type of the elements, for an array.
-    pub fn element(self) -> Option<Type<'c>> {
-        self.0.inherent("element")?.as_type()
-    }
-}
-
-/// The memory that a `gc.derive`, `gc.load` or `gc.store` names.
-#[derive(Clone, Copy, Debug)]
-pub struct Place<'c> {
-    /// The reference that the place is relative to.
-    pub object: Value<'c>,
-    /// How to get from there to the place.
-    pub path: Path<'c>,
-}
-
-/// The way from a reference to a place. Layouts are symbol references.
-#[derive(Clone, Copy, Debug)]
-pub enum Path<'c> {
-    /// The address itself.
-    Here,
-    /// A number of bytes further.
-    Bytes(Value<'c>),
-    /// A field of a layout.
-    Field(Attribute<'c>, usize),
-    /// An element of a layout.
-    Element(Attribute<'c>, Value<'c>),
-}
-
-impl<'c> Place<'c> {
-    /// The place of `op`, which must be a `gc.derive`, a `gc.load` or a `gc.store`.
-    pub fn of(op: Op<'c>) -> Self {
-        let mut operands = op.operands().skip(usize::from(op.is("gc.store")));
-        let object = operands.next().expect("it is verified");
-        let field = op.inherent("field").and_then(Attribute::as_integer);
-        let path = match (op.inherent("layout"), field, operands.next()) {
-            (Some(layout), Some(field), _) => Path::Field(layout, field as usize),
-            (Some(layout), None, Some(index)) => Path::Element(layout, index),
-            (None, _, Some(bytes)) => Path::Bytes(bytes),
-            (_, _, None) => Path::Here,
-        };
-        Self { object, path }
     }
 }

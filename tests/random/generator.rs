@@ -1,17 +1,14 @@
-//! Random control flow over objects and derived pointers, run natively.
-//!
-//! The reference is the same program with no statepoints and a heap that never moves.
-//! `RANDOM_BATCHES=N` runs more batches, and a failure leaves its files in `target/tmp/random`.
+//! Writes programs with random control flow over objects and derived pointers.
 
-#[path = "support/random_features.rs"]
+#[path = "features.rs"]
 mod features;
-mod support;
 
-use std::{env, fmt::Write, fs, path::Path};
+use std::fmt::Write;
 
 use fastrand::Rng;
+use hashbrown::HashSet;
 
-const FUNCTIONS_IN_BATCH: usize = 40;
+pub const FUNCTIONS_IN_BATCH: usize = 40;
 /// How many blocks a function enters before it returns.
 const FUEL: usize = 40;
 
@@ -54,6 +51,8 @@ struct Generator {
     random: Rng,
     text: String,
     names: usize,
+    omitted: HashSet<u64>,
+    parts: Vec<u64>,
 }
 
 impl Generator {
@@ -77,7 +76,8 @@ impl Generator {
     }
 
     fn pick<T: Clone>(&mut self, from: &[T]) -> T {
-        self.random.choice(from).unwrap().clone()
+        // One draw whatever the length, so that leaving a part out shifts no later choice.
+        from[self.random.u32(..) as usize % from.len()].clone()
     }
 
     fn condition(&mut self, scope: &Scope) -> String {
@@ -110,7 +110,22 @@ impl Generator {
         }
     }
 
+    /// Writes a part that can be left out without changing the random choices of the others.
+    fn part(&mut self, write: impl FnOnce(&mut Self)) {
+        let seed = self.random.u64(..);
+        if !self.omitted.contains(&seed) {
+            self.parts.push(seed);
+            let outer = std::mem::replace(&mut self.random, Rng::with_seed(seed));
+            write(self);
+            self.random = outer;
+        }
+    }
+
     fn statement(&mut self, scope: &mut Scope, depth: usize) {
+        self.part(|generator| generator.any_statement(scope, depth));
+    }
+
+    fn any_statement(&mut self, scope: &mut Scope, depth: usize) {
         if self.random.usize(0..5) == 0 {
             return self.feature(scope, depth);
         }
@@ -332,31 +347,32 @@ impl Generator {
     }
 }
 
-fn batch(seed: u64) -> String {
-    let random = Rng::with_seed(seed);
-    let mut generator = Generator { random, text: [features::PRELUDE, PRELUDE].concat(), names: 0 };
-    (0..FUNCTIONS_IN_BATCH).for_each(|index| generator.function(&format!("f{index}")));
+/// A program that prints one line for each of its functions.
+pub struct Batch {
+    pub text: String,
+    /// Its functions and statements. Each is written from a seed of its own, which names it.
+    pub parts: Vec<u64>,
+}
+
+pub fn batch(seed: u64, omitted: &HashSet<u64>) -> Batch {
+    let (random, text) = (Rng::with_seed(seed), [features::PRELUDE, PRELUDE].concat());
+    let mut generator =
+        Generator { random, text, names: 0, omitted: omitted.clone(), parts: Vec::new() };
+    let mut calls = Vec::new();
+    for index in 0..FUNCTIONS_IN_BATCH {
+        generator.part(|generator| {
+            calls.push((index, generator.random.i64(..)));
+            generator.function(&format!("f{index}"));
+        });
+    }
     generator.line("func.func @main() -> i32 {".to_owned());
     let format = generator.value("llvm.mlir.addressof @format : !llvm.ptr".to_owned());
-    for index in 0..FUNCTIONS_IN_BATCH {
-        let seed = generator.random.i64(..);
+    for (index, seed) in calls {
         let seed = generator.number(seed);
         let hash = generator.value(format!("func.call @f{index}({seed}) : (i64) -> i64"));
         let ty = "vararg(!llvm.func<i32 (ptr, ...)>) : (!llvm.ptr, i64) -> i32";
         generator.line(format!("llvm.call @printf({format}, {hash}) {ty}"));
     }
-    generator.text + "  %success = arith.constant 0 : i32\n  return %success : i32\n}\n"
-}
-
-#[test]
-fn moving_every_object_changes_no_result() {
-    let batches = env::var("RANDOM_BATCHES").map_or(2, |count| count.parse().unwrap());
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random");
-    fs::create_dir_all(&scratch).unwrap();
-    for seed in 0..batches {
-        fs::write(scratch.join("t.mlir"), batch(seed)).unwrap();
-        let output = support::shell(include_str!("support/random_batch.sh"), &scratch);
-        let output = output.unwrap_or_else(|failure| panic!("seed {seed}: {failure}"));
-        assert_eq!(output.lines().count(), FUNCTIONS_IN_BATCH, "seed {seed}");
-    }
+    let text = generator.text + "  %success = arith.constant 0 : i32\n  return %success : i32\n}\n";
+    Batch { text, parts: generator.parts }
 }

@@ -1,17 +1,7 @@
 # shellcheck shell=bash
-# Checks the random programs in $t.mlir, and prints their output.
+# Checks the random programs in $t.mlir against $t.expected, and prints that.
 
-# With no statepoints and nothing to collect, the result does not depend on the passes under test.
-echo 'void gc_mlir_collect(void) {}
-void *gc_mlir_allocate_slow(unsigned long n) { return __builtin_calloc(n, 1); }
-void gc_mlir_poll_slow(void) {}
-__thread long gc_mlir_mutator[3];' >"${t:?}.still.c"
-sed -E 's|= gc.pointer_.* // |= |' "$t.mlir" | gc-mlir-opt --emit=llvm |
-  llc -O0 -relocation-model=pic -filetype=obj -o "$t.still.o"
-cc "$t.still.o" "$t.still.c" "$(cxx_library)" -o "$t.still"
-"$t.still" >"$t.expected"
-
-native "$t.mlir" "$(cxx_library)" | diff "$t.expected" -
+native "${t:?}.mlir" "$(cxx_library)" | diff "$t.expected" -
 
 # MLIR cannot read back its own custom form of a cf.switch whose default takes a numbered result.
 passes() { gc-mlir-opt --mlir-print-op-generic "$@"; }

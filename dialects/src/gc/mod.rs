@@ -1,0 +1,50 @@
+//! Typed views of the `gc` dialect's ops. `include/gc-mlir` defines them.
+
+use std::ffi::c_void;
+
+use melior::dialect::DialectRegistry;
+
+use crate::ffi;
+
+/// Adds the dialect and its interfaces to `registry`.
+pub fn register(registry: &DialectRegistry) {
+    mlir!(gcRegisterDialect(registry.to_raw()));
+}
+
+/// [`register`], as the callback of a dialect plug-in.
+///
+/// # Safety
+///
+/// `registry` must point to a C++ `DialectRegistry`.
+pub unsafe extern "C" fn register_in_host(registry: *mut c_void) {
+    mlir!(gcRegisterDialect(ffi::MlirDialectRegistry { ptr: registry }));
+}
+
+/// Defines a view of the ops with the given names.
+macro_rules! view {
+    ($(#[$doc:meta])* $view:ident = $($name:literal)|+) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $view<'c>(Op<'c>);
+
+        impl<'c> $view<'c> {
+            /// The view, if `op` is of this kind.
+            pub fn of(op: Op<'c>) -> Option<Self> {
+                matches!(op.name().as_str(), $($name)|+).then_some(Self(op))
+            }
+
+            /// The op itself.
+            pub fn op(self) -> Op<'c> {
+                self.0
+            }
+        }
+    };
+}
+
+mod heap;
+mod safepoints;
+
+pub use heap::{Layout, Path, Place};
+pub use safepoints::{
+    Continuation, LandingPad, PendingCall, Relocate, RelocateFactory, Segment, Statepoint,
+};
