@@ -6,7 +6,6 @@ mod contestants;
 mod shapes;
 
 use std::{
-    cell::LazyCell,
     env, fs,
     path::{Path, PathBuf},
     time::Duration,
@@ -27,7 +26,7 @@ const PAIRS: [(Pair, bool); 3] = [
 ];
 
 /// A slower run of `opt` is not repeated.
-const SAMPLED_BELOW: Duration = Duration::from_secs(3);
+const SAMPLED_BELOW: Duration = Duration::from_millis(700);
 
 struct Row {
     pass: &'static str,
@@ -52,7 +51,7 @@ fn main() {
         let [small, large] = [shape.size, 10 * shape.size].map(|size| {
             let path = scratch.path().join(format!("{} {size}.ll", shape.name));
             fs::write(&path, shape.generate(size)).unwrap();
-            measure(&mut criterion, &path, scratch.path())
+            measure(&mut criterion, &path)
         });
         for row in large {
             let tenth = small.iter().find(|other| other.pass == row.pass);
@@ -62,30 +61,34 @@ fn main() {
     }
     let extra = env::var_os("GC_MLIR_BENCH_INPUTS").unwrap_or_default();
     for path in env::split_paths(&extra).filter(|path| *path != PathBuf::new()) {
-        let rows = measure(&mut criterion, &path, scratch.path());
+        let rows = measure(&mut criterion, &path);
         table.extend(rows.into_iter().map(|row| (row, None)));
     }
     table.sort_by_key(|(row, _)| row.pass);
     print(&table);
 }
 
-fn measure(criterion: &mut Criterion, path: &Path, scratch: &Path) -> Vec<Row> {
-    let input = path.file_stem().unwrap().to_string_lossy();
+fn measure(criterion: &mut Criterion, source: &Path) -> Vec<Row> {
+    let input = source.file_stem().unwrap().to_string_lossy();
     let context = contestants::context();
-    let module = contestants::import(&context, path);
-    let [output, peer_rewritten] = ["output.bc", "rewritten.bc"].map(|name| scratch.join(name));
+    let module = contestants::import(&context, source);
+    let scratch = tempfile::tempdir().unwrap();
+    let [output, peer_rewritten] =
+        ["output.bc", "rewritten.bc"].map(|name| scratch.path().join(name));
     let rewritten = contestants::ours(&context, &module, REWRITE.0).1;
-    let peer_rewritten = LazyCell::new(|| {
-        contestants::peer(path, REWRITE.1, &peer_rewritten).map(|_| &*peer_rewritten)
-    });
 
     let rows = PAIRS.into_iter().filter_map(|((pass, peer_pipeline), takes_rewritten)| {
         let module = if takes_rewritten { &rewritten } else { &module };
         let mut group = criterion.benchmark_group(format!("{pass}/{input}"));
         group.sampling_mode(SamplingMode::Flat);
         let ours = median(&mut group, "gc-mlir", || contestants::ours(&context, module, pass).0)?;
-        let path = if takes_rewritten { *peer_rewritten } else { Some(path) };
-        let run_peer = || contestants::peer(path?, peer_pipeline, &output);
+        let path = if takes_rewritten { &*peer_rewritten } else { source };
+        let output = if pass == REWRITE.0 { &peer_rewritten } else { &output };
+        // A filter may have left out the rewrite.
+        if !path.exists() {
+            contestants::peer(source, REWRITE.1, path);
+        }
+        let run_peer = || path.exists().then(|| contestants::peer(path, peer_pipeline, output))?;
         let limit = Duration::from_secs(PEER_LIMIT_SECONDS.into());
         let peer = match run_peer() {
             Some(time) if time < SAMPLED_BELOW => {
@@ -95,7 +98,7 @@ fn measure(criterion: &mut Criterion, path: &Path, scratch: &Path) -> Vec<Row> {
         };
         let relocates = (
             contestants::our_relocates(&contestants::ours(&context, module, pass).1),
-            peer.map(|_| contestants::peer_relocates(&output)),
+            peer.map(|_| contestants::peer_relocates(output)),
         );
         Some(Row { pass, input: input.to_string(), ours, peer, relocates })
     });
@@ -114,7 +117,7 @@ fn median(
         bencher.iter_custom(|iterations| {
             let time = run();
             times.push(time);
-            time * iterations as u32
+            time.mul_f64(iterations as f64)
         });
     });
     times.sort();
