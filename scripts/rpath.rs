@@ -1,4 +1,5 @@
-//! The build script of each package that links MLIR: the loader does not know where `libMLIR.so` is.
+//! The build script of each package that links MLIR: the loader does not know where `libMLIR.so`
+//! is.
 
 /// Adds the directory of `libMLIR.so` to the run-time search path.
 pub fn main() {

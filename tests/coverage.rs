@@ -35,7 +35,9 @@ fn every_op_is_tested_and_documented() {
 
 #[test]
 fn every_verifier_message_is_tested() {
-    let verifiers = text_below("dialects/shim/Verifiers.cpp");
+    let verifiers = ["Verify.h", "VerifyHeap.cpp", "VerifySafepoints.cpp"]
+        .map(|file| text_below(&format!("dialects/shim/{file}")))
+        .concat();
     let messages = literals_after(&verifiers, "Error()");
     let messages: Vec<String> = messages.iter().map(|text| text.trim().to_owned()).collect();
     assert_all_in(&messages, "tests/dialect");

@@ -1,6 +1,7 @@
 //! The rewrite rules of gc-mlir, and the e-graph that runs them. Nothing here knows MLIR.
 //!
-//! The `.rules` files beside this crate hold the rules, and `docs/rules.md` describes their language.
+//! The `.rules` files beside this crate hold the rules, and `docs/rules.md` describes their
+//! language.
 //!
 //! | Module | Job |
 //! |---|---|

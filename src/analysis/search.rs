@@ -12,7 +12,8 @@ pub struct DepthFirst {
     pub parents: Vec<u32>,
     /// The nodes in the order they were left. In reverse, each comes after its dominators.
     pub postorder: Vec<Node>,
-    /// The edges to a node that had not been left yet. Every cycle has one, even an irreducible one.
+    /// The edges to a node that had not been left yet. Every cycle has one, even an irreducible
+    /// one.
     pub back_edges: Vec<Edge>,
 }
 

@@ -17,8 +17,8 @@ fn is_structured(op: Op) -> bool {
     matches!(op.dialect(), "scf" | "affine")
 }
 
-/// Lowers every op that holds a `wanted` one, and every structured op that is itself `opened`, until
-/// those stand in the function's own blocks. All other ops stay whole.
+/// Lowers every op that holds a `wanted` one, and every structured op that is itself `opened`,
+/// until those stand in the function's own blocks. All other ops stay whole.
 pub fn flatten<'c>(
     lowering: &StructuredLowering<'c>,
     function: &Function<'c>,

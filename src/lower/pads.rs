@@ -100,11 +100,11 @@ fn saved_exception<'c>(builder: Builder<'c>, ty: Type<'c>) -> Value<'c> {
     let variable = builder.address_of(context.symbol(SAVED_EXCEPTION));
     let start = builder.value("llvm.intr.threadlocal.address", &[variable], variable.ty());
     let mut exception = builder.value("llvm.mlir.poison", &[], ty);
-    for (field, member) in (0..).zip(ty.members()) {
+    for (field, member) in (0u32..).zip(ty.members()) {
         let address = builder.fixed_offset(start, 8 * field);
         let volatile = [("volatile_", context.unit())];
         let value = builder.value_with("llvm.load", &[address], &volatile, member);
-        let position = [("position", context.parse_attribute(&format!("array<i64: {field}>")))];
+        let position = [("position", context.i64_array(&[field.into()]))];
         exception = builder.value_with("llvm.insertvalue", &[exception, value], &position, ty);
     }
     exception
@@ -114,8 +114,7 @@ fn saved_exception<'c>(builder: Builder<'c>, ty: Type<'c>) -> Value<'c> {
 fn call_resume(resume: Op<'_>) -> Outcome<'_> {
     let (builder, context) = (Builder::before(resume), resume.context());
     check_exception(resume, resume.operand(0).ty(), true)?;
-    let (first, ty) =
-        ([("position", context.parse_attribute("array<i64: 0>"))], context.pointer_type(0));
+    let (first, ty) = ([("position", context.i64_array(&[0]))], context.pointer_type(0));
     let pointer = builder.value_with("llvm.extractvalue", &[resume.operand(0)], &first, ty);
     let callee = Callee::Indirect(builder.address_of(context.symbol(RESUME)));
     Call { arguments: vec![(pointer, context.dictionary([]))], ..Call::of(callee) }.build(builder);

@@ -36,8 +36,8 @@ pub fn anchor<'c>(program: &Program<'c>, function: &Function<'c>, flow: &Flow<'c
     anchor
 }
 
-/// `llvm.localescape` must stay in the entry block, which a poll splits once it is inlined. It takes
-/// nothing but stack slots, so it can move up with them.
+/// `llvm.localescape` must stay in the entry block, which a poll splits once it is inlined. It
+/// takes nothing but stack slots, so it can move up with them.
 fn keep_escape_ahead<'c>(function: &Function<'c>, anchor: Op<'c>) {
     let entry = function.entry();
     let mut behind = std::iter::successors(Some(anchor), |op| op.next());

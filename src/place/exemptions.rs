@@ -8,7 +8,8 @@ pub fn fits(trips: u128, width: u32) -> bool {
     u128::BITS - trips.leading_zeros() <= width
 }
 
-/// The most trips of a structured loop: its constant count, or failing that what its counter can count.
+/// The most trips of a structured loop: its constant count, or failing that what its counter can
+/// count.
 pub fn structured_trips(looping: Op) -> Option<u128> {
     let by_type = || {
         let width = looping.loop_counter()?.ty().integer_width()?;

@@ -1,4 +1,5 @@
-//! Where the parts of an object lie. `runtime/include/gc_mlir.h` is the other side of this contract.
+//! Where the parts of an object lie. `runtime/include/gc_mlir.h` is the other side of this
+//! contract.
 
 use gc_mlir_dialects::{gc::Layout, ir::Type};
 

@@ -88,7 +88,8 @@ impl<'c> Splitter<'_, 'c> {
         self.shapes.entry(ty).or_insert_with(|| shape_of(strategy, ty)).clone()
     }
 
-    /// Whether an aggregate is merged, is used in a later stretch, or gives back what was put in it.
+    /// Whether an aggregate is merged, is used in a later stretch, or gives back what was put in
+    /// it.
     fn hides_anything(&mut self, cfg: &Cfg<'c>, order: &[Node]) -> bool {
         let (mut stretch, mut hides) = (0, false);
         for &node in order {
@@ -122,7 +123,8 @@ impl<'c> Splitter<'_, 'c> {
         hides
     }
 
-    /// Adds an argument for each part of the block's aggregates, and returns the positions of those.
+    /// Adds an argument for each part of the block's aggregates, and returns the positions of
+    /// those.
     fn split_arguments(&mut self, cfg: &Cfg<'c>, node: Node) -> Vec<usize> {
         let (block, mut positions) = (cfg.blocks[node], Vec::new());
         let arguments: Vec<_> = block

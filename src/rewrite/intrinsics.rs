@@ -146,7 +146,8 @@ impl<'c> RuntimeCalls<'_, 'c> {
         Ok(())
     }
 
-    /// The objects may move during the copy, so the runtime gets each pointer as a base and an offset.
+    /// The objects may move during the copy, so the runtime gets each pointer as a base and an
+    /// offset.
     pub fn atomic_copy(&mut self, statepoint: Statepoint<'c>, kind: &str) -> Outcome<'c> {
         let (op, builder) = (statepoint.op(), Builder::before(statepoint.op()));
         let [to, from, length, size] = Vec::from_iter(statepoint.operands(Segment::Arguments))[..]

@@ -1,8 +1,8 @@
 //! `--gc-rewrite`: makes every relocation explicit.
 //!
 //! Afterwards no reference that is defined before a statepoint is used after it. For each function,
-//! [`prepare`] and [`aggregates`] normalise; [`scan`] takes a [`snapshot`]; [`epochs`], [`bases`], [`remat`] and
-//! [`plan`] decide, without MLIR; and [`apply`] edits.
+//! [`prepare`] and [`aggregates`] normalise; [`scan`] takes a [`snapshot`]; [`epochs`], [`bases`],
+//! [`remat`] and [`plan`] decide, without MLIR; and [`apply`] edits.
 
 mod aggregates;
 mod apply;

@@ -28,7 +28,8 @@ pub struct Preparer<'a, 'c> {
 }
 
 impl<'c> Preparer<'_, 'c> {
-    /// Returns a stack slot that holds a reference, if there is one, and whether any value is an aggregate.
+    /// Returns a stack slot that holds a reference, if there is one, and whether any value is an
+    /// aggregate.
     pub fn run(mut self, lowering: &StructuredLowering<'c>) -> Outcome<'c, (Option<Op<'c>>, bool)> {
         let (strategy, calls) = (&*self.function.strategy, &self.program.calls);
         let mut kinds = Kinds::default();

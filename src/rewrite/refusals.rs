@@ -92,7 +92,8 @@ pub fn stack_slot<'c>(function: &Function<'c>, slot: Op<'c>, safepoint: Op<'c>) 
     unless_llvm_accepts(function, slot.result().ty(), error)
 }
 
-/// Writable globals of the LLVM dialect that hold references, which the bundled runtime cannot find.
+/// Writable globals of the LLVM dialect that hold references, which the bundled runtime cannot
+/// find.
 pub fn unrooted_globals<'c>(program: &Program<'c>) -> impl Iterator<Item = Diagnostic<'c>> {
     let mut strategies = program.functions.iter().map(|function| &function.strategy);
     let bundled = strategies.find(|s| s.hook(Hook::Allocate) == Some(Provider::Bundled));

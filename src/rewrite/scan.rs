@@ -46,7 +46,8 @@ pub struct Handles<'c> {
     pub values: PrimaryMap<Ref, Value<'c>>,
     pub sites: PrimaryMap<Site, SiteHandle<'c>>,
     pub uses: Vec<Operand<'c>>,
-    /// Each reference that leaves the function's sight, and so must be a base, with the op to blame.
+    /// Each reference that leaves the function's sight, and so must be a base, with the op to
+    /// blame.
     pub escapes: Vec<(Ref, Op<'c>)>,
     /// Relocates that were added to name a base. They go again if nothing comes to use them.
     pub provisional: Vec<Op<'c>>,
@@ -154,7 +155,8 @@ impl<'a, 'c> Scanner<'a, 'c> {
         number
     }
 
-    /// An argument with one input is that input under another name, and needs no relocates of its own.
+    /// An argument with one input is that input under another name, and needs no relocates of its
+    /// own.
     fn rename_sole_input(&mut self, argument: Value<'c>, position: usize) -> bool {
         let &[edge] = self.cfg.graph.incoming(self.block) else {
             return false;

@@ -4,8 +4,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::analysis::{Graph, Node};
 
-/// A value that is a reference or a vector of them, or holds one. They are numbered so that the operand of an op comes
-/// before its result.
+/// A value that is a reference or a vector of them, or holds one. They are numbered so that the
+/// operand of an op comes before its result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ref(u32);
 entity_impl!(Ref, "r");

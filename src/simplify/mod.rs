@@ -1,7 +1,7 @@
 //! `--gc-simplify`: saturates each function with the declarative rules of `patterns/`.
 //!
-//! [`scan`] shows a function to the engine, with [`terms`] and [`facts`] for the meaning of its ops.
-//! [`steps`] makes the ops that the engine extracts, and [`apply`] puts them to use.
+//! [`scan`] shows a function to the engine, with [`terms`] and [`facts`] for the meaning of its
+//! ops. [`steps`] makes the ops that the engine extracts, and [`apply`] puts them to use.
 
 mod apply;
 mod facts;

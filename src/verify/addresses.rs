@@ -76,7 +76,8 @@ fn is_gc_ref(value: Value) -> bool {
     value.ty().is_gc_ref() || cast.is_some_and(|cast| cast.operand(0).ty().is_gc_ref())
 }
 
-/// Whether `op` reads or writes through an address, makes a reference of it, or lets it out of sight.
+/// Whether `op` reads or writes through an address, makes a reference of it, or lets it out of
+/// sight.
 fn consumes<'c>(subject: &Subject<'_, 'c>, op: Op<'c>, kind: Kind) -> bool {
     match kind {
         Kind::Call | Kind::Statepoint | Kind::Return => {

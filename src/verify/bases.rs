@@ -178,7 +178,8 @@ impl<'a, 'c> Checker<'a, 'c> {
         }
     }
 
-    /// The ways to show a claim. An empty argument holds, and no argument at all means that it fails.
+    /// The ways to show a claim. An empty argument holds, and no argument at all means that it
+    /// fails.
     fn arguments(&self, (base, derived): Claim<'c>) -> SmallVec<[Argument<'c>; 2]> {
         use Making::{Constant, Merge, Object, Offset, Relocated, Select, Unknown};
         let verdict = |holds: bool| SmallVec::from_iter(holds.then(Argument::new));

@@ -68,8 +68,8 @@ fn cycles(flow: &Flow, kept: impl Fn(Edge) -> bool) -> Vec<Edge> {
     edges.into_iter().filter(closes_cycle).collect()
 }
 
-/// Which runs give a thread the chance to stop. An inlined poll or allocation is known by the call on
-/// its slow path. There is no answer if the poll function makes no call.
+/// Which runs give a thread the chance to stop. An inlined poll or allocation is known by the call
+/// on its slow path. There is no answer if the poll function makes no call.
 fn stops<'c>(subject: &Subject<'_, 'c>) -> Option<SecondaryMap<Node, bool>> {
     let mut depths = slow_calls(subject, Hook::Poll)?;
     depths.extend(slow_calls(subject, Hook::Allocate).unwrap_or_default());

@@ -122,7 +122,8 @@ struct Builder<'c> {
     ends: Vec<(Node, Node)>,
     successors: Vec<Option<usize>>,
     starts: HashMap<Block<'c>, Node>,
-    /// Blocks to read, each with its first run and with where control goes when it leaves its region.
+    /// Blocks to read, each with its first run and with where control goes when it leaves its
+    /// region.
     open: Vec<(Block<'c>, Node, Option<Node>)>,
 }
 

@@ -1,7 +1,7 @@
 //! `--gc-verify`: an independent check that no collection can corrupt the program.
 //!
-//! It shares no liveness or base code with the rewrite, and edits nothing. [`flow`], [`horizon`] and
-//! [`ages`] say what is stale where. Each of the other files is one check.
+//! It shares no liveness or base code with the rewrite, and edits nothing. [`flow`], [`horizon`]
+//! and [`ages`] say what is stale where. Each of the other files is one check.
 
 mod addresses;
 mod ages;

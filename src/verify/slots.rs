@@ -1,4 +1,5 @@
-//! Finds a reference that waits in a stack slot while a statepoint that does not list the slot runs.
+//! Finds a reference that waits in a stack slot while a statepoint that does not list the slot
+//! runs.
 
 use cranelift_entity::EntityRef;
 use gc_mlir_dialects::{

@@ -39,8 +39,8 @@ fn source<'c>(subject: &Subject<'_, 'c>, Step { op, kind, .. }: Step<'c>) -> Sou
     }
 }
 
-/// Whether the result is as stale as the operand. A projection is, if it has been separated from its
-/// statepoint by another; and deopt state counts as used where a call takes it.
+/// Whether the result is as stale as the operand. A projection is, if it has been separated from
+/// its statepoint by another; and deopt state counts as used where a call takes it.
 fn passes_along(op: Op, kind: Kind) -> bool {
     matches!(kind, Kind::Offset | Kind::Cast | Kind::Relocate | Kind::Result)
         || op.is("gc.deopt_state")

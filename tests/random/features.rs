@@ -1,4 +1,5 @@
-//! Statements of the random programs that use exceptions, vectors, aggregates and the bases of pointers.
+//! Statements of the random programs that use exceptions, vectors, aggregates and the bases of
+//! pointers.
 
 use super::{Generator, Pointer, Scope};
 

@@ -279,8 +279,8 @@ impl Generator {
         Self::receive(scope, names);
     }
 
-    /// Blocks form a tree. Each may also branch to a child of any of its ancestors, which keeps that
-    /// tree within the dominator tree and makes loops of every kind, irreducible ones too.
+    /// Blocks form a tree. Each may also branch to a child of any of its ancestors, which keeps
+    /// that tree within the dominator tree and makes loops of every kind, irreducible ones too.
     fn function(&mut self, name: &str) {
         let count = self.random.usize(2..12);
         let parents: Vec<usize> =

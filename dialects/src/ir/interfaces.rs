@@ -108,7 +108,8 @@ impl<'c> Op<'c> {
         mlir!(gcForwardOperands(self.raw, successor, values.len(), start));
     }
 
-    /// Stops passing a value to one argument of a successor. Panics unless the op forwards them all.
+    /// Stops passing a value to one argument of a successor. Panics unless the op forwards them
+    /// all.
     pub fn erase_forwarded_operand(self, successor: usize, argument: usize) {
         assert!(self.forwarded_operands(successor).is_some_and(|all| argument < all.len()));
         mlir!(gcEraseForwardedOperand(self.raw, successor, argument));
@@ -125,7 +126,8 @@ impl<'c> Op<'c> {
         mlir!(gcSetGepFlags(self.raw, flags.0));
     }
 
-    /// The value for which a `cf.switch` or an `llvm.switch` takes a successor other than its default.
+    /// The value for which a `cf.switch` or an `llvm.switch` takes a successor other than its
+    /// default.
     pub fn case_value(self, successor: usize) -> Option<Attribute<'c>> {
         let index =
             successor.checked_sub(1).filter(|_| self.is("cf.switch") || self.is("llvm.switch"))?;

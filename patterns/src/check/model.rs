@@ -56,7 +56,8 @@ impl Value {
     pub fn all(sort: Sort) -> Vec<Self> {
         match sort {
             Sort::Reference => {
-                // Misaligned, interior, exterior, in the next object, and far enough back to be null.
+                // Misaligned, interior, exterior, in the next object, and far enough back to be
+                // null.
                 let offsets = [0, 2, 4, 12, 16, -16];
                 let pointers = [0, OBJECTS[0], OBJECTS[1], CONSTANT].into_iter().flat_map(|base| {
                     offsets.map(|offset| Self::Pointer { address: base + offset, base })

@@ -1,8 +1,8 @@
 //! Saturates a function with rules, and extracts the result.
 //!
 //! Effects and control flow stay in a fixed skeleton, of which the engine sees only [`Point`]s.
-//! Pure ops and relocates enter the e-graph. Live lists are not uses: a relocate or a block argument
-//! survives only if a real use needs it.
+//! Pure ops and relocates enter the e-graph. Live lists are not uses: a relocate or a block
+//! argument survives only if a real use needs it.
 
 mod analysis;
 mod cheapest;

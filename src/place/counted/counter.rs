@@ -44,7 +44,8 @@ impl Counter {
             || (self.never_wraps[Sign::Signed as usize] && rises_from_zero)
     }
 
-    /// A counter meets each value that differs from its start by a multiple of the step's lowest bit.
+    /// A counter meets each value that differs from its start by a multiple of the step's lowest
+    /// bit.
     fn until_equal(self, limit: Limit) -> Option<i128> {
         let (stride, zeros) = (self.step.abs(), self.step.trailing_zeros());
         let distance = limit.distance?.times(self.step.signum());

@@ -1,8 +1,8 @@
 //! Bounds the trips of loops that are written with branches.
 //!
 //! A loop is counted if it has one back edge, and each trip must pass a test that cannot hold for
-//! ever. The tested value is an argument of the header that steps by a constant, one that is shifted
-//! until nothing is left, or one whose first hundred values can be worked out.
+//! ever. The tested value is an argument of the header that steps by a constant, one that is
+//! shifted until nothing is left, or one whose first hundred values can be worked out.
 //!
 //! The search starts from each branch, not from each loop, and every question has a fixed amount of
 //! fuel. So the time is linear however deeply loops nest. Whatever is not understood has no bound.
