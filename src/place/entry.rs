@@ -31,22 +31,24 @@ pub fn anchor<'c>(program: &Program<'c>, function: &Function<'c>, flow: &Flow<'c
     let mut ops = line.flat_map(|node| flow.blocks[node].ops());
     let mut last = None;
     let anchor = ops.find(|&op| may_take_long(*last.insert(op))).or(last);
-    let anchor = anchor.expect("a block of a function has a terminator");
-    keep_escape_ahead(function, anchor);
-    anchor
+    anchor.expect("a block of a function has a terminator")
 }
 
 /// `llvm.localescape` must stay in the entry block, which a poll splits once it is inlined. It
 /// takes nothing but stack slots, so it can move up with them.
-fn keep_escape_ahead<'c>(function: &Function<'c>, anchor: Op<'c>) {
+pub fn keep_escape_ahead<'c>(function: &Function<'c>, anchor: Op<'c>) {
     let entry = function.entry();
     let mut behind = std::iter::successors(Some(anchor), |op| op.next());
     if anchor.block() == entry
-        && let Some(escape) = behind.find(|&op| intrinsic_called_by(op) == Some("llvm.localescape"))
+        && let Some(escape) = behind.find(|&op| is_escape(op))
     {
         hoist_stack_slots(entry, entry);
         escape.move_before(anchor);
     }
+}
+
+pub fn is_escape(op: Op) -> bool {
+    intrinsic_called_by(op) == Some("llvm.localescape")
 }
 
 fn intrinsic_called_by(op: Op<'_>) -> Option<&str> {

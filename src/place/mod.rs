@@ -12,6 +12,7 @@ mod exemptions;
 mod flow;
 mod polls;
 mod statistics;
+mod survey;
 
 use std::io::{self, Write};
 
@@ -19,11 +20,11 @@ pub use exemptions::{counted_edges, is_short};
 pub use flow::constant_choice;
 use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
 use statistics::Placement;
+use survey::Survey;
 
 use crate::{
     diagnostic::{Outcome, report},
     expand::hooks,
-    ir::{Kind, Kinds},
     program::{
         CallClass, Function, Program, Role,
         strategy::{CallExemption, Hook, Strategy},
@@ -136,10 +137,9 @@ fn place<'c>(
     if function.role == Role::Hook {
         return Ok(Placement::default());
     }
-    let mut kinds = Kinds::default();
-    let calls = function.op.descendants().filter(|&op| kinds.of(op) == Kind::Call);
+    let survey = Survey::of(function);
     let (mut lowered, mut calls_marked) = (false, 0);
-    for call in calls.collect::<Vec<_>>() {
+    for &call in &survey.calls {
         match program.calls.classify(call) {
             CallClass::Safepoint => {
                 calls::mark(program, call)?;
@@ -155,7 +155,7 @@ fn place<'c>(
         return Ok(Placement { calls_marked, ..Placement::default() });
     }
     function.op.set_attribute(PLACED, function.op.context().unit());
-    let mut placement = polls::insert(program, function, settings);
+    let mut placement = polls::insert(program, function, settings, &survey);
     if function.strategy.deopt_on_polls {
         deopt::attach(function, &mut placement.polls)?;
     }

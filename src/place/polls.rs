@@ -11,6 +11,7 @@ use super::{
     entry, exemptions,
     flow::Flow,
     statistics::{Placement, Verdict},
+    survey::Survey,
 };
 use crate::{
     analysis::{DepthFirst, Node},
@@ -22,19 +23,22 @@ pub fn insert<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     settings: Settings,
+    survey: &Survey<'c>,
 ) -> Placement<'c> {
     let (kinds, always_stopping, placement) = Default::default();
     let mut placer = Placer { settings, kinds, always_stopping, placement };
     let flow = Flow::new(function.body).expect("it has a body");
     let anchor = settings.entry.then(|| entry::anchor(program, function, &flow));
+    if let Some(anchor) = anchor.filter(|_| survey.has_escape) {
+        entry::keep_escape_ahead(function, anchor);
+    }
     if let Some(anchor) = anchor.filter(|anchor| !anchor.is("gc.poll")) {
         placer.poll_before(anchor);
         placer.placement.entry_polls = 1;
     }
     if settings.back_edges != BackEdgePoll::None {
-        let structured: Vec<Op> = function.op.descendants().filter(|op| op.has_regions()).collect();
         // Inner ops first: an op stops if its regions do.
-        for &op in structured.iter().rev() {
+        for &op in survey.structured.iter().rev() {
             placer.visit_structured(op);
         }
         placer.poll_cycles(&flow);

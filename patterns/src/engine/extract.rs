@@ -83,10 +83,12 @@ struct Need {
 
 pub fn extract(function: &Function, graph: &EGraph, nodes: &[Id], settings: Settings) -> Extracted {
     let terrain = Terrain { function, graph, settings };
+    let has_choices = graph.number_of_classes() < graph.nodes().len();
     let mut extractor = Extractor {
         terrain,
         nodes,
-        ways: terrain.cheapest(),
+        // Where no rule has united anything, every value is its own only way.
+        ways: if has_choices { terrain.cheapest() } else { Vec::new() },
         chosen: vec![None; graph.nodes().len()],
         families: views::families(graph),
         relocated: vec![None; graph.nodes().len()],
@@ -207,6 +209,9 @@ impl Extractor<'_> {
 
     /// A way that reaches the need and beats keeping the original.
     fn best_way(&self, need: Need) -> Option<(Term, Reach)> {
+        if self.ways.is_empty() {
+            return None;
+        }
         let graph = self.terrain.graph;
         let class = &graph[need.class];
         if need.may_keep && class.len() == 1 {
