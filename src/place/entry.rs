@@ -11,6 +11,7 @@ use crate::{
     expand::hoist_stack_slots,
     ir::{Kind, Kinds},
     program::{CallClass, Function, Program, strategy::CallExemption},
+    verify::exposes_address,
 };
 
 /// The op in front of which the poll belongs. It may be a poll already.
@@ -25,6 +26,8 @@ pub fn anchor<'c>(program: &Program<'c>, function: &Function<'c>, flow: &Flow<'c
             Some(name) => name.starts_with("llvm.experimental.patchpoint"),
             None => as_llvm,
         },
+        // A poll behind it would make the address stale.
+        _ if exposes_address(&function.strategy, op) => true,
         _ => op.has_regions() || (as_llvm && op.is("llvm.inline_asm")),
     };
     let line = std::iter::successors(Some(Node::ROOT), |&node| flow.sequel(node));

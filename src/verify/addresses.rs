@@ -13,13 +13,14 @@ use super::{
 use crate::{
     diagnostic::Diagnostic,
     ir::{Kind, constant_integer},
+    program::strategy::Strategy,
 };
 
 /// A mask below this keeps no more of an address than its tag or its offset in a page.
 const PAGE: i64 = 4096;
 
-/// Whether `op` may turn a reference into something else.
-pub fn may_expose(op: Op) -> bool {
+/// Whether `op` turns a reference into something else.
+pub fn exposes_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
     let names = [
         "builtin.unrealized_conversion_cast",
         "llvm.addrspacecast",
@@ -27,14 +28,14 @@ pub fn may_expose(op: Op) -> bool {
         "llvm.ptrtoint",
     ];
     names.contains(&op.name().as_str())
+        && op.operands().any(|operand| strategy.holds_reference(operand.ty()))
+        && !op.results().any(|result| strategy.holds_reference(result.ty()))
 }
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, references: &Ages<'c>) -> Vec<Diagnostic<'c>> {
     let exposes = |op: &Op<'c>| {
-        let moves = |value| subject.holds_reference(value) && !references.is_fixed(value);
-        may_expose(*op)
-            && op.operands().any(moves)
-            && !op.results().any(|r| subject.holds_reference(r))
+        exposes_address(&subject.function.strategy, *op)
+            && !op.operands().all(|value| references.is_fixed(value))
     };
     let casts: Vec<Op> = subject.steps().map(|step| step.op).filter(exposes).collect();
     if casts.is_empty() {

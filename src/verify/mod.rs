@@ -14,6 +14,7 @@ mod slots;
 mod stale;
 mod subject;
 
+pub use addresses::exposes_address;
 pub use calls::collecting_leaf;
 use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
 use hashbrown::HashMap;
@@ -84,10 +85,7 @@ fn faults<'c>(subject: &Subject<'_, 'c>, strict: bool) -> Vec<Diagnostic<'c>> {
 
 /// The addresses that cross a statepoint of a rewritten function. No rewrite can make those right.
 pub fn stale_addresses<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Diagnostic<'c>> {
-    let exposes = |op| {
-        addresses::may_expose(op) && op.operands().any(|v| function.strategy.is_reference(v.ty()))
-    };
-    if !function.op.descendants().any(exposes) {
+    if !function.op.descendants().any(|op| exposes_address(&function.strategy, op)) {
         return Vec::new();
     }
     let subject = Subject::new(program, function);

@@ -1,0 +1,11 @@
+// The entry poll never separates the address of an object from its use.
+//
+// RUN: gc-mlir-opt %s --gc-place-safepoints | FileCheck %s
+// RUN: gc-mlir build %s -c -o %t.o --warnings-as-errors
+
+// CHECK: gc.poll
+// CHECK-NEXT: llvm.ptrtoint
+llvm.func @address(%object: !llvm.ptr<1>) -> i64 attributes {gc.strategy = "gc-mlir"} {
+  %address = llvm.ptrtoint %object : !llvm.ptr<1> to i64
+  llvm.return %address : i64
+}
