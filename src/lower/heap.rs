@@ -7,7 +7,7 @@ use gc_mlir_dialects::{
 
 use super::call::intrinsic;
 use crate::{
-    ir::{BuildLlvm, null_reference},
+    ir::{BuildLlvm, Equality, null_reference},
     program::{Program, layout::LENGTH_OFFSET},
 };
 
@@ -16,10 +16,7 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
     let (builder, context) = (Builder::before(op), op.context());
     let result_type = || op.result().ty();
     let symbol = |name| builder.address_of(op.inherent(name).expect("it is verified"));
-    let equal = |left, right| {
-        let predicate = [("predicate", context.integer(64, 0))];
-        builder.value_with("llvm.icmp", &[left, right], &predicate, result_type())
-    };
+
     // Without the rewrite, these are left for LLVM's to answer.
     let query = |name| intrinsic(builder, name, &[op.operand(0)], result_type());
     // The collector writes a root behind the optimiser's back, even if nothing else can name it.
@@ -27,8 +24,7 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
 
     let result = match op.name().as_str() {
         "gc.null" => Some(null_reference(builder, result_type())),
-        "gc.is_null" => Some(equal(op.operand(0), null_reference(builder, op.operand(0).ty()))),
-        "gc.equal" => Some(equal(op.operand(0), op.operand(1))),
+        "gc.is_null" | "gc.equal" => Equality::of(op).map(|test| test.build(builder)),
         "gc.bitcast" => Some(op.operand(0)),
         "gc.pointer_base" => Some(query("llvm.experimental.gc.get.pointer.base")),
         "gc.pointer_offset" => Some(query("llvm.experimental.gc.get.pointer.offset")),

@@ -188,11 +188,6 @@ impl<'c> Op<'c> {
         mlir!(mlirOperationMoveBefore(self.raw, other.raw));
     }
 
-    /// Moves the op behind `other`.
-    pub fn move_after(self, other: Op<'c>) {
-        mlir!(mlirOperationMoveAfter(self.raw, other.raw));
-    }
-
     /// Erases ops whose results only each other use, in any order.
     pub fn erase_all(ops: &[Op<'c>]) {
         for op in ops {
