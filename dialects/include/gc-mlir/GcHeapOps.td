@@ -1,4 +1,4 @@
-// Objects, arrays and global roots.
+// Objects, arrays, global roots and thrown objects.
 
 #ifndef GC_MLIR_HEAP_OPS_TD
 #define GC_MLIR_HEAP_OPS_TD
@@ -99,6 +99,26 @@ def Gc_StoreGlobalOp
   let summary = "Writes a global root";
   let arguments = (ins Gc_Reference:$value, FlatSymbolRefAttr:$global);
   let assemblyFormat = "$value `,` $global attr-dict `:` type($value)";
+}
+
+def Gc_ThrowOp : Gc_Op<"throw", [Gc_OrdersMemory]> {
+  let summary = "Throws an object to the nearest caller that catches";
+  let description = [{
+    It does not return. The object is a root until `gc.catch` takes it.
+  }];
+  let arguments = (ins Gc_Reference:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Gc_CatchOp : Gc_Op<"catch", [Gc_OrdersMemory]> {
+  let summary = "Ends an exception, and gives the object that was thrown";
+  let description = [{
+    `exception` is the pointer in what a landing pad gives. The result is null
+    for an exception of another language.
+  }];
+  let arguments = (ins Gc_Pointer:$exception);
+  let results = (outs Gc_Reference:$result);
+  let assemblyFormat = "$exception attr-dict `:` type($exception) `->` type($result)";
 }
 
 #endif
