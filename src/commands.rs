@@ -2,25 +2,19 @@
 
 use std::sync::Once;
 
-use gc_mlir_dialects::{
-    ir::Op,
-    pass::{Pass, Reported},
-};
+use gc_mlir_dialects::{driver, pass::Pass};
 
-pub use crate::read::{Format, read};
 pub use crate::{
-    emit::{llvm_ir, object},
+    emit::llvm_ir,
+    pipeline::{PIPELINE, run_with as run_pipeline_with},
+    read::{Format, read},
     tokens::check as check_tokens,
 };
-use crate::{
-    expand::hooks,
-    lower, place, predicates,
-    program::{LLVM_STRATEGY, Program, STRATEGY, strategy, strategy_name},
-    rewrite, simplify, verify,
-};
+use crate::{lower, place, predicates, prepare, rewrite, simplify, verify};
 
 /// Every pass, in the order in which a program goes through them.
-pub static PASSES: [&Pass; 7] = [
+pub static PASSES: &[&Pass] = &[
+    &prepare::PASS,
     &place::PASS,
     &rewrite::PASS,
     &predicates::PASS,
@@ -30,25 +24,14 @@ pub static PASSES: [&Pass; 7] = [
     &lower::PASS,
 ];
 
-/// Registers the gc passes alone, for a host that has registered upstream's.
+/// Registers the gc passes and their pipeline alone, for a host that has registered upstream's.
 pub fn register_own_passes() {
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| PASSES.iter().for_each(|pass| pass.register()));
-}
-
-/// Puts all functions under the strategy `name`, except those of collectors without statepoints.
-pub fn override_strategy(module: Op, name: &str) {
-    module.set_attribute(STRATEGY, module.context().string(name));
-    for function in module.children().filter(|op| op.traits().function) {
-        if !strategy_name(function).is_some_and(|own| strategy::UNTOUCHED.contains(&own)) {
-            function.remove_attribute(STRATEGY);
-            function.remove_attribute(LLVM_STRATEGY);
+    ONCE.call_once(|| {
+        // The host has them already if it is `gc-mlir-opt`, and this is the plug-in.
+        if !driver::is_registered_pass(PIPELINE.name) {
+            PASSES.iter().for_each(|pass| pass.register());
+            PIPELINE.register();
         }
-    }
-}
-
-/// Lets a module under one of LLVM's strategies run on the bundled runtime, by defining the poll
-/// and allocation functions that it lacks.
-pub fn supply_missing_hooks(module: Op) -> Result<(), Reported> {
-    Ok(Program::all(module)?.iter().try_for_each(hooks::supply_missing)?)
+    });
 }

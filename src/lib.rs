@@ -40,8 +40,10 @@ mod emit;
 mod expand;
 mod ir;
 mod lower;
+mod pipeline;
 mod place;
 mod predicates;
+mod prepare;
 mod program;
 mod read;
 mod rewrite;
@@ -53,6 +55,7 @@ mod verify;
 pub mod commands;
 
 use melior::dialect::DialectRegistry;
+pub use pipeline::{Collector, Error, Lowered, Options, run_pipeline};
 
 /// Adds the `gc` dialect to `registry`.
 pub fn register_dialect(registry: &DialectRegistry) {

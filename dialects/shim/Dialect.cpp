@@ -4,6 +4,7 @@
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Registration.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Builders.h"
@@ -189,9 +190,23 @@ template <typename Visit> static auto withProperties(Operation *op, Visit visit)
 extern "C" {
 
 void gcRegisterDialect(MlirDialectRegistry registry) {
-  unwrap(registry)->insert<GcDialect>();
-  registerConvertToLLVMInterface(*unwrap(registry));
+  registerDialect(*unwrap(registry));
 }
+
+MlirDialectHandle gcDialectHandle() {
+  static const MlirDialectRegistrationHooks hooks = {
+      gcRegisterDialect,
+      [](MlirContext context) {
+        DialectRegistry registry;
+        registerDialect(registry);
+        unwrap(context)->appendDialectRegistry(registry);
+        return wrap(static_cast<Dialect *>(unwrap(context)->getOrLoadDialect<GcDialect>()));
+      },
+      [] { return mlirStringRefCreateFromCString("gc"); }};
+  return {&hooks};
+}
+
+bool gcIsPure(MlirOperation op) { return isPure(unwrap(op)); }
 
 bool gcTypeIsRef(MlirType type) { return isa<RefType>(unwrap(type)); }
 

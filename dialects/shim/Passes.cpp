@@ -1,4 +1,5 @@
-// Wraps a pass written in Rust, with its options, as an MLIR pass.
+// Wraps a pass written in Rust, with its options, as an MLIR pass; and a
+// pipeline likewise.
 
 #include "gc-mlir/Gc.h"
 
@@ -17,6 +18,7 @@ using namespace mlir;
 
 namespace {
 class RustPass;
+struct OptionValues;
 }
 
 extern "C" {
@@ -35,7 +37,19 @@ struct GcPassDefinition {
   MlirStringRef nestedPipeline;
   const GcOptionDefinition *options;
   size_t optionCount;
-  bool (*run)(const void *data, RustPass *pass, MlirOperation module);
+  bool (*run)(const void *data, RustPass *pass, OptionValues *values,
+              MlirOperation module);
+  const void *data;
+};
+
+/// Lives as long as the process.
+struct GcPipelineDefinition {
+  MlirStringRef name, description;
+  const GcOptionDefinition *options;
+  size_t optionCount;
+  /// Appends to `text` the passes as a textual pipeline, or else what is wrong.
+  bool (*expand)(const void *data, OptionValues *values, MlirStringCallback append,
+                 void *text);
   const void *data;
 };
 
@@ -43,21 +57,41 @@ struct GcPassDefinition {
 
 namespace {
 
-class RustPass : public OperationPass<ModuleOp> {
-public:
-  RustPass(const GcPassDefinition &definition, TypeID id)
-      : OperationPass(id), definition(definition) {
-    for (const auto &option : ArrayRef(definition.options, definition.optionCount)) {
-      StringRef name = unwrap(option.name);
-      llvm::cl::desc description(unwrap(option.description));
+/// The options of a pass or of a pipeline, by name.
+struct OptionValues {
+  template <typename Owner>
+  OptionValues(Owner &owner, ArrayRef<GcOptionDefinition> options) {
+    for (const GcOptionDefinition &option : options) {
       if (option.kind == GcFlag)
-        flags[name] = std::make_unique<Option<bool>>(*this, name, description);
+        declare(flags, owner, option);
       else if (option.kind == GcNumber)
-        numbers[name] = std::make_unique<Option<unsigned>>(*this, name, description);
+        declare(numbers, owner, option);
       else
-        texts[name] = std::make_unique<Option<std::string>>(*this, name, description);
+        declare(texts, owner, option);
     }
   }
+
+  template <typename T>
+  using Table = llvm::StringMap<std::unique_ptr<detail::PassOptions::Option<T>>>;
+
+  template <typename T, typename Owner>
+  static void declare(Table<T> &table, Owner &owner, const GcOptionDefinition &option) {
+    table[unwrap(option.name)] = std::make_unique<typename Owner::template Option<T>>(
+        owner, unwrap(option.name), llvm::cl::desc(unwrap(option.description)));
+  }
+
+  Table<bool> flags;
+  Table<unsigned> numbers;
+  Table<std::string> texts;
+};
+
+class RustPass : public OperationPass<ModuleOp> {
+public:
+  using Pass::Option;
+
+  RustPass(const GcPassDefinition &definition, TypeID id)
+      : OperationPass(id), definition(definition),
+        values(*this, {definition.options, definition.optionCount}) {}
 
   StringRef getName() const override { return unwrap(definition.name); }
   StringRef getArgument() const override { return unwrap(definition.name); }
@@ -78,7 +112,7 @@ public:
   }
 
   void runOnOperation() override {
-    if (!definition.run(definition.data, this, wrap(getOperation().getOperation())))
+    if (!definition.run(definition.data, this, &values, wrap(getOperation().getOperation())))
       signalPassFailure();
   }
 
@@ -86,10 +120,6 @@ public:
     FailureOr<OpPassManager> nested = nestedPipeline();
     return succeeded(nested) && succeeded(runPipeline(*nested, module));
   }
-
-  llvm::StringMap<std::unique_ptr<Option<bool>>> flags;
-  llvm::StringMap<std::unique_ptr<Option<unsigned>>> numbers;
-  llvm::StringMap<std::unique_ptr<Option<std::string>>> texts;
 
 private:
   FailureOr<OpPassManager> nestedPipeline() const {
@@ -100,6 +130,14 @@ private:
   }
 
   const GcPassDefinition &definition;
+  OptionValues values;
+};
+
+struct PipelineOptions : detail::PassOptions {
+  explicit PipelineOptions(const GcPipelineDefinition &definition)
+      : values(*this, {definition.options, definition.optionCount}) {}
+
+  OptionValues values;
 };
 
 } // namespace
@@ -112,19 +150,40 @@ void gcRegisterPass(const GcPassDefinition *definition) {
   registerPass([=] { return std::make_unique<RustPass>(*definition, id); });
 }
 
-bool gcPassFlag(RustPass *pass, MlirStringRef name) {
-  return *pass->flags.at(unwrap(name));
+void gcRegisterPipeline(const GcPipelineDefinition *definition) {
+  auto build = [=](OpPassManager &manager, StringRef arguments,
+                   function_ref<LogicalResult(const Twine &)> refuse) {
+    PipelineOptions options(*definition);
+    std::string text, problem;
+    llvm::raw_string_ostream errors(problem);
+    if (failed(options.parseFromString(arguments, errors)))
+      return refuse(problem);
+    auto append = [](MlirStringRef part, void *text) {
+      *static_cast<std::string *>(text) += unwrap(part);
+    };
+    if (!definition->expand(definition->data, &options.values, append, &text))
+      return refuse(text);
+    return failed(parsePassPipeline(text, manager, errors)) ? refuse(problem) : success();
+  };
+  registerPassPipeline(unwrap(definition->name), unwrap(definition->description), build,
+                       [=](function_ref<void(const detail::PassOptions &)> show) {
+                         show(PipelineOptions(*definition));
+                       });
+}
+
+bool gcOptionFlag(OptionValues *values, MlirStringRef name) {
+  return *values->flags.at(unwrap(name));
 }
 
 /// False if the option was not given.
-bool gcPassNumber(RustPass *pass, MlirStringRef name, uint32_t *value) {
-  auto &option = *pass->numbers.at(unwrap(name));
+bool gcOptionNumber(OptionValues *values, MlirStringRef name, uint32_t *value) {
+  auto &option = *values->numbers.at(unwrap(name));
   *value = option;
   return option.hasValue();
 }
 
-MlirStringRef gcPassText(RustPass *pass, MlirStringRef name) {
-  return wrap(StringRef(pass->texts.at(unwrap(name))->getValue()));
+MlirStringRef gcOptionText(OptionValues *values, MlirStringRef name) {
+  return wrap(StringRef(values->texts.at(unwrap(name))->getValue()));
 }
 
 bool gcPassRunNested(RustPass *pass, MlirOperation module) {

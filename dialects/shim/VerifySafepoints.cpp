@@ -127,7 +127,7 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it with no value, on a function or a call");
   }
-  if (name == "gc.placed") {
+  if (name == "gc.placed" || name == "gc.foreign") {
     if (unit && function)
       return success();
     return misplaced("write it with no value, on a function");

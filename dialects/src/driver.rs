@@ -1,8 +1,11 @@
 //! What a command needs to behave like `mlir-opt`.
 
-use std::{ffi::CString, marker::PhantomData};
+use std::{
+    ffi::{CString, OsStr},
+    marker::PhantomData,
+};
 
-use melior::{Context, ir::Module, pass::PassManager};
+use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager};
 
 use crate::ffi::{self, Opaque, capture, lossy, string_ref};
 
@@ -18,6 +21,30 @@ pub fn apply_upstream_options(program: &str, options: &[String]) -> Result<(), S
         unsafe { ffi::gcApplyUpstreamOptions(argv.len() as i32, argv.as_ptr(), write, data) }
     });
     applied.then_some(()).ok_or_else(|| lossy(&errors))
+}
+
+/// What a plug-in is asked for.
+#[derive(Clone, Copy)]
+pub enum PluginKind {
+    /// What [`register_plugin_dialects`] then passes on.
+    Dialects,
+    /// Passes and pipelines, which are known to the whole process.
+    Passes,
+}
+
+/// Loads a plug-in for good, which runs its code. Call it before there are other threads.
+pub fn load_plugin(path: &OsStr, kind: PluginKind) -> Result<(), String> {
+    let path = string_ref(path.as_encoded_bytes());
+    let (loaded, errors) = capture(|write, data| match kind {
+        PluginKind::Dialects => mlir!(gcLoadDialectPlugin(path, write, data)),
+        PluginKind::Passes => mlir!(gcLoadPassPlugin(path, write, data)),
+    });
+    loaded.then_some(()).ok_or_else(|| lossy(&errors))
+}
+
+/// Adds the dialects of every plug-in that has been loaded to `registry`.
+pub fn register_plugin_dialects(registry: &DialectRegistry) {
+    mlir!(gcRegisterPluginDialects(registry.to_raw()));
 }
 
 /// Stops MLIR from attaching a dump of the op to each diagnostic.

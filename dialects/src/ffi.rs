@@ -102,13 +102,25 @@ pub struct GcPassDefinition {
     pub nested_pipeline: MlirStringRef,
     pub options: *const GcOptionDefinition,
     pub option_count: usize,
-    pub run: unsafe extern "C" fn(*const c_void, Opaque, MlirOperation) -> bool,
+    pub run: unsafe extern "C" fn(*const c_void, Opaque, Opaque, MlirOperation) -> bool,
+    pub data: *const c_void,
+}
+
+#[repr(C)]
+pub struct GcPipelineDefinition {
+    pub name: MlirStringRef,
+    pub description: MlirStringRef,
+    pub options: *const GcOptionDefinition,
+    pub option_count: usize,
+    pub expand: unsafe extern "C" fn(*const c_void, Opaque, MlirStringCallback, Opaque) -> bool,
     pub data: *const c_void,
 }
 
 // shim/Dialect.cpp
 unsafe extern "C" {
     pub fn gcRegisterDialect(registry: MlirDialectRegistry);
+    pub fn gcDialectHandle() -> MlirDialectHandle;
+    pub fn gcIsPure(op: MlirOperation) -> bool;
     pub fn gcTypeIsRef(ty: MlirType) -> bool;
     pub fn gcArrayLength(ty: MlirType) -> i64;
     pub fn gcTypeIsToken(ty: MlirType) -> bool;
@@ -191,10 +203,22 @@ unsafe extern "C" {
 // shim/Passes.cpp
 unsafe extern "C" {
     pub fn gcRegisterPass(definition: *const GcPassDefinition);
-    pub fn gcPassFlag(pass: Opaque, name: MlirStringRef) -> bool;
-    pub fn gcPassNumber(pass: Opaque, name: MlirStringRef, value: *mut u32) -> bool;
-    pub fn gcPassText(pass: Opaque, name: MlirStringRef) -> MlirStringRef;
+    pub fn gcRegisterPipeline(definition: *const GcPipelineDefinition);
+    pub fn gcOptionFlag(values: Opaque, name: MlirStringRef) -> bool;
+    pub fn gcOptionNumber(values: Opaque, name: MlirStringRef, value: *mut u32) -> bool;
+    pub fn gcOptionText(values: Opaque, name: MlirStringRef) -> MlirStringRef;
     pub fn gcPassRunNested(pass: Opaque, module: MlirOperation) -> bool;
+}
+
+// shim/Plugins.cpp
+unsafe extern "C" {
+    pub fn gcLoadDialectPlugin(
+        path: MlirStringRef,
+        errors: MlirStringCallback,
+        data: Opaque,
+    ) -> bool;
+    pub fn gcLoadPassPlugin(path: MlirStringRef, errors: MlirStringCallback, data: Opaque) -> bool;
+    pub fn gcRegisterPluginDialects(registry: MlirDialectRegistry);
 }
 
 // shim/Driver.cpp

@@ -2,11 +2,15 @@
 
 use std::{
     ffi::c_void,
+    ops::Deref,
     panic::{self, AssertUnwindSafe},
 };
 
 use crate::{
-    ffi::{self, GcOptionDefinition, GcPassDefinition, MlirOperation, Opaque, string_ref},
+    ffi::{
+        self, GcOptionDefinition, GcPassDefinition, GcPipelineDefinition, MlirOperation,
+        MlirStringCallback, Opaque, string_ref,
+    },
     ir::{Op, Severity},
 };
 
@@ -56,43 +60,70 @@ pub enum OptionKind {
     Text,
 }
 
-/// One run of a pass.
-pub struct Invocation<'c> {
-    /// The module to work on.
-    pub module: Op<'c>,
-    definition: &'static Pass,
-    pass: Opaque,
+/// A name for a sequence of passes.
+pub struct Pipeline {
+    /// The name in a pipeline.
+    pub name: &'static str,
+    /// One line for `--help`.
+    pub description: &'static str,
+    /// Its options.
+    pub options: &'static [PassOption],
+    /// The passes as a textual pipeline, or what is wrong with the options.
+    pub expand: fn(&Arguments) -> Result<String, String>,
 }
 
-impl<'c> Invocation<'c> {
+/// The values that a pass or a pipeline was given for its options.
+pub struct Arguments {
+    declared: &'static [PassOption],
+    values: Opaque,
+}
+
+impl Arguments {
     #[track_caller]
     fn name_of(&self, option: &PassOption, kind: OptionKind) -> ffi::MlirStringRef {
-        let mut declared = self.definition.options.iter();
-        assert!(declared.any(|known| known.name == option.name && known.kind == kind));
+        assert!(self.declared.iter().any(|known| known.name == option.name && known.kind == kind));
         string_ref(option.name)
     }
 
     /// Whether a flag is on.
     pub fn flag(&self, option: &PassOption) -> bool {
         let name = self.name_of(option, OptionKind::Flag);
-        mlir!(gcPassFlag(self.pass, name))
+        mlir!(gcOptionFlag(self.values, name))
     }
 
     /// A number, if it was given.
     pub fn number(&self, option: &PassOption) -> Option<u32> {
         let (name, mut value) = (self.name_of(option, OptionKind::Number), 0);
-        // SAFETY: the pass is running and has this option, and the pointer is to a local.
-        unsafe { ffi::gcPassNumber(self.pass, name, &mut value) }.then_some(value)
+        // SAFETY: the values are live and have this option, and the pointer is to a local.
+        unsafe { ffi::gcOptionNumber(self.values, name, &mut value) }.then_some(value)
     }
 
     /// A string, if one was given.
     pub fn text(&self, option: &PassOption) -> Option<String> {
         let name = self.name_of(option, OptionKind::Text);
-        // SAFETY: the pass is running and has this option, whose value is copied at once.
-        let text = ffi::lossy(unsafe { ffi::bytes_of(ffi::gcPassText(self.pass, name)) });
+        // SAFETY: the values are live and have this option, which is copied at once.
+        let text = ffi::lossy(unsafe { ffi::bytes_of(ffi::gcOptionText(self.values, name)) });
         (!text.is_empty()).then_some(text)
     }
+}
 
+/// One run of a pass, which also stands for its [`Arguments`].
+pub struct Invocation<'c> {
+    /// The module to work on.
+    pub module: Op<'c>,
+    arguments: Arguments,
+    pass: Opaque,
+}
+
+impl Deref for Invocation<'_> {
+    type Target = Arguments;
+
+    fn deref(&self) -> &Arguments {
+        &self.arguments
+    }
+}
+
+impl Invocation<'_> {
     /// Runs the pass's nested pipeline on the module. Every other handle is invalid afterwards.
     pub fn run_nested_pipeline(&self) -> Result<(), Reported> {
         let succeeded = mlir!(gcPassRunNested(self.pass, self.module.raw));
@@ -103,12 +134,7 @@ impl<'c> Invocation<'c> {
 impl Pass {
     /// Makes the pass known to every pipeline of the process. Call it once.
     pub fn register(&'static self) {
-        let options = self.options.iter().map(|option| GcOptionDefinition {
-            name: string_ref(option.name),
-            description: string_ref(option.description),
-            kind: option.kind as u32,
-        });
-        let options = Vec::leak(options.collect());
+        let options = leak_definitions(self.options);
         let definition = Box::leak(Box::new(GcPassDefinition {
             name: string_ref(self.name),
             description: string_ref(self.description),
@@ -123,15 +149,61 @@ impl Pass {
     }
 }
 
+impl Pipeline {
+    /// Makes the pipeline known to every other of the process. Call it once.
+    pub fn register(&'static self) {
+        let options = leak_definitions(self.options);
+        let definition = Box::leak(Box::new(GcPipelineDefinition {
+            name: string_ref(self.name),
+            description: string_ref(self.description),
+            options: options.as_ptr(),
+            option_count: options.len(),
+            expand,
+            data: (&raw const *self).cast(),
+        }));
+        // SAFETY: the definition and all that it points to are never freed.
+        unsafe { ffi::gcRegisterPipeline(definition) };
+    }
+}
+
+fn leak_definitions(options: &'static [PassOption]) -> &'static [GcOptionDefinition] {
+    let definitions = options.iter().map(|option| GcOptionDefinition {
+        name: string_ref(option.name),
+        description: string_ref(option.description),
+        kind: option.kind as u32,
+    });
+    Vec::leak(definitions.collect())
+}
+
+unsafe extern "C" fn expand(
+    definition: *const c_void,
+    values: Opaque,
+    append: MlirStringCallback,
+    text: Opaque,
+) -> bool {
+    // SAFETY: `register` passed a `&'static Pipeline`.
+    let Pipeline { name, options, expand, .. } = unsafe { &*definition.cast::<Pipeline>() };
+    let outcome = panic::catch_unwind(|| expand(&Arguments { declared: options, values }))
+        .unwrap_or_else(|_| Err(format!("internal error in {name}")));
+    let (Ok(answer) | Err(answer)) = &outcome;
+    if let Some(append) = append {
+        // SAFETY: the shim's callback gets its own data, and copies the string.
+        unsafe { append(string_ref(answer), text) };
+    }
+    outcome.is_ok()
+}
+
 /// A panic must not unwind into C++, where it would abort the host: it fails the pass instead.
-unsafe extern "C" fn run(definition: *const c_void, pass: Opaque, module: MlirOperation) -> bool {
-    let invocation = Invocation {
-        module: Op::new(module),
-        // SAFETY: `register` passed a `&'static Pass`.
-        definition: unsafe { &*definition.cast::<Pass>() },
-        pass,
-    };
-    let Pass { name, run, .. } = invocation.definition;
+unsafe extern "C" fn run(
+    definition: *const c_void,
+    pass: Opaque,
+    values: Opaque,
+    module: MlirOperation,
+) -> bool {
+    // SAFETY: `register` passed a `&'static Pass`.
+    let Pass { name, options, run, .. } = unsafe { &*definition.cast::<Pass>() };
+    let arguments = Arguments { declared: options, values };
+    let invocation = Invocation { module: Op::new(module), arguments, pass };
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&invocation)));
     if outcome.is_err() {
         let message = format!(

@@ -50,6 +50,15 @@ impl From<Reported> for Failure {
     }
 }
 
+impl From<gc_mlir::Error> for Failure {
+    fn from(error: gc_mlir::Error) -> Self {
+        match error {
+            gc_mlir::Error::Reported => Self::Reported,
+            other => Self::Usage(other.to_string()),
+        }
+    }
+}
+
 /// Runs a command. Its status is 1 for bad input and 2 for a wrong command line.
 pub fn run(command: fn() -> Result<ExitCode, Failure>) -> ExitCode {
     llvm::exit_on_fatal_errors();

@@ -49,6 +49,7 @@ pub fn context() -> Context {
     let registry = DialectRegistry::new();
     utility::register_all_dialects(&registry);
     gc_mlir::register_dialect(&registry);
+    driver::register_plugin_dialects(&registry);
     let context = Context::new_with_registry(&registry, true);
     utility::register_all_llvm_translations(&context);
     driver::omit_ops_from_diagnostics(&context);
@@ -109,7 +110,12 @@ impl Session {
 
     /// Runs `passes`, and fails if any error has been reported.
     pub fn run(&self, passes: &PassManager, module: &mut Module) -> Result<(), Reported> {
-        let succeeded = passes.run(module).is_ok() && !self.progress.failed.load(Relaxed);
-        succeeded.then_some(()).ok_or(Reported)
+        passes.run(module).map_err(|_| Reported)?;
+        self.check()
+    }
+
+    /// Fails if any error has been reported, even one that a pass took for a warning.
+    pub fn check(&self) -> Result<(), Reported> {
+        (!self.progress.failed.load(Relaxed)).then_some(()).ok_or(Reported)
     }
 }

@@ -3,6 +3,12 @@
 #ifndef GC_MLIR_GC_H
 #define GC_MLIR_GC_H
 
+// Trait ids come from type names as the compiler spells them. With another
+// compiler than libMLIR's, ops would silently lose their traits.
+#ifndef __clang__
+#error "compile this with Clang: pass -DCMAKE_CXX_COMPILER=clang++-22 to CMake"
+#endif
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -32,8 +38,9 @@ bool isReference(Type type);
 /// Whether `type` is `!llvm.ptr`, in the default address space.
 bool isNativePointer(Type type);
 
-/// Lets `--convert-to-llvm` convert the types in and around gc ops.
-void registerConvertToLLVMInterface(DialectRegistry &registry);
+/// Adds the dialect to `registry`, with the interfaces that the gc passes need
+/// from it and from upstream's dialects.
+void registerDialect(DialectRegistry &registry);
 
 } // namespace mlir::gc
 

@@ -157,7 +157,10 @@ def Gc_StrategyOp : Gc_SymbolUser<"strategy", [Symbol]> {
   let arguments = (ins
     SymbolNameAttr:$sym_name,
     StrAttr:$extends,
-    OptionalAttr<TypeArrayAttr>:$references,
+    OptionalAttr<ArrayAttr>:$references,
+    OptionalAttr<StrArrayAttr>:$allocating_ops,
+    OptionalAttr<StrArrayAttr>:$leaf_ops,
+    OptionalAttr<StrArrayAttr>:$deriving_ops,
     OptionalAttr<BoolAttr>:$polls,
     OptionalAttr<BoolAttr>:$deopt_on_polls,
     OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<64>]>>

@@ -20,6 +20,11 @@ pub unsafe extern "C" fn register_in_host(registry: *mut c_void) {
     mlir!(gcRegisterDialect(ffi::MlirDialectRegistry { ptr: registry }));
 }
 
+/// The dialect's handle for MLIR's C API.
+pub fn handle() -> ffi::MlirDialectHandle {
+    mlir!(gcDialectHandle())
+}
+
 /// Defines a view of the ops with the given names.
 macro_rules! view {
     ($(#[$doc:meta])* $view:ident = $($name:literal)|+) => {

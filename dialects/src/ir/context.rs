@@ -7,6 +7,9 @@ use std::{
     sync::Mutex,
 };
 
+use melior::pass::PassManager;
+
+use super::Name;
 use crate::ffi::{self, GcNote, capture, lossy, string_ref};
 
 handle! {
@@ -39,6 +42,12 @@ impl<'c> Context<'c> {
     pub fn file_location(self, file: &str, line: usize, column: usize) -> Location<'c> {
         let (line, column) = (line as u32, column as u32);
         Location::new(mlir!(mlirLocationFileLineColGet(self.raw, string_ref(file), line, column)))
+    }
+
+    /// An empty pass manager.
+    pub fn pass_manager(self) -> PassManager<'c> {
+        // SAFETY: the context is live, and gives up the manager that it creates.
+        unsafe { PassManager::from_raw(ffi::mlirPassManagerCreate(self.raw)) }
     }
 
     /// Maps `items` on the context's thread pool, if threading is on. Results keep their order, and
@@ -80,6 +89,24 @@ impl<'c> Location<'c> {
     /// The context that owns this location.
     pub fn context(self) -> Context<'c> {
         Context::new(mlir!(mlirLocationGetContext(self.raw)))
+    }
+
+    /// This location under a name.
+    pub fn named(self, name: &str) -> Self {
+        Self::new(mlir!(mlirLocationNameGet(self.context().raw, string_ref(name), self.raw)))
+    }
+
+    /// The location that this one gives the name `name`.
+    pub fn behind_name(self, name: &str) -> Option<Self> {
+        let is_named = mlir!(mlirLocationIsAName(self.raw))
+            && Name::new(mlir!(mlirLocationNameGetName(self.raw))).as_str() == name;
+        is_named.then(|| Self::new(mlir!(mlirLocationNameGetChildLoc(self.raw))))
+    }
+
+    /// The same location as melior has it.
+    pub fn to_melior(self) -> melior::ir::Location<'c> {
+        // SAFETY: a location lives as long as its context.
+        unsafe { melior::ir::Location::from_raw(self.raw) }
     }
 
     /// Reports a diagnostic here, with notes at other places.

@@ -144,6 +144,11 @@ impl<'c> Op<'c> {
         mlir!(gcMayWrite(self.raw))
     }
 
+    /// Whether the op touches no memory, and may run where it otherwise would not.
+    pub fn is_pure(self) -> bool {
+        mlir!(gcIsPure(self.raw))
+    }
+
     /// The trip count of a loop, if it is a constant.
     pub fn trip_count(self) -> Option<u64> {
         let mut count = 0;

@@ -11,8 +11,8 @@ use std::{
 };
 
 use clap::{Args, Parser, ValueEnum};
-use gc_mlir::commands;
-use gc_mlir_dialects::{driver, ir::Op};
+use gc_mlir::{Options, commands};
+use gc_mlir_dialects::driver;
 use link::Linker;
 
 use crate::{
@@ -70,7 +70,11 @@ struct Build {
 
     /// Add the rewrite rules in this file
     #[arg(long, value_name = "FILE")]
-    rules: Vec<String>,
+    rules: Vec<PathBuf>,
+
+    /// Turn the locations of ops into DWARF line tables
+    #[arg(short = 'g', overrides_with = "debug_info")]
+    debug_info: bool,
 
     /// The collector to link
     #[arg(long, value_name = "NAME", default_value = "semispace")]
@@ -118,26 +122,24 @@ impl Build {
         let input = Arc::new(Source::read(path)?);
         let session = Session::new(&input, self.strictness);
         let mut module = session.parse(&input.bytes)?;
-        if let Some(name) = &self.strategy {
-            commands::override_strategy(Op::of_module(&module), name);
-        }
-        session.context.get_or_load_dialect("llvm");
-        commands::supply_missing_hooks(Op::of_module(&module))?;
-
         let passes = session::pass_manager(&session.context)?;
-        let rules = format!("rules={{{}}}", self.rules.join(","));
-        for (pass, options) in [
-            ("gc-place-safepoints", ""),
-            ("gc-rewrite", ""),
-            ("gc-predicate-info", "null-tests-only"),
-            ("gc-simplify", &rules),
-            ("gc-verify", "strict"),
-            ("gc-lower", ""),
-        ] {
-            driver::add_pass(&passes, pass, options).map_err(Failure::Usage)?;
-        }
-        session.run(&passes, &mut module)?;
-        Ok(session::in_llvm(|| commands::object(Op::of_module(&module), self.level))?)
+        let lowered = commands::run_pipeline_with(&passes, &mut module, &self.options())?;
+        session.check()?;
+        let object = session::in_llvm(|| lowered.emit_object())?;
+        session.check()?;
+        Ok(object)
+    }
+
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.level = self.level;
+        options.strategy.clone_from(&self.strategy);
+        options.rules.clone_from(&self.rules);
+        options.debug_info = self.debug_info;
+        options.collector = match self.collector {
+            Collector::Semispace => gc_mlir::Collector::Semispace,
+        };
+        options
     }
 
     fn refuse_to_overwrite_input(&self, output: &Path) -> Result<(), Failure> {

@@ -3,6 +3,7 @@
 use std::{ffi::OsString, fmt::Write, path::PathBuf};
 
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use gc_mlir::commands::{PASSES, PIPELINE};
 use gc_mlir_dialects::{driver, pass::OptionKind};
 
 use crate::session::Strictness;
@@ -115,7 +116,7 @@ impl Arguments {
         }
 
         // Hidden arguments let clap suggest a pass for a misspelt one.
-        let names = gc_mlir::commands::PASSES.map(|pass| pass.name);
+        let names = PASSES.iter().map(|pass| pass.name).chain([PIPELINE.name]);
         let hints = names.map(|name| clap::Arg::new(name).long(name).hide(true).num_args(0));
         let matches = command.args(hints).get_matches_from(own);
         Self {
@@ -129,13 +130,15 @@ impl Arguments {
 fn pass_help() -> String {
     let mut help =
         "Passes, whose options are written as --gc-rewrite='remat-threshold=8':".to_owned();
-    for pass in gc_mlir::commands::PASSES {
-        let _ = write!(help, "\n  --{}\n      {}", pass.name, pass.description);
-        for option in pass.options {
+    let passes = PASSES.iter().map(|pass| (pass.name, pass.description, pass.options));
+    let pipeline = (PIPELINE.name, PIPELINE.description, PIPELINE.options);
+    for (name, description, options) in passes.chain([pipeline]) {
+        let _ = write!(help, "\n  --{name}\n      {description}");
+        for option in options {
             let value = match option.kind {
                 OptionKind::Flag => "",
                 OptionKind::Number => "=N",
-                OptionKind::Text => "=FILE",
+                OptionKind::Text => "=TEXT",
             };
             let usage = format!("{}{value}", option.name);
             let _ = write!(help, "\n      {usage:<27}{}", option.description);

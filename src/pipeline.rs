@@ -1,0 +1,229 @@
+//! The whole way from the abstract form to an object file. The command `gc-mlir`, the registered
+//! pipeline `gc-pipeline`, the C API and the Rust API all go through here.
+
+use std::{fmt, path::PathBuf, str::FromStr};
+
+use gc_mlir_dialects::{
+    ir::Op,
+    pass::{Arguments, OptionKind, PassOption, Pipeline, Reported},
+};
+use melior::{ir::Module, pass::PassManager, utility};
+
+use crate::emit;
+
+/// How to compile a module. Start from [`Options::default`], and set the fields that matter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// How hard to optimise, from 0 to 3. The default is 2.
+    pub level: u8,
+    /// The strategy of every function, whatever the module names.
+    pub strategy: Option<String>,
+    /// Files with rewrite rules, to apply beside the built-in ones.
+    pub rules: Vec<PathBuf>,
+    /// Whether to turn the locations of ops into DWARF line tables.
+    pub debug_info: bool,
+    /// The bundled collector that the code will be linked with.
+    pub collector: Collector,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let collector = Collector::default();
+        Self { level: 2, strategy: None, rules: Vec::new(), debug_info: false, collector }
+    }
+}
+
+/// A collector that comes with gc-mlir.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Collector {
+    /// Copies all that is live at each collection.
+    #[default]
+    Semispace,
+}
+
+impl Collector {
+    /// Every collector.
+    pub const ALL: &[Self] = &[Self::Semispace];
+
+    /// Its name in an option.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Semispace => "semispace",
+        }
+    }
+}
+
+impl FromStr for Collector {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = Self::ALL.iter().find(|collector| collector.name() == name);
+        found.copied().ok_or_else(|| {
+            let names = Vec::from_iter(Self::ALL.iter().map(|collector| collector.name()));
+            Error::Options(format!("unknown collector \"{name}\": use {}", names.join(" or ")))
+        })
+    }
+}
+
+/// Why a module was not compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The options are wrong, for this reason. The module is as it was.
+    Options(String),
+    /// The module has errors, which have gone to the diagnostic handlers of its context.
+    Reported,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Options(reason) => reason,
+            Self::Reported => "the module has errors",
+        })
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Reported> for Error {
+    fn from(_: Reported) -> Self {
+        Self::Reported
+    }
+}
+
+/// The stages that decide where a thread may stop, and what its roots are. `gc-mlir explain` runs
+/// the pipeline as far as these, and watches them.
+pub const PLACE: &str = "gc-place-safepoints";
+pub const REWRITE: &str = "gc-rewrite";
+
+/// The stages in order, each as it is written in a textual pipeline.
+pub fn stages(options: &Options) -> Result<Vec<String>, Error> {
+    if options.level > 3 {
+        return Err(Error::Options(format!("there is no level {}: use 0 to 3", options.level)));
+    }
+    let strategy = option("strategy", options.strategy.as_deref())?;
+    let rules = options.rules.iter().map(|path| {
+        path.to_str().filter(|path| !path.contains(',')).ok_or_else(|| {
+            Error::Options(format!("rename {}: use UTF-8, and no comma", path.display()))
+        })
+    });
+    let rules = option("rules", Some(&rules.collect::<Result<Vec<_>, _>>()?.join(",")))?;
+
+    let mut stages = vec![
+        format!("gc-prepare{{{strategy}}}"),
+        PLACE.to_owned(),
+        REWRITE.to_owned(),
+        "gc-predicate-info{null-tests-only}".to_owned(),
+        format!("gc-simplify{{{rules}}}"),
+        "gc-verify{strict}".to_owned(),
+        "gc-lower".to_owned(),
+    ];
+    if options.debug_info {
+        stages.push("ensure-debug-info-scope-on-llvm-func".to_owned());
+    }
+    Ok(stages)
+}
+
+/// `name=value` for a textual pipeline, whose quoting has no escapes.
+fn option(name: &str, value: Option<&str>) -> Result<String, Error> {
+    match value {
+        None => Ok(String::new()),
+        Some(value) if value.contains(['{', '}', '"', '\'', '\0']) => {
+            Err(Error::Options(format!("the {name} cannot have a brace or a quote: {value}")))
+        }
+        Some(value) => Ok(format!("{name}={{{value}}}")),
+    }
+}
+
+/// Runs `stages` through `passes`, an empty pass manager.
+pub fn run_stages(
+    passes: &PassManager,
+    stages: &[String],
+    module: &mut Module,
+) -> Result<(), Error> {
+    let text = format!("builtin.module({})", stages.join(","));
+    utility::parse_pass_pipeline(passes.as_operation_pass_manager(), &text)
+        .map_err(|reason| Error::Options(reason.to_string()))?;
+    passes.run(module).map_err(|_| Error::Reported)
+}
+
+/// Places safepoints in `module`, makes its relocations explicit, verifies it strictly, and lowers
+/// it to the LLVM dialect. After an error in the module, it may be partly changed.
+pub fn run_pipeline<'m, 'c>(
+    module: &'m mut Module<'c>,
+    options: &Options,
+) -> Result<Lowered<'m, 'c>, Error> {
+    crate::register_passes();
+    let passes = Op::of_module(module).context().pass_manager();
+    run_with(&passes, module, options)
+}
+
+/// [`run_pipeline`] through an empty pass manager that the caller has set up.
+pub fn run_with<'m, 'c>(
+    passes: &PassManager,
+    module: &'m mut Module<'c>,
+    options: &Options,
+) -> Result<Lowered<'m, 'c>, Error> {
+    run_stages(passes, &stages(options)?, module)?;
+    Ok(Lowered { module, options: options.clone() })
+}
+
+/// A module that has been through the pipeline. Nothing else can become an object file, so none
+/// is emitted that the verifier has not accepted.
+pub struct Lowered<'m, 'c> {
+    module: &'m mut Module<'c>,
+    options: Options,
+}
+
+impl<'c> Lowered<'_, 'c> {
+    /// The module, in the LLVM dialect.
+    pub fn module(&self) -> &Module<'c> {
+        self.module
+    }
+
+    /// An x86-64 ELF object with its stack maps, to link with a collector.
+    pub fn emit_object(self) -> Result<Vec<u8>, Error> {
+        Ok(emit::object(Op::of_module(self.module), self.options.level)?)
+    }
+}
+
+const fn text(name: &'static str, description: &'static str) -> PassOption {
+    PassOption { name, kind: OptionKind::Text, description }
+}
+
+const LEVEL: PassOption = PassOption {
+    name: "level",
+    kind: OptionKind::Number,
+    description: "How hard to optimise, from 0 to 3 [default: 2]",
+};
+const STRATEGY: PassOption = text("strategy", "Use this strategy, whatever the input names");
+const RULES: PassOption = text("rules", "Add the rules in these files, separated by commas");
+const DEBUG_INFO: PassOption = PassOption::flag("debug-info", "Turn locations into line tables");
+const COLLECTOR: PassOption = text("collector", "The collector to be linked [default: semispace]");
+
+/// The stages, under one name for textual pipelines.
+pub static PIPELINE: Pipeline = Pipeline {
+    name: "gc-pipeline",
+    description: "Run every stage from plain references to the LLVM dialect, as gc-mlir build does",
+    options: &[LEVEL, STRATEGY, RULES, DEBUG_INFO, COLLECTOR],
+    expand: |arguments| match options_in(arguments).and_then(|options| stages(&options)) {
+        Ok(stages) => Ok(stages.join(",")),
+        Err(error) => Err(error.to_string()),
+    },
+};
+
+fn options_in(arguments: &Arguments) -> Result<Options, Error> {
+    let default = Options::default();
+    let level = arguments.number(&LEVEL).map(|level| level.try_into().unwrap_or(u8::MAX));
+    let rules = arguments.text(&RULES).unwrap_or_default();
+    Ok(Options {
+        level: level.unwrap_or(default.level),
+        strategy: arguments.text(&STRATEGY),
+        rules: rules.split_terminator(',').map(PathBuf::from).collect(),
+        debug_info: arguments.flag(&DEBUG_INFO),
+        collector: arguments.text(&COLLECTOR).map_or(Ok(default.collector), |name| name.parse())?,
+    })
+}
