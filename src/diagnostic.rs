@@ -45,6 +45,11 @@ impl<'c> Diagnostic<'c> {
         Self { severity: Severity::Warning, ..self }
     }
 
+    /// The same, as an error.
+    pub fn into_error(self) -> Self {
+        Self { severity: Severity::Error, ..self }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -11,13 +11,13 @@
 //! | `gc-verify` | `verify` | Checks the result, independently |
 //! | `gc-lower` | `lower` | Turns everything into the LLVM dialect |
 //!
+//! [`run_pipeline`] runs them all. [`dialect`] builds ops, and [`Strategy`] describes a collector.
+//!
 //! ```
-//! use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager, utility};
+//! use melior::{Context, dialect::DialectRegistry, ir::Module};
 //!
 //! let registry = DialectRegistry::new();
-//! utility::register_all_dialects(&registry);
 //! gc_mlir::register_dialect(&registry);
-//! gc_mlir::register_passes();
 //! let context = Context::new_with_registry(&registry, true);
 //!
 //! let source = "
@@ -27,17 +27,20 @@
 //!       return %object : !gc.ref
 //!     }";
 //! let mut module = Module::parse(&context, source).unwrap();
-//! let passes = PassManager::new(&context);
-//! let pipeline = "builtin.module(gc-place-safepoints,gc-rewrite)";
-//! utility::parse_pass_pipeline(passes.as_operation_pass_manager(), pipeline).unwrap();
-//! passes.run(&mut module).unwrap();
-//! assert!(module.as_operation().to_string().contains("gc.relocate"));
+//! let lowered = gc_mlir::run_pipeline(&mut module, &gc_mlir::Options::default())?;
+//! assert!(lowered.module().as_operation().to_string().contains("gc.statepoint"));
+//! assert!(lowered.emit_object()?.starts_with(b"\x7fELF"));
+//! # Ok::<(), gc_mlir::Error>(())
 //! ```
+//!
+//! Errors in a module go to the diagnostic handlers of its context, as those of MLIR's passes do.
 
 mod analysis;
+mod api;
 mod diagnostic;
 mod emit;
 mod expand;
+mod foreign;
 mod ir;
 mod lower;
 mod pipeline;
@@ -54,10 +57,13 @@ mod verify;
 #[doc(hidden)]
 pub mod commands;
 
+pub use api::{Strategy, dialect};
+/// The version of melior whose types this crate takes.
+pub use melior;
 use melior::dialect::DialectRegistry;
 pub use pipeline::{Collector, Error, Lowered, Options, run_pipeline};
 
-/// Adds the `gc` dialect to `registry`.
+/// Adds the `gc` dialect to `registry`, with what the passes need from upstream's dialects.
 pub fn register_dialect(registry: &DialectRegistry) {
     gc_mlir_dialects::gc::register(registry);
 }

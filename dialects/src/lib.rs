@@ -21,3 +21,5 @@ pub mod gc;
 pub mod ir;
 pub mod llvm;
 pub mod pass;
+
+pub use mlir_sys;

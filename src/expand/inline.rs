@@ -1,6 +1,6 @@
 //! Inlines a hook.
 
-use gc_mlir_dialects::ir::{Block, Builder, Op, Value};
+use gc_mlir_dialects::ir::{Block, Builder, Location, Op, Value};
 
 use super::hooks::Template;
 use crate::ir::{cast_reference, jump};
@@ -45,7 +45,7 @@ pub fn inline<'c>(
     let result = match exits[..] {
         [exit] => {
             emptied.push(exit);
-            redirect(&blocks, exit, tail);
+            redirect(&blocks, exit, tail, location);
             absorb(exit, site)
         }
         _ => {
@@ -77,9 +77,9 @@ fn absorb<'c>(block: Block<'c>, site: Op<'c>) -> Option<Value<'c>> {
 }
 
 /// Lets `new` take the arguments and the incoming branches of `old`.
-fn redirect<'c>(blocks: &[Block<'c>], old: Block<'c>, new: Block<'c>) {
+fn redirect<'c>(blocks: &[Block<'c>], old: Block<'c>, new: Block<'c>, location: Location<'c>) {
     for argument in old.arguments() {
-        argument.replace_with(new.add_argument(argument.ty(), new.parent().location()));
+        argument.replace_with(new.add_argument(argument.ty(), location));
     }
     for branch in blocks.iter().filter_map(|block| block.terminator()) {
         for position in 0..branch.successors().len() {

@@ -25,6 +25,7 @@ use survey::Survey;
 use crate::{
     diagnostic::{Outcome, report},
     expand::hooks,
+    foreign,
     program::{
         CallClass, Function, Program, Role,
         strategy::{CallExemption, Hook, Strategy},
@@ -105,6 +106,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         trip_width: (!all).then(|| trip_width.unwrap_or(strategy.counted_loop_trip_width)),
     };
 
+    foreign::outline_allocations(invocation.module)?;
     let mut placements = Vec::new();
     for program in Program::all_or_warn(invocation.module)? {
         let outcomes = program.map_functions(|f| place(&program, f, settings(&f.strategy)));

@@ -4,6 +4,7 @@ use gc_mlir_dialects::ir::{Attribute, Callee, Context, Op};
 use hashbrown::HashSet;
 
 use super::{body_of, leaves};
+use crate::foreign;
 
 /// What a call means for the caller's references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +13,8 @@ pub enum CallClass {
     Leaf,
     /// Objects may move, so it must become a statepoint.
     Safepoint,
-    /// A guaranteed tail call: the caller's frame, and all its roots, are gone by then.
+    /// A guaranteed tail call: the caller's frame, and all its roots, are gone by then. Also a
+    /// foreign call that is all that its function does, and gets its roots once it is lowered.
     Tail,
     /// A call of LLVM's statepoint intrinsic, whose roots are settled.
     Lowered,
@@ -73,7 +75,7 @@ impl<'c> Calls<'c> {
         }
         if leaves::is_declared_leaf(call) {
             CallClass::Leaf
-        } else if self.is_guaranteed_tail(call) {
+        } else if self.is_guaranteed_tail(call) || foreign::is_outlined(call) {
             CallClass::Tail
         } else {
             CallClass::Safepoint

@@ -2,7 +2,10 @@
 
 use gc_mlir_dialects::ir::{Attribute, Context, Op, Type};
 
-use crate::diagnostic::{Diagnostic, Outcome};
+use crate::{
+    diagnostic::{Diagnostic, Outcome},
+    foreign::{self, ForeignOps},
+};
 
 /// The strategy of a module that uses the `gc` dialect and names none.
 pub const DEFAULT: &str = "gc-mlir";
@@ -62,6 +65,7 @@ pub struct Strategy<'c> {
     pub follows_llvm: bool,
     /// Reference types besides `!gc.ref` and `!llvm.ptr<1>`.
     pub references: Vec<Type<'c>>,
+    pub foreign_ops: ForeignOps<'c>,
     pub polls: bool,
     /// Whether each inserted poll needs deopt state.
     pub deopt_on_polls: bool,
@@ -86,6 +90,7 @@ impl<'c> Strategy<'c> {
             llvm_collector: "statepoint-example",
             follows_llvm: false,
             references: Vec::new(),
+            foreign_ops: ForeignOps::default(),
             polls: true,
             deopt_on_polls: false,
             counted_loop_trip_width: 16,
@@ -132,10 +137,10 @@ impl<'c> Strategy<'c> {
             refuse(format!("cannot extend the strategy \"{parent}\""), help)
         })?;
         let hook = |hook: Hook| op.inherent(hook.field()).map(Provider::Module);
-        let references = op.inherent("references").into_iter();
         let strategy = Self {
             name,
-            references: references.flat_map(Attribute::types).collect(),
+            references: foreign::reference_types(op)?,
+            foreign_ops: ForeignOps::named_by(op)?,
             polls: flag("polls").unwrap_or(parent.polls),
             deopt_on_polls: flag("deopt_on_polls").unwrap_or(parent.deopt_on_polls),
             counted_loop_trip_width: number("counted_loop_trip_width")

@@ -10,7 +10,7 @@ use gc_mlir_dialects::{
 use crate::program::Program;
 
 /// What to print for each statepoint.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Dumps {
     pub live_lists: bool,
     pub sizes: bool,

@@ -10,6 +10,7 @@ mod bases;
 mod dump;
 mod epochs;
 mod intrinsics;
+pub mod lifetimes;
 mod options;
 mod origins;
 mod plan;
@@ -26,7 +27,9 @@ use gc_mlir_dialects::{
     ir::{Op, StructuredLowering},
     pass::{Invocation, Pass, Reported},
 };
+use hashbrown::HashMap;
 use intrinsics::RuntimeFunction;
+use lifetimes::Lifetimes;
 use options::Options;
 use prepare::Preparer;
 use scan::{Omitted, Scanner};
@@ -34,7 +37,7 @@ use snapshot::Origin;
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
-    expand,
+    expand, foreign,
     ir::Cfg,
     program::{Function, Program},
     verify,
@@ -50,19 +53,10 @@ pub static PASS: Pass = Pass {
 
 fn run(invocation: &Invocation) -> Result<(), Reported> {
     let options = Options::of(invocation);
-    let lowering = StructuredLowering::new(invocation.module.context());
+    foreign::outline_allocations(invocation.module)?;
     let programs = Program::all_or_warn(invocation.module)?;
     for program in programs.iter().filter(|program| !program.functions.is_empty()) {
-        expand::run(program, &lowering)?;
-        strip::functions(program);
-        let rewriter = Rewriter { program, lowering: &lowering, options: &options };
-        let findings = program.map_functions(|function| {
-            let mut findings = Findings::default();
-            let outcome = rewriter.rewrite(function, &mut findings);
-            findings.diagnostics.extend(outcome.err());
-            findings
-        });
-        intrinsics::declare(program, findings.iter().flat_map(|f| f.called.iter().copied()));
+        let findings = rewrite_program(program, &options)?;
         let diagnostics = findings.into_iter().flat_map(|findings| findings.diagnostics);
         report(refusals::unrooted_globals(program).chain(diagnostics))?;
         options.dumps.print(program);
@@ -70,11 +64,43 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
     Ok(())
 }
 
+/// Rewrites functions that have gained code since the pass ran, and returns what is to be reported.
+pub fn again<'c>(program: &Program<'c>) -> Result<Vec<Diagnostic<'c>>, Reported> {
+    let findings = rewrite_program(program, &Options::default())?;
+    Ok(findings.into_iter().flat_map(|findings| findings.diagnostics).collect())
+}
+
+/// Rewrites as the pass does by default, and returns what crosses each statepoint.
+pub fn explain<'c>(program: &Program<'c>) -> Result<HashMap<Op<'c>, Lifetimes<'c>>, Reported> {
+    let mut findings = rewrite_program(program, &Options { explain: true, ..Options::default() })?;
+    report(findings.iter_mut().flat_map(|findings| findings.diagnostics.drain(..)))?;
+    Ok(findings.into_iter().flat_map(|findings| findings.lifetimes).collect())
+}
+
+fn rewrite_program<'c>(
+    program: &Program<'c>,
+    options: &Options,
+) -> Result<Vec<Findings<'c>>, Reported> {
+    let lowering = StructuredLowering::new(program.module.context());
+    expand::run(program, &lowering)?;
+    strip::functions(program);
+    let rewriter = Rewriter { program, lowering: &lowering, options };
+    let findings = program.map_functions(|function| {
+        let mut findings = Findings::default();
+        let outcome = rewriter.rewrite(function, &mut findings);
+        findings.diagnostics.extend(outcome.err());
+        findings
+    });
+    intrinsics::declare(program, findings.iter().flat_map(|f| f.called.iter().copied()));
+    Ok(findings)
+}
+
 /// What the rewrite of one function leaves for the module.
 #[derive(Default)]
 struct Findings<'c> {
     diagnostics: Vec<Diagnostic<'c>>,
     called: Vec<RuntimeFunction<'c>>,
+    lifetimes: HashMap<Op<'c>, Lifetimes<'c>>,
 }
 
 struct Rewriter<'a, 'c> {
@@ -85,21 +111,21 @@ struct Rewriter<'a, 'c> {
 
 impl<'c> Rewriter<'_, 'c> {
     fn rewrite(&self, function: &Function<'c>, findings: &mut Findings<'c>) -> Outcome<'c> {
-        let Findings { diagnostics, called } = findings;
+        let Findings { diagnostics, called, lifetimes } = findings;
         let preparer = Preparer { program: self.program, function, options: self.options, called };
         let (slot, has_aggregates) = preparer.run(self.lowering)?;
         if has_aggregates {
             let (cfg, order) = Cfg::pruned(function.body);
             aggregates::split(&function.strategy, &cfg, &order);
         }
-        if let Some(first) = self.relocate(function, diagnostics)? {
+        if let Some(first) = self.relocate(function, diagnostics, lifetimes)? {
             diagnostics.extend(verify::collecting_leaf(function, first));
             diagnostics.extend(slot.map(|slot| refusals::stack_slot(function, slot, first)));
             diagnostics.extend(verify::stale_addresses(self.program, function));
         }
         // Every statepoint is finished now, so this clobbers whatever the first round missed.
         if self.options.clobber {
-            self.relocate(function, &mut Vec::new())?;
+            self.relocate(function, &mut Vec::new(), lifetimes)?;
         }
         Ok(())
     }
@@ -109,6 +135,7 @@ impl<'c> Rewriter<'_, 'c> {
         &self,
         function: &Function<'c>,
         diagnostics: &mut Vec<Diagnostic<'c>>,
+        lifetimes: &mut HashMap<Op<'c>, Lifetimes<'c>>,
     ) -> Outcome<'c, Option<Op<'c>>> {
         let (cfg, order) = Cfg::pruned(function.body);
         let omitted = if self.options.clobber { Omitted::Clobbered } else { Omitted::Added };
@@ -117,6 +144,7 @@ impl<'c> Rewriter<'_, 'c> {
 
         let bases = Bases::new(&snapshot);
         diagnostics.extend(refusals::escapes(&handles, &bases));
+        diagnostics.extend(refusals::unknown_escapes(&snapshot, &handles));
         let first = handles.sites.values().next().map(|site| site.op);
         let mut origins = snapshot.definitions.values().map(|definition| definition.origin);
         if first.is_none() && !origins.any(|origin| matches!(origin, Origin::BaseOf(_))) {
@@ -129,6 +157,9 @@ impl<'c> Rewriter<'_, 'c> {
         refusals::lowered_statepoints(&plan, &handles)?;
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(first);
+        }
+        if self.options.explain {
+            *lifetimes = lifetimes::of(&plan, &snapshot, &handles);
         }
         apply::apply(&plan, &handles, &cfg);
 

@@ -50,6 +50,21 @@ pub struct Options {
     pub require_deopt: bool,
     pub clobber: bool,
     pub dumps: Dumps,
+    /// Whether to record what is live at each statepoint, and why.
+    pub explain: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let remat = Remat { threshold: DEFAULT_REMAT_THRESHOLD, place: RematPlace::AtUses };
+        Self {
+            remat,
+            require_deopt: false,
+            clobber: false,
+            dumps: Dumps::default(),
+            explain: false,
+        }
+    }
 }
 
 impl Options {
@@ -69,6 +84,7 @@ impl Options {
                 sizes: invocation.flag(&PRINT_LIVESET_SIZE),
                 bases: invocation.flag(&PRINT_BASE_POINTERS),
             },
+            explain: false,
         }
     }
 }

@@ -3,7 +3,7 @@
 use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
 
 use super::{scan::Scanner, snapshot::Origin};
-use crate::ir::Kind;
+use crate::{foreign::Effect, ir::Kind};
 
 /// What an offset costs to compute again, if it is not a constant. A constant one is free, since it
 /// folds into an addressing mode.
@@ -32,6 +32,7 @@ impl<'c> Scanner<'_, 'c> {
             |fixed: bool, origin| if fixed && has_null() { origin } else { Origin::Base };
         let keeps_shape = || lanes(op.operand(0).ty()) == lanes(ty);
         let derived = match kind {
+            _ if let Some(effect) = strategy.foreign_ops.effect(op) => self.declared(op, effect),
             Kind::Null => return fixed_if(strategy.null_survives, Origin::Null),
             Kind::Undefined => return fixed_if(strategy.undef_survives, Origin::Constant),
             Kind::Constant => return fixed_if(!strategy.constants_move, Origin::Constant),
@@ -58,6 +59,21 @@ impl<'c> Scanner<'_, 'c> {
             _ => Some(Origin::Base),
         };
         derived.unwrap_or(Origin::Opaque)
+    }
+
+    /// The origin of what a foreign op gives, by the strategy's word.
+    fn declared(&mut self, op: Op<'c>, effect: Effect) -> Option<Origin> {
+        if effect != Effect::Deriving {
+            return Some(Origin::Base);
+        }
+        let (position, from) = (0..op.operand_count())
+            .find_map(|position| Some((position, self.reference(op, position)?)))?;
+        let cost = match position == 0 && op.results().len() == 1 && op.is_pure() {
+            true if op.operands().skip(1).all(|index| self.is_constant(index)) => 0,
+            true => VARIABLE_OFFSET_COST,
+            false => NEVER_AGAIN,
+        };
+        Some(Origin::Offset(from, cost))
     }
 
     fn other_origin(&mut self, op: Op<'c>, takes_references: bool) -> Option<Origin> {

@@ -67,6 +67,8 @@ pub struct Plan {
     /// The relocates of derived pointers that the runtime reads, which may have no other use.
     pub held: HashSet<New>,
     pub doubts: Vec<Doubt>,
+    /// How many values there were once each use had been repaired.
+    pub values_after_use: Vec<usize>,
 }
 
 /// A value that is needed across a statepoint, but may not come out right. An opaque reference is
@@ -99,6 +101,7 @@ pub fn plan(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Option<Plan> {
         planner.user = Some(index);
         planner.repair(index);
         planner.answer_all();
+        planner.plan.values_after_use.push(planner.plan.values.len());
     }
     planner.user = None;
     let mut seen = HashSet::new();

@@ -1,14 +1,17 @@
 //! Diagnostics for code that a moving collector cannot be right about.
 
+use cranelift_entity::SecondaryMap;
 use gc_mlir_dialects::ir::{Attribute, Op, Type};
 
 use super::{
     bases::Bases,
     plan::{Doubt, MOST_VALUES, Plan, Recipe},
     scan::Handles,
+    snapshot::{Origin, Ref, Snapshot},
 };
 use crate::{
     diagnostic::{Diagnostic, Outcome},
+    foreign::is_foreign,
     program::{
         Function, Program,
         strategy::{Hook, Provider},
@@ -30,6 +33,38 @@ pub fn escapes<'c>(handles: &Handles<'c>, bases: &Bases) -> impl Iterator<Item =
     })
 }
 
+const UNKNOWN_BASE: &str = "name the op that makes it in the strategy's leaf_ops or deriving_ops, \
+                            lower that op first, or compute it again after the safepoint";
+
+/// References that a foreign op may have derived, and that go where they would be taken for bases.
+pub fn unknown_escapes<'c>(snapshot: &Snapshot, handles: &Handles<'c>) -> Vec<Diagnostic<'c>> {
+    let is_unknown = |&value: &Ref| {
+        snapshot.definitions[value].origin == Origin::Opaque
+            && handles.values[value].defining_op().is_some_and(is_foreign)
+    };
+    let mut open = Vec::from_iter(snapshot.definitions.keys().filter(is_unknown).map(|v| (v, v)));
+    if open.is_empty() {
+        return Vec::new();
+    }
+    let mut flows: SecondaryMap<Ref, Vec<Ref>> = SecondaryMap::new();
+    for value in snapshot.definitions.keys() {
+        snapshot.sources(value).iter().for_each(|&source| flows[source].push(value));
+    }
+    let mut blamed: SecondaryMap<Ref, Option<Ref>> = SecondaryMap::new();
+    while let Some((value, unknown)) = open.pop() {
+        if blamed[value].replace(unknown).is_none() {
+            open.extend(flows[value].iter().map(|&next| (next, unknown)));
+        }
+    }
+    let errors = handles.escapes.iter().filter_map(|&(value, op)| {
+        let message = "this takes the start of an object, but the base of the reference is unknown";
+        let help = "name the op that makes it in the strategy's leaf_ops, or lower that op first";
+        let maker = handles.values[blamed[value]?].location();
+        Some(Diagnostic::error(op.location(), message, help).with_note(maker, "it is made here"))
+    });
+    errors.collect()
+}
+
 /// An error, unless the strategy and the spelling are LLVM's, which accepts such code.
 fn unless_llvm_accepts<'c>(function: &Function, ty: Type, error: Diagnostic<'c>) -> Diagnostic<'c> {
     match function.strategy.follows_llvm && ty.is_llvm_compatible() {
@@ -44,7 +79,7 @@ pub fn doubt<'c>(function: &Function<'c>, handles: &Handles<'c>, doubt: &Doubt) 
     let (message, help) = match is_reference {
         true => (
             "the base of this reference is unknown, but it is needed across a safepoint".to_owned(),
-            "lower the op that makes it first, or compute it again after the safepoint",
+            UNKNOWN_BASE,
         ),
         false => (
             format!("a {} holds a reference across a safepoint", value.ty()),

@@ -51,7 +51,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         let outcomes = program.map_functions(|function| {
             let subject = Subject::new(&program, function);
             let safepoint = calls::first_safepoint(&subject);
-            let mut faults = faults(&subject, strict);
+            let mut faults = faults(&subject, cycles::check(&subject), strict);
             faults.extend(safepoint.and_then(|safepoint| collecting_leaf(function, safepoint)));
             (faults, safepoint.map(|op| (function.op, op)), calls::marked_as_leaves(&subject))
         });
@@ -65,8 +65,12 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
     report(findings)
 }
 
-fn faults<'c>(subject: &Subject<'_, 'c>, strict: bool) -> Vec<Diagnostic<'c>> {
-    let mut kinds = vec![cycles::check(subject)];
+fn faults<'c>(
+    subject: &Subject<'_, 'c>,
+    unpolled: Vec<Diagnostic<'c>>,
+    strict: bool,
+) -> Vec<Diagnostic<'c>> {
+    let mut kinds = vec![unpolled];
     if subject.has_statepoints() {
         let ages = stale::ages(subject);
         let stale = stale::check(subject, &ages);
@@ -81,6 +85,11 @@ fn faults<'c>(subject: &Subject<'_, 'c>, strict: bool) -> Vec<Diagnostic<'c>> {
     }
     kinds.extend(strict.then(|| calls::unfinished(subject)));
     kinds.into_iter().flat_map(|faults| faults.into_iter().take(FAULTS_SHOWN)).collect()
+}
+
+/// The strict check of one function, apart from its polls.
+pub fn root_faults<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Diagnostic<'c>> {
+    faults(&Subject::new(program, function), Vec::new(), true)
 }
 
 /// The addresses that cross a statepoint of a rewritten function. No rewrite can make those right.

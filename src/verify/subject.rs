@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     analysis::Node,
+    foreign::{self, Effect},
     ir::{Kind, Kinds},
     program::{CallClass, Function, Program},
 };
@@ -89,7 +90,10 @@ impl<'a, 'c> Subject<'a, 'c> {
             Kind::Call => {
                 matches!(self.program.calls.classify(op), CallClass::Safepoint | CallClass::Lowered)
             }
-            _ => false,
+            _ => {
+                self.function.strategy.foreign_ops.effect(op) == Some(Effect::Allocating)
+                    && !foreign::is_outlined(op)
+            }
         }
     }
 

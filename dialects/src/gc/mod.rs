@@ -25,6 +25,11 @@ pub fn handle() -> ffi::MlirDialectHandle {
     mlir!(gcDialectHandle())
 }
 
+/// Whether `ty` is `!gc.ref`, with or without a layout.
+pub fn is_ref(ty: melior::ir::Type) -> bool {
+    mlir!(gcTypeIsRef(melior::ir::TypeLike::to_raw(&ty)))
+}
+
 /// Defines a view of the ops with the given names.
 macro_rules! view {
     ($(#[$doc:meta])* $view:ident = $($name:literal)|+) => {

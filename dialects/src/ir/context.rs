@@ -9,7 +9,7 @@ use std::{
 
 use melior::pass::PassManager;
 
-use super::Name;
+use super::{Name, Type};
 use crate::ffi::{self, GcNote, capture, lossy, string_ref};
 
 handle! {
@@ -42,6 +42,13 @@ impl<'c> Context<'c> {
     pub fn file_location(self, file: &str, line: usize, column: usize) -> Location<'c> {
         let (line, column) = (line as u32, column as u32);
         Location::new(mlir!(mlirLocationFileLineColGet(self.raw, string_ref(file), line, column)))
+    }
+
+    /// A builtin function type.
+    pub fn function_type(self, parameters: &[Type<'c>], results: &[Type<'c>]) -> Type<'c> {
+        let list = |types: &[Type]| (types.len() as isize, types.as_ptr().cast());
+        let ((inputs, first_input), (outputs, first_output)) = (list(parameters), list(results));
+        Type::new(mlir!(mlirFunctionTypeGet(self.raw, inputs, first_input, outputs, first_output)))
     }
 
     /// An empty pass manager.

@@ -1,0 +1,260 @@
+//! Builders for the types and ops that a front end writes, in the style of `melior::dialect`.
+//!
+//! The context must come from a registry that went through [`register_dialect`]; otherwise these
+//! panic. Like melior's, they check nothing else: MLIR's verifier does. Lengths, indices and byte
+//! counts are `i64`. Build any other op of the dialect with melior's `OperationBuilder`.
+//!
+//! [`register_dialect`]: crate::register_dialect
+
+use melior::{
+    Context,
+    ir::{
+        Attribute, Identifier, Location, Operation, Type, Value,
+        attribute::{
+            ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute, StringAttribute,
+            TypeAttribute,
+        },
+        operation::{OperationBuilder, OperationMutLike},
+        r#type::IntegerType,
+    },
+};
+
+/// `!gc.ref`: a reference to any object.
+pub fn ref_type(context: &Context) -> Type<'_> {
+    Type::parse(context, "!gc.ref").expect(UNREGISTERED)
+}
+
+/// `!gc.ref<@layout>`: a reference to an object of one layout.
+pub fn ref_type_of<'c>(context: &'c Context, layout: &str) -> Type<'c> {
+    Type::parse(context, &format!("!gc.ref<{}>", symbol(context, layout))).expect(UNREGISTERED)
+}
+
+/// Where [`load`], [`store`] and [`derive`] look, starting from a reference.
+#[derive(Clone, Copy, Debug)]
+pub enum Place<'c, 'a> {
+    /// A field of an object, by its layout and its position.
+    Field(&'a str, u32),
+    /// An element of an array, by its layout and its index.
+    Element(&'a str, Value<'c, 'a>),
+    /// A number of bytes further on.
+    Bytes(Value<'c, 'a>),
+    /// Where the reference points.
+    Here,
+}
+
+/// `gc.layout`: the shape of an object, which is an array if it has an `element` type.
+pub fn layout<'c>(
+    context: &'c Context,
+    name: &str,
+    fields: &[Type<'c>],
+    element: Option<Type<'c>>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    let fields = Vec::from_iter(fields.iter().map(|&ty| TypeAttribute::new(ty).into()));
+    Parts::new(context, "gc.layout", location)
+        .attribute("sym_name", StringAttribute::new(context, name))
+        .attribute("fields", ArrayAttribute::new(context, &fields))
+        .optional("element", element.map(TypeAttribute::new))
+        .build(&[], None)
+}
+
+/// `gc.alloc`: a new object, or with a `length` a new array, filled with zeros.
+pub fn alloc<'c>(
+    context: &'c Context,
+    layout: &str,
+    length: Option<Value<'c, '_>>,
+    result: Type<'c>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.alloc", location)
+        .attribute("layout", symbol(context, layout))
+        .build(length.as_slice(), Some(result))
+}
+
+/// `gc.length`: the number of elements of an array.
+pub fn length<'c>(
+    context: &'c Context,
+    array: Value<'c, '_>,
+    layout: &str,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.length", location)
+        .attribute("layout", symbol(context, layout))
+        .build(&[array], Some(IntegerType::new(context, 64).into()))
+}
+
+/// `gc.load`: reads a place, through the read barrier if it holds a reference.
+pub fn load<'c, 'a>(
+    context: &'c Context,
+    object: Value<'c, 'a>,
+    place: Place<'c, 'a>,
+    result: Type<'c>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.load", location).at(vec![object], place, Some(result))
+}
+
+/// `gc.store`: writes a place, through the write barrier if it holds a reference.
+pub fn store<'c, 'a>(
+    context: &'c Context,
+    value: Value<'c, 'a>,
+    object: Value<'c, 'a>,
+    place: Place<'c, 'a>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.store", location).at(vec![value, object], place, None)
+}
+
+/// `gc.derive`: the address of a place, which moves with its object.
+pub fn derive<'c, 'a>(
+    context: &'c Context,
+    object: Value<'c, 'a>,
+    place: Place<'c, 'a>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.derive", location).at(vec![object], place, Some(ref_type(context)))
+}
+
+/// `gc.null`: the null reference.
+pub fn null<'c>(context: &'c Context, result: Type<'c>, location: Location<'c>) -> Operation<'c> {
+    Parts::new(context, "gc.null", location).build(&[], Some(result))
+}
+
+/// `gc.is_null`: whether a reference is null.
+pub fn is_null<'c>(
+    context: &'c Context,
+    value: Value<'c, '_>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.is_null", location).build(&[value], Some(boolean(context)))
+}
+
+/// `gc.equal`: whether two references of one type hold the same address.
+pub fn equal<'c>(
+    context: &'c Context,
+    left: Value<'c, '_>,
+    right: Value<'c, '_>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.equal", location).build(&[left, right], Some(boolean(context)))
+}
+
+/// `gc.bitcast`: the same reference with another type.
+pub fn bitcast<'c>(
+    context: &'c Context,
+    value: Value<'c, '_>,
+    result: Type<'c>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.bitcast", location).build(&[value], Some(result))
+}
+
+/// `gc.global`: a root that starts out null.
+pub fn global<'c>(
+    context: &'c Context,
+    name: &str,
+    ty: Type<'c>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.global", location)
+        .attribute("sym_name", StringAttribute::new(context, name))
+        .attribute("type", TypeAttribute::new(ty))
+        .build(&[], None)
+}
+
+/// `gc.load_global`: reads a global root.
+pub fn load_global<'c>(
+    context: &'c Context,
+    global: &str,
+    result: Type<'c>,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.load_global", location)
+        .attribute("global", symbol(context, global))
+        .build(&[], Some(result))
+}
+
+/// `gc.store_global`: writes a global root.
+pub fn store_global<'c>(
+    context: &'c Context,
+    value: Value<'c, '_>,
+    global: &str,
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.store_global", location)
+        .attribute("global", symbol(context, global))
+        .build(&[value], None)
+}
+
+/// `gc.poll`: a point where the thread stops if asked, besides those that placement adds.
+pub fn poll<'c>(context: &'c Context, location: Location<'c>) -> Operation<'c> {
+    Parts::new(context, "gc.poll", location).build(&[], None)
+}
+
+/// `gc.keep_alive`: keeps objects alive up to this point.
+pub fn keep_alive<'c>(
+    context: &'c Context,
+    values: &[Value<'c, '_>],
+    location: Location<'c>,
+) -> Operation<'c> {
+    Parts::new(context, "gc.keep_alive", location).build(values, None)
+}
+
+/// Declares that nothing moves while a function, or one call, runs.
+pub fn mark_leaf<'c>(context: &'c Context, function_or_call: &mut Operation<'c>) {
+    function_or_call.set_attribute("gc.leaf", Attribute::unit(context));
+}
+
+const UNREGISTERED: &str = "the context knows the gc dialect: see gc_mlir::register_dialect";
+
+pub(super) fn symbol<'c>(context: &'c Context, name: &str) -> Attribute<'c> {
+    FlatSymbolRefAttribute::new(context, name).into()
+}
+
+fn boolean(context: &Context) -> Type<'_> {
+    IntegerType::new(context, 1).into()
+}
+
+/// An op of the dialect that is being put together.
+pub(super) struct Parts<'c>(&'c Context, OperationBuilder<'c>);
+
+impl<'c> Parts<'c> {
+    pub fn new(context: &'c Context, name: &str, location: Location<'c>) -> Self {
+        context.get_or_load_dialect("gc");
+        assert!(context.is_registered_operation(name), "{UNREGISTERED}");
+        Self(context, OperationBuilder::new(name, location))
+    }
+
+    pub fn attribute(self, name: &str, value: impl Into<Attribute<'c>>) -> Self {
+        Self(self.0, self.1.add_attributes(&[(Identifier::new(self.0, name), value.into())]))
+    }
+
+    fn optional(self, name: &str, value: Option<impl Into<Attribute<'c>>>) -> Self {
+        value.into_iter().fold(self, |parts, value| parts.attribute(name, value))
+    }
+
+    fn at<'a>(
+        self,
+        mut operands: Vec<Value<'c, 'a>>,
+        place: Place<'c, 'a>,
+        result: Option<Type<'c>>,
+    ) -> Operation<'c> {
+        let context = self.0;
+        let (layout, field, index) = match place {
+            Place::Field(layout, field) => (Some(layout), Some(field), None),
+            Place::Element(layout, index) => (Some(layout), None, Some(index)),
+            Place::Bytes(count) => (None, None, Some(count)),
+            Place::Here => (None, None, None),
+        };
+        operands.extend(index);
+        let number = |n: u32| IntegerAttribute::new(IntegerType::new(context, 32).into(), n.into());
+        self.optional("layout", layout.map(|name| symbol(context, name)))
+            .optional("field", field.map(number))
+            .build(&operands, result)
+    }
+
+    pub fn build(self, operands: &[Value<'c, '_>], result: Option<Type<'c>>) -> Operation<'c> {
+        let builder = self.1.add_operands(operands).add_results(result.as_slice());
+        builder.build().expect("only the inference of result types can fail")
+    }
+}
