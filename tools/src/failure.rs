@@ -36,6 +36,10 @@ pub enum Failure {
     #[diagnostic(help("linking needs a C compiler: install one, or name it in CC"))]
     Launch { program: String, reason: io::Error },
 
+    #[error("{0}")]
+    #[diagnostic(help("name a plug-in that is linked with the shared libMLIR of MLIR 22"))]
+    Plugin(String),
+
     #[error("linking failed")]
     #[diagnostic(help(
         "a program needs a public function @main, and a definition of all that it declares: add \

@@ -5,6 +5,7 @@ mod failure;
 mod files;
 mod listing;
 mod opt;
+mod plugins;
 mod report;
 mod rules;
 mod session;

@@ -1,6 +1,9 @@
-//! The entry points that `mlir-opt` looks for in a dialect plug-in and in a pass plug-in.
+//! The entry points that `mlir-opt` looks for in a dialect plug-in and in a pass plug-in, and
+//! the C API. They share a library so that a process that uses both has one copy of the dialect.
 
 #![allow(unsafe_code, reason = "the entry points have fixed names")]
+
+mod c_api;
 
 use std::ffi::{c_char, c_void};
 

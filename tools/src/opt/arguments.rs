@@ -64,6 +64,14 @@ pub struct Options {
     #[command(flatten)]
     pub strictness: Strictness,
 
+    /// Load the dialects of a plug-in
+    #[arg(long, value_name = "LIBRARY")]
+    load_dialect_plugin: Vec<PathBuf>,
+
+    /// Load the passes of a plug-in; they work as flags too
+    #[arg(long, value_name = "LIBRARY")]
+    load_pass_plugin: Vec<PathBuf>,
+
     /// List every pass, and exit
     #[arg(long)]
     pub list_passes: bool,

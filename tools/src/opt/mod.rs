@@ -14,6 +14,7 @@ use melior::{Context, ir::operation::OperationLike, pass::PassManager, utility};
 use crate::{
     failure::{self, Failure},
     files::{self, Source, Usage},
+    plugins,
     session::{self, Session},
 };
 
@@ -23,6 +24,7 @@ const SPLIT_MARKER: &str = "// -----";
 pub fn main() -> ExitCode {
     failure::run(|| {
         gc_mlir::register_passes();
+        plugins::load_named_in(std::env::args_os())?;
         let arguments = Arguments::parse(std::env::args_os());
         driver::apply_upstream_options("gc-mlir-opt", &arguments.upstream)
             .map_err(|reason| Failure::Usage(first_line(&reason)))?;
