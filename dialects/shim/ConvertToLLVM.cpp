@@ -140,6 +140,9 @@ struct GcToLLVM : ConvertToLLVMPatternInterface {
     converter.addConversion([](RefType type) -> Type {
       return LLVM::LLVMPointerType::get(type.getContext(), 1);
     });
+    converter.addConversion([](TaggedType type) -> Type {
+      return LLVM::LLVMPointerType::get(type.getContext(), 1);
+    });
     converter.addConversion([](TokenType type) -> Type { return type; });
     target.addDynamicallyLegalDialect<GcDialect>(
         [&converter](Operation *op) { return isConverted(op, converter); });

@@ -110,7 +110,8 @@ struct GcInliner : DialectInlinerInterface {
 
 bool mlir::gc::isReference(Type type) {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
-  return pointer ? pointer.getAddressSpace() == 1 : isa<RefType>(type);
+  return pointer ? pointer.getAddressSpace() == 1
+                 : isa<RefType, TaggedType>(type);
 }
 
 bool mlir::gc::isNativePointer(Type type) {
@@ -208,7 +209,9 @@ MlirDialectHandle gcDialectHandle() {
 
 bool gcIsPure(MlirOperation op) { return isPure(unwrap(op)); }
 
-bool gcTypeIsRef(MlirType type) { return isa<RefType>(unwrap(type)); }
+bool gcTypeIsRef(MlirType type) {
+  return isa<RefType, TaggedType>(unwrap(type));
+}
 
 bool gcTypeIsToken(MlirType type) { return isa<TokenType>(unwrap(type)); }
 

@@ -16,8 +16,12 @@ FlatSymbolRefAttr layoutOf(Type type) {
   return reference ? reference.getLayout() : nullptr;
 }
 
-/// An untyped reference agrees with every reference.
+/// An untyped reference agrees with every reference, but only LLVM's spelling
+/// agrees with a tagged value.
 bool agree(Type left, Type right) {
+  if ((isa<TaggedType>(left) && isa<RefType>(right)) ||
+      (isa<RefType>(left) && isa<TaggedType>(right)))
+    return false;
   return left == right || (isReference(left) && isReference(right) &&
                            (!layoutOf(left) || !layoutOf(right)));
 }
@@ -28,9 +32,18 @@ LogicalResult verifyLayoutOf(Operation *op, Type type,
   return success(!name || lookUp<LayoutOp>(op, name, "gc.layout", symbols));
 }
 
+LogicalResult verifyUntagged(Operation *op, Type type) {
+  if (!isa<TaggedType>(type))
+    return success();
+  return op->emitOpError() << "takes a tagged value for an address" << help
+                           << "convert between it and !gc.ref with gc.bitcast";
+}
+
 /// The layout `name`, checked against the type of the object that has it.
 LayoutOp layoutFor(Operation *op, Type object, FlatSymbolRefAttr name,
                    SymbolTableCollection &symbols) {
+  if (failed(verifyUntagged(op, object)))
+    return nullptr;
   if (layoutOf(object) && layoutOf(object) != name) {
     op->emitOpError() << "uses layout " << name << " for an object of type "
                       << object << help << "retype it with gc.bitcast";
@@ -74,6 +87,8 @@ LogicalResult verifyPlace(Op op, Type content, SymbolTableCollection &symbols) {
   if (name ? bool(field) == bool(op.getIndex()) : bool(field))
     return op.emitOpError() << "names no single place" << help
                             << "give a layout with either a field or an index";
+  if (failed(verifyUntagged(op, op.getObject().getType())))
+    return failure();
   if (!name)
     return content ? verifyStorable(op, content) : success();
 
@@ -143,6 +158,8 @@ LogicalResult DeriveOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (layoutOf(getType()))
     return emitOpError() << "gives a derived pointer the type " << getType()
                          << help << "only an object has a layout: use !gc.ref";
+  if (failed(verifyUntagged(*this, getType())))
+    return failure();
   return verifyPlace(*this, nullptr, symbols);
 }
 

@@ -127,7 +127,7 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it with no value, on a function or a call");
   }
-  if (name == "gc.placed" || name == "gc.foreign") {
+  if (name == "gc.placed" || name == "gc.foreign" || name == "gc.inferred_leaf") {
     if (unit && function)
       return success();
     return misplaced("write it with no value, on a function");
@@ -152,7 +152,8 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
                : LogicalResult(misplaced("write it as a dictionary"));
   return op->emitError() << "unknown attribute " << name << help
                          << "the dialect has gc.strategy, gc.leaf, gc.placed, "
-                            "gc.passthrough, gc.cconv, gc.metadata and gc.llvm";
+                            "gc.inferred_leaf, gc.passthrough, gc.cconv, "
+                            "gc.metadata and gc.llvm";
 }
 
 LogicalResult StatepointOp::verify() {

@@ -6,6 +6,7 @@ mod comparison;
 mod invoke;
 mod kind;
 mod llvm;
+mod tagged;
 
 pub use branch::{jump, pass_along_edge, split_edge};
 pub use cfg::Cfg;
@@ -13,3 +14,4 @@ pub use comparison::{Equality, boolean, constant_integer, not, uncopied};
 pub use invoke::isolate_successors;
 pub use kind::{Kind, Kinds};
 pub use llvm::{BuildLlvm, cast_reference, null_reference};
+pub use tagged::{ADDRESS_CAST, is_address_cast, is_small_integer};

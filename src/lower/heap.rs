@@ -5,7 +5,7 @@ use gc_mlir_dialects::{
     ir::{Builder, NewOp, Op, Value},
 };
 
-use super::call::intrinsic;
+use super::{call::intrinsic, tagged};
 use crate::{
     ir::{BuildLlvm, Equality, null_reference},
     program::{Program, layout::LENGTH_OFFSET},
@@ -50,6 +50,10 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
             op.operands().for_each(|value| keep_alive(builder, value));
             None
         }
+        "gc.tag" => Some(tagged::tag(op)),
+        "gc.untag" => Some(tagged::untag(op)),
+        "gc.is_integer" => Some(tagged::is_integer(op)),
+        "gc.address" | "gc.from_address" => Some(tagged::address_cast(op)),
         _ => return,
     };
     op.replace_with(result);

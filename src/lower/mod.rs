@@ -10,6 +10,7 @@ mod pads;
 mod prepare;
 mod statepoint;
 mod symbols;
+mod tagged;
 
 use call::Call;
 use gc_mlir_dialects::{

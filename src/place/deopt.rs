@@ -74,10 +74,11 @@ fn side_effects(function: Op<'_>) -> HashSet<Op<'_>> {
     effects
 }
 
-/// Stopping, allocating and keeping an object alive can all be done again.
+/// Stopping, allocating, reading an address and keeping an object alive can all be done again.
 fn is_observable(op: Op) -> bool {
-    !matches!(op.name().as_str(), "gc.poll" | "gc.alloc" | "gc.keep_alive" | "gc.assume")
-        && op.may_write()
+    const HARMLESS: [&str; 6] =
+        ["gc.address", "gc.alloc", "gc.assume", "gc.from_address", "gc.keep_alive", "gc.poll"];
+    !HARMLESS.contains(&op.name().as_str()) && op.may_write()
 }
 
 struct Finder<'c> {

@@ -7,7 +7,7 @@ use gc_mlir_dialects::{
 use gc_mlir_patterns::facts::{Fact, Facts};
 
 use crate::{
-    ir::{Kind, constant_integer, uncopied},
+    ir::{Kind, constant_integer, is_small_integer, uncopied},
     program::{Function, Program},
 };
 
@@ -34,6 +34,7 @@ pub fn of_result<'c>(
     match kind {
         Kind::Alloc => Facts::aligned_like(function.strategy.alignment.into()).and(Fact::NonNull),
         Kind::Constant => Fact::Constant.into(),
+        _ if is_small_integer(op) => Facts::from(Fact::Constant).and(Fact::NonNull),
         Kind::Cast if op.is("llvm.inttoptr") => match constant_integer(op.operand(0)) {
             None | Some(0) => Facts::default(),
             Some(_) => Facts::from(Fact::Constant).and(Fact::NonNull),

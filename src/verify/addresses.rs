@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     diagnostic::Diagnostic,
-    ir::{Kind, constant_integer},
+    ir::{Kind, constant_integer, is_address_cast},
     program::strategy::Strategy,
 };
 
@@ -23,11 +23,12 @@ const PAGE: i64 = 4096;
 pub fn exposes_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
     let names = [
         "builtin.unrealized_conversion_cast",
+        "gc.address",
         "llvm.addrspacecast",
         "llvm.ptrtoaddr",
         "llvm.ptrtoint",
     ];
-    names.contains(&op.name().as_str())
+    (names.contains(&op.name().as_str()) || is_address_cast(op))
         && op.operands().any(|operand| strategy.holds_reference(operand.ty()))
         && !op.results().any(|result| strategy.holds_reference(result.ty()))
 }
@@ -86,7 +87,11 @@ fn consumes<'c>(subject: &Subject<'_, 'c>, op: Op<'c>, kind: Kind) -> bool {
         }
         Kind::Load | Kind::Store(_) | Kind::HeapStore => true,
         Kind::Cast | Kind::Offset => op.results().any(|result| subject.holds_reference(result)),
-        _ => op.name().as_str().starts_with("llvm.intr.mem") || op.is("llvm.inline_asm"),
+        _ => {
+            let name = op.name().as_str();
+            name.starts_with("llvm.intr.mem")
+                || matches!(name, "gc.from_address" | "llvm.inline_asm")
+        }
     }
 }
 

@@ -7,7 +7,10 @@ use super::{
     ages::{Age, Ages, Crossing, Source, faulty_comparison},
     subject::{Step, Subject},
 };
-use crate::{diagnostic::Diagnostic, ir::Kind};
+use crate::{
+    diagnostic::Diagnostic,
+    ir::{Kind, is_small_integer},
+};
 
 /// The ages of references, of the values that hold them, and of tokens.
 pub fn ages<'c>(subject: &Subject<'_, 'c>) -> Ages<'c> {
@@ -29,6 +32,7 @@ fn source<'c>(subject: &Subject<'_, 'c>, Step { op, kind, .. }: Step<'c>) -> Sou
         Kind::Constant => fixed_if(!strategy.constants_move, Age::CONSTANT),
         // An object on the stack stays where it is.
         Kind::StackSlot if op.result().ty().is_gc_operand() => Source::Own(Age::CONSTANT),
+        _ if is_small_integer(op) => Source::Own(Age::CONSTANT),
         Kind::Cast if !takes_references() => {
             fixed_if(!strategy.constants_move && op.operands().all(is_literal), Age::CONSTANT)
         }

@@ -170,3 +170,29 @@ func.func @native_pointer_is_no_reference(%pointer: !llvm.ptr) {
   %0 = gc.is_null %pointer : !llvm.ptr
   return
 }
+
+// -----
+
+func.func @load_through_a_tagged_value(%v: !gc.tagged) {
+  // expected-error @+1 {{takes a tagged value for an address}}
+  %0 = gc.load %v : !gc.tagged -> i64
+  return
+}
+
+// -----
+
+gc.layout @Box fields(i64)
+func.func @allocate_a_tagged_value() {
+  // expected-error @+1 {{takes a tagged value for an address}}
+  %0 = gc.alloc @Box : !gc.tagged
+  return
+}
+
+// -----
+
+gc.layout @Box fields(!gc.tagged)
+func.func @tagged_field_as_a_reference(%box: !gc.ref) {
+  // expected-error @+1 {{accesses '!gc.ref' in a place that holds '!gc.tagged'}}
+  %0 = gc.load %box field @Box[0] : !gc.ref -> !gc.ref
+  return
+}

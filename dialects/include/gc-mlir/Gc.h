@@ -32,7 +32,8 @@ struct Unmergeable {
   bool operator==(const Unmergeable &other) const { return this == &other; }
 };
 
-/// Whether `type` is `!gc.ref`, `!gc.ref<@Layout>` or `!llvm.ptr<1>`.
+/// Whether `type` is `!gc.ref`, `!gc.ref<@Layout>`, `!gc.tagged` or
+/// `!llvm.ptr<1>`.
 bool isReference(Type type);
 
 /// Whether `type` is `!llvm.ptr`, in the default address space.

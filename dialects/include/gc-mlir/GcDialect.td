@@ -30,6 +30,15 @@ def Gc_RefType : TypeDef<Gc_Dialect, "Ref"> {
   let assemblyFormat = "(`<` $layout^ `>`)?";
 }
 
+def Gc_TaggedType : TypeDef<Gc_Dialect, "Tagged"> {
+  let mnemonic = "tagged";
+  let summary = "small integer or reference";
+  let description = [{
+    An odd word is a small integer, which collectors leave alone. An even one is
+    null or the address of an object.
+  }];
+}
+
 def Gc_TokenType : TypeDef<Gc_Dialect, "Token"> {
   let mnemonic = "token";
   let summary = "statepoint token";

@@ -6,5 +6,6 @@
 include "gc-mlir/GcHeapOps.td"
 include "gc-mlir/GcReferenceOps.td"
 include "gc-mlir/GcSafepointOps.td"
+include "gc-mlir/GcTaggedOps.td"
 
 #endif

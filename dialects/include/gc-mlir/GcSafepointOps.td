@@ -163,6 +163,7 @@ def Gc_StrategyOp : Gc_SymbolUser<"strategy", [Symbol]> {
     OptionalAttr<StrArrayAttr>:$deriving_ops,
     OptionalAttr<BoolAttr>:$polls,
     OptionalAttr<BoolAttr>:$deopt_on_polls,
+    OptionalAttr<BoolAttr>:$infer_leaves,
     OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<64>]>>
         :$counted_loop_trip_width,
     OptionalAttr<FlatSymbolRefAttr>:$poll,

@@ -20,12 +20,14 @@ pub struct NewOp<'a, 'c> {
     pub attributes: &'a [(&'a str, Attribute<'c>)],
     /// The blocks that it branches to.
     pub successors: &'a [Block<'c>],
+    /// How many regions it has. Each starts with one empty block.
+    pub regions: usize,
 }
 
 impl<'a> NewOp<'a, '_> {
     /// An op with nothing but a name.
     pub fn named(name: &'a str) -> Self {
-        Self { name, operands: &[], results: &[], attributes: &[], successors: &[] }
+        Self { name, operands: &[], results: &[], attributes: &[], successors: &[], regions: 0 }
     }
 }
 
@@ -106,6 +108,12 @@ impl<'c> Builder<'c> {
             add!(mlirOperationStateAddResults, new.results);
             add!(mlirOperationStateAddAttributes, attributes);
             add!(mlirOperationStateAddSuccessors, new.successors);
+            for _ in 0..new.regions {
+                let region = ffi::mlirRegionCreate();
+                let block = ffi::mlirBlockCreate(0, ptr::null(), ptr::null());
+                ffi::mlirRegionAppendOwnedBlock(region, block);
+                ffi::mlirOperationStateAddOwnedRegions(state, 1, &region);
+            }
             ffi::mlirOperationCreate(state)
         };
         self.insert(op)

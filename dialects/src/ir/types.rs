@@ -21,7 +21,7 @@ impl<'c> Type<'c> {
         Attribute::new(mlir!(mlirTypeAttrGet(self.raw)))
     }
 
-    /// Whether this is `!gc.ref`, with or without a layout.
+    /// Whether this is `!gc.ref`, with or without a layout, or `!gc.tagged`.
     pub fn is_gc_ref(self) -> bool {
         mlir!(gcTypeIsRef(self.raw))
     }
@@ -36,7 +36,7 @@ impl<'c> Type<'c> {
         mlir!(gcTypeIsLLVMToken(self.raw))
     }
 
-    /// Whether gc ops take this as a reference: `!gc.ref` or `!llvm.ptr<1>`.
+    /// Whether gc ops take this as a reference: `!gc.ref`, `!gc.tagged` or `!llvm.ptr<1>`.
     pub fn is_gc_operand(self) -> bool {
         self.is_gc_ref() || self.address_space() == Some(1)
     }
