@@ -1,12 +1,15 @@
-//! Any bytes are a stack map section or an error: no panic, and no huge allocation.
+//! Any bytes are a section of stack maps or an error: no panic, and no huge allocation.
 
 #![no_main]
 
-// The runtime exports only C symbols.
-#[allow(dead_code, reason = "the stack walker uses the rest")]
-#[path = "../../runtime/src/roots/stack_map.rs"]
-mod stack_map;
+use gc_mlir_maps::{Format, StackMaps, Table};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = stack_map::StackMaps::default().add_section(bytes);
+    for format in Format::ALL {
+        let _ = StackMaps::default().add_section(format, bytes);
+    }
+    // Past the checksum, which a fuzzer would rarely get right.
+    if let Ok((table, _)) = Table::open(bytes) {
+        table.entries().for_each(|(_, entry)| drop(entry.decode()));
+    }
 });
