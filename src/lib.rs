@@ -40,6 +40,7 @@ mod api;
 mod diagnostic;
 mod emit;
 mod expand;
+mod explain;
 mod foreign;
 mod ir;
 mod lower;

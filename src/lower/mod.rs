@@ -22,7 +22,7 @@ use statepoint::{Needs, ReturnConventions, StatepointLowering};
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
-    expand,
+    expand, foreign,
     ir::{Cfg, jump},
     program::{Function, Program, STRATEGY},
     tokens,
@@ -37,20 +37,11 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(invocation: &Invocation) -> Result<(), Reported> {
-    let (root, context) = (invocation.module, invocation.module.context());
-    let lowering = StructuredLowering::new(context);
+    let root = invocation.module;
     tokens::check(root)?;
-    for program in Program::all(root)? {
-        expand::run(&program, &lowering)?;
-        prepare::run(&program)?;
-        // A strategy that only the use of `!gc.ref` implies would not survive the conversion.
-        for function in &program.functions {
-            function.op.set_attribute(STRATEGY, context.string(function.strategy.name));
-        }
-    }
-    if root.descendants().any(needs_conversion) {
-        erase_unreachable_blocks(root);
-        invocation.run_nested_pipeline()?;
+    if convert(invocation)? {
+        foreign::finish::after_conversion(root)?;
+        convert(invocation)?;
     }
 
     let returns = ReturnConventions::default();
@@ -74,6 +65,27 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         let help = "run the pass that lowers it, or the types that it uses, before this one";
         Diagnostic::error(op.location(), message, help)
     }))
+}
+
+/// Expands what is left, and runs upstream's conversions. Returns whether they met foreign ops.
+fn convert(invocation: &Invocation) -> Result<bool, Reported> {
+    let (root, context) = (invocation.module, invocation.module.context());
+    let lowering = StructuredLowering::new(context);
+    for program in Program::all(root)? {
+        expand::run(&program, &lowering)?;
+        prepare::run(&program)?;
+        // A strategy that only the use of `!gc.ref` implies would not survive the conversion.
+        for function in &program.functions {
+            function.op.set_attribute(STRATEGY, context.string(function.strategy.name));
+        }
+    }
+    if !root.descendants().any(needs_conversion) {
+        return Ok(false);
+    }
+    erase_unreachable_blocks(root);
+    let had_foreign_ops = foreign::finish::before_conversion(root)?;
+    invocation.run_nested_pipeline()?;
+    Ok(had_foreign_ops)
 }
 
 /// Upstream's conversion is slow, and rewritten LLVM-dialect code can do without it.

@@ -18,8 +18,11 @@ use std::io::{self, Write};
 
 pub use exemptions::{counted_edges, is_short};
 pub use flow::constant_choice;
-use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
-use statistics::Placement;
+use gc_mlir_dialects::{
+    ir::Op,
+    pass::{Invocation, OptionKind, Pass, PassOption, Reported},
+};
+pub use statistics::Placement;
 use survey::Survey;
 
 use crate::{
@@ -88,10 +91,27 @@ struct Settings {
 }
 
 fn run(invocation: &Invocation) -> Result<(), Reported> {
-    let [no_entry, no_backedge, no_call, all, split] =
-        [NO_ENTRY, NO_BACKEDGE, NO_CALL, ALL_BACKEDGES, SPLIT_BACKEDGE]
-            .map(|o| invocation.flag(&o));
     let trip_width = invocation.number(&TRIP_WIDTH);
+    let placements = place_all(invocation.module, |flag| invocation.flag(flag), trip_width)?;
+    if invocation.flag(&STATISTICS) {
+        // There is nowhere to report that standard error is closed.
+        _ = io::stderr().write_all(statistics::report(&placements).as_bytes());
+    }
+    Ok(())
+}
+
+/// Does what the pass does without options, and returns each function with what was decided.
+pub fn by_default(root: Op<'_>) -> Result<Vec<(Op<'_>, Placement<'_>)>, Reported> {
+    place_all(root, |_| false, None)
+}
+
+fn place_all(
+    root: Op<'_>,
+    flag: impl Fn(&PassOption) -> bool,
+    trip_width: Option<u32>,
+) -> Result<Vec<(Op<'_>, Placement<'_>)>, Reported> {
+    let [no_entry, no_backedge, no_call, all, split] =
+        [NO_ENTRY, NO_BACKEDGE, NO_CALL, ALL_BACKEDGES, SPLIT_BACKEDGE].map(|o| flag(&o));
     let settings = |strategy: &Strategy| Settings {
         entry: !no_entry,
         back_edges: match (no_backedge, split) {
@@ -106,9 +126,9 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         trip_width: (!all).then(|| trip_width.unwrap_or(strategy.counted_loop_trip_width)),
     };
 
-    foreign::outline_allocations(invocation.module)?;
+    foreign::outline_allocations(root)?;
     let mut placements = Vec::new();
-    for program in Program::all_or_warn(invocation.module)? {
+    for program in Program::all_or_warn(root)? {
         let outcomes = program.map_functions(|f| place(&program, f, settings(&f.strategy)));
         let mut errors = Vec::new();
         for (function, outcome) in program.functions.iter().zip(outcomes) {
@@ -124,11 +144,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
         }
         report(errors)?;
     }
-    if invocation.flag(&STATISTICS) {
-        // There is nowhere to report that standard error is closed.
-        _ = io::stderr().write_all(statistics::report(&placements).as_bytes());
-    }
-    Ok(())
+    Ok(placements)
 }
 
 fn place<'c>(
@@ -137,7 +153,7 @@ fn place<'c>(
     settings: Settings,
 ) -> Outcome<'c, Placement<'c>> {
     if function.role == Role::Hook {
-        return Ok(Placement::default());
+        return Ok(Placement { skipped: Some("a strategy inlines it"), ..Placement::default() });
     }
     let survey = Survey::of(function);
     let (mut lowered, mut calls_marked) = (false, 0);
@@ -153,8 +169,14 @@ fn place<'c>(
     }
 
     let placed = lowered || function.op.attribute(PLACED).is_some();
-    if placed || function.role != Role::Ordinary || !function.strategy.polls {
-        return Ok(Placement { calls_marked, ..Placement::default() });
+    let skipped = match function.role {
+        Role::Leaf => Some("it is a leaf"),
+        Role::PollHelper => Some("the poll function calls it"),
+        _ if !function.strategy.polls => Some("its strategy has no polls"),
+        _ => placed.then_some("it has been through placement already"),
+    };
+    if skipped.is_some() {
+        return Ok(Placement { calls_marked, skipped, ..Placement::default() });
     }
     function.op.set_attribute(PLACED, function.op.context().unit());
     let mut placement = polls::insert(program, function, settings, &survey);

@@ -14,6 +14,21 @@ pub enum Verdict {
     Stops,
 }
 
+impl Verdict {
+    pub fn is_polled(self) -> bool {
+        self == Self::Polled
+    }
+
+    /// Why the loop has a poll, or has none.
+    pub fn reason(self) -> String {
+        match self {
+            Self::Polled => "it may run long without reaching a safepoint".to_owned(),
+            Self::Counted(trips) => format!("it repeats at most {trips} times"),
+            Self::Stops => "every trip has a safepoint".to_owned(),
+        }
+    }
+}
+
 /// What was done to one function.
 #[derive(Default)]
 pub struct Placement<'c> {
@@ -22,6 +37,17 @@ pub struct Placement<'c> {
     /// Every new poll, the entry's included.
     pub polls: Vec<Op<'c>>,
     pub loops: Vec<(Location<'c>, Verdict)>,
+    /// Why the function gets no polls at all.
+    pub skipped: Option<&'static str>,
+}
+
+impl Placement<'_> {
+    pub fn why_no_entry_poll(&self) -> Option<String> {
+        match self.skipped {
+            Some(reason) => Some(format!("{reason}, so it gets no polls at all")),
+            None => (self.entry_polls == 0).then(|| "the input has a poll there".to_owned()),
+        }
+    }
 }
 
 /// A line for each loop, and then the totals. Each placement comes with its function.

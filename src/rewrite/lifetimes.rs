@@ -13,27 +13,54 @@ use super::{
 use crate::program::direct_callee;
 
 /// A value of the input, which the rewrite may go on to erase.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct Definition<'c> {
+    /// Where it is defined.
     pub location: Location<'c>,
+    /// Its type.
     pub ty: Type<'c>,
-    /// The op that makes it, and which of its results it is. A block argument has none.
-    pub maker: Option<(Name<'c>, usize)>,
+    /// The op that makes it. A block argument has none.
+    pub maker: Option<Name<'c>>,
+    /// Which result or argument it is.
+    pub position: usize,
     /// Whether this stands for the bases of the values that meet in it.
     pub is_base_of_merge: bool,
+}
+
+impl<'c> Definition<'c> {
+    pub(crate) fn of(value: Value<'c>) -> Self {
+        let (location, ty, maker) = (value.location(), value.ty(), value.defining_op());
+        let position = match value.defining_block() {
+            Some(block) => block.arguments().position(|own| own == value),
+            None => maker.and_then(|op| op.results().position(|own| own == value)),
+        };
+        let (maker, position) = (maker.map(Op::name), position.unwrap_or_default());
+        Self { location, ty, maker, position, is_base_of_merge: false }
+    }
 }
 
 /// An op that needs a reference.
 #[derive(Clone, Copy)]
 pub struct LaterUse<'c> {
+    /// Where it is.
     pub location: Location<'c>,
+    /// Its name.
     pub name: Name<'c>,
+    /// The symbol that it calls, if any.
     pub callee: Option<Attribute<'c>>,
     /// What it takes: the reference, or a pointer that is derived from it.
     pub operand: Definition<'c>,
 }
 
+impl<'c> LaterUse<'c> {
+    pub(crate) fn of(op: Op<'c>, operand: Definition<'c>) -> Self {
+        Self { location: op.location(), name: op.name(), callee: direct_callee(op), operand }
+    }
+}
+
+/// A root of a statepoint.
 pub struct Live<'c> {
+    /// The reference.
     pub value: Definition<'c>,
     /// Its base, if it is derived.
     pub base: Option<Definition<'c>>,
@@ -44,6 +71,7 @@ pub struct Live<'c> {
 /// What crosses one statepoint.
 #[derive(Default)]
 pub struct Lifetimes<'c> {
+    /// Its roots.
     pub live: Vec<Live<'c>>,
     /// The pointers that are computed again instead, each with its use.
     pub rematerialised: Vec<(Definition<'c>, Option<LaterUse<'c>>)>,
@@ -97,14 +125,8 @@ impl<'c> Reader<'_, 'c> {
         let (Subject::Value(number) | Subject::Parallel(number)) = subject else {
             unreachable!("null needs no new value");
         };
-        let value = self.handles.values[number];
-        let position = |op: Op| op.results().position(|result: Value| result == value);
-        Definition {
-            location: value.location(),
-            ty: value.ty(),
-            maker: value.defining_op().and_then(|op| Some((op.name(), position(op)?))),
-            is_base_of_merge: matches!(subject, Subject::Parallel(_)),
-        }
+        let is_base_of_merge = matches!(subject, Subject::Parallel(_));
+        Definition { is_base_of_merge, ..Definition::of(self.handles.values[number]) }
     }
 
     /// The first use that asked for `new`.
@@ -112,12 +134,7 @@ impl<'c> Reader<'_, 'c> {
         let index = self.plan.values_after_use.partition_point(|&count| count <= new.index());
         let op = self.handles.uses.get(index)?.op;
         let operand = self.definition(Subject::Value(self.snapshot.uses[index].value));
-        Some(LaterUse {
-            location: op.location(),
-            name: op.name(),
-            callee: direct_callee(op),
-            operand,
-        })
+        Some(LaterUse::of(op, operand))
     }
 
     /// The sites that `version` has crossed since `pointer`, which is derived from it, was defined.

@@ -81,6 +81,15 @@ pub enum Usage {
     Program = 0o777,
 }
 
+/// Fails if writing to `output` would lose `input`.
+pub fn refuse_to_overwrite(input: &Path, output: &Path) -> Result<(), Failure> {
+    if output.exists() && input.canonicalize().ok() == output.canonicalize().ok() {
+        let name = output.display();
+        return Err(Failure::Usage(format!("{name} is an input: name another output with -o")));
+    }
+    Ok(())
+}
+
 /// Writes `bytes` to `path`. If that fails, a file that was there is left as it was.
 pub fn write(path: &Path, bytes: &[u8], usage: Usage) -> Result<(), Failure> {
     let outcome = match is_standard_stream(path) {

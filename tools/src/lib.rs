@@ -1,6 +1,9 @@
 //! The commands `gc-mlir-opt` and `gc-mlir`. This library is only their shared code.
 
 mod build;
+mod command;
+mod compile;
+mod explain;
 mod failure;
 mod files;
 mod listing;
@@ -10,5 +13,5 @@ mod report;
 mod rules;
 mod session;
 
-pub use build::main as gc_mlir;
+pub use command::main as gc_mlir;
 pub use opt::main as gc_mlir_opt;

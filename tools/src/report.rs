@@ -77,15 +77,17 @@ impl Report {
     }
 }
 
-struct Position {
-    file: String,
-    line: usize,
-    column: usize,
+/// A place in a file.
+#[derive(PartialEq, Eq)]
+pub struct Position {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
 }
 
 impl Position {
     /// The first position in a file that `location` mentions.
-    fn of(location: Location) -> Option<Self> {
+    pub fn of(location: Location) -> Option<Self> {
         let mut open = vec![location];
         while let Some(location) = open.pop() {
             if location.is_file_line_col_range() {
@@ -112,7 +114,7 @@ impl Position {
         None
     }
 
-    fn listing_in<'a>(&self, input: &'a Source) -> Option<&'a Listing> {
+    pub fn listing_in<'a>(&self, input: &'a Source) -> Option<&'a Listing> {
         (self.file == input.name && self.line > 0).then(|| input.listing())?
     }
 
@@ -156,6 +158,19 @@ impl Position {
 fn printable(bytes: &[u8], limit: usize) -> String {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(limit)]);
     (text.trim_end_matches('\r')).replace(|c: char| c.is_control() && c != '\t', "?")
+}
+
+/// `text` with each character spelled out that could break a line or steer a terminal.
+pub fn escaped(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        match character.is_control() || reorders {
+            true => result.extend(character.escape_default()),
+            false => result.push(character),
+        }
+    }
+    result
 }
 
 impl fmt::Display for Position {

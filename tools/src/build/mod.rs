@@ -1,4 +1,4 @@
-//! `gc-mlir`: compiles MLIR to native programs, and runs them.
+//! `gc-mlir build` and `run`: compiles MLIR to native programs, and runs them.
 
 mod link;
 
@@ -7,66 +7,25 @@ use std::{
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     process::{Command, ExitCode},
-    sync::Arc,
 };
 
-use clap::{Args, Parser, ValueEnum};
-use gc_mlir::{Options, commands};
-use gc_mlir_dialects::driver;
+use clap::{Args, ValueEnum};
 use link::Linker;
 
 use crate::{
-    failure::{self, Failure},
-    files::{self, Source, Usage},
-    rules,
-    session::{self, Session, Strictness},
+    compile::Flags,
+    failure::Failure,
+    files::{self, Usage},
 };
 
-/// Compiles MLIR with managed references to x86-64 programs that have a moving collector.
-#[derive(Parser)]
-#[command(name = "gc-mlir", version)]
-enum Action {
-    /// Compile, and link with the runtime
-    Build {
-        #[command(flatten)]
-        build: Build,
-
-        /// Where to write [default: the first file's name, without its ending or with .o]
-        #[arg(short, value_name = "OUT")]
-        output: Option<PathBuf>,
-
-        /// Stop at an object file
-        #[arg(short = 'c')]
-        object_only: bool,
-    },
-    /// Build in a temporary place, and run. GC_MLIR_STRESS=1 collects at every safepoint
-    Run {
-        #[command(flatten)]
-        build: Build,
-
-        /// Arguments for the program
-        #[arg(last = true, value_name = "ARGS")]
-        arguments: Vec<OsString>,
-    },
-    /// Test or list rewrite rules
-    #[command(subcommand)]
-    Rules(rules::Action),
-}
-
 #[derive(Args)]
-struct Build {
+pub struct Build {
     /// MLIR or LLVM IR; files that end in .o, .a, .so, .c or .s go to the C compiler
     #[arg(value_name = "FILE", required = true)]
     inputs: Vec<PathBuf>,
 
-    /// How hard to optimise, from 0 to 3
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
-    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
-    level: u8,
-
-    /// Use this strategy, whatever the input names
-    #[arg(long, value_name = "NAME")]
-    strategy: Option<String>,
+    #[command(flatten)]
+    pub flags: Flags,
 
     /// Add the rewrite rules in this file
     #[arg(long, value_name = "FILE")]
@@ -79,31 +38,11 @@ struct Build {
     /// The collector to link
     #[arg(long, value_name = "NAME", default_value = "semispace")]
     collector: Collector,
-
-    #[command(flatten)]
-    strictness: Strictness,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Collector {
     Semispace,
-}
-
-/// Runs `gc-mlir` on the process's arguments.
-pub fn main() -> ExitCode {
-    failure::run(|| {
-        gc_mlir::register_passes();
-        driver::apply_upstream_options("gc-mlir", &[]).map_err(Failure::Usage)?;
-        match Action::parse() {
-            Action::Build { build, output, object_only: true } => {
-                build.write_objects(output.as_deref())?
-            }
-            Action::Build { build, output, .. } => build.write_program(output)?,
-            Action::Run { build, arguments } => return build.run(&arguments),
-            Action::Rules(action) => action.run()?,
-        }
-        Ok(ExitCode::SUCCESS)
-    })
 }
 
 fn is_native(input: &Path) -> bool {
@@ -119,39 +58,20 @@ fn default_output(input: &Path, ending: &str) -> PathBuf {
 
 impl Build {
     fn compile(&self, path: &Path) -> Result<Vec<u8>, Failure> {
-        let input = Arc::new(Source::read(path)?);
-        let session = Session::new(&input, self.strictness);
-        let mut module = session.parse(&input.bytes)?;
-        let passes = session::pass_manager(&session.context)?;
-        let lowered = commands::run_pipeline_with(&passes, &mut module, &self.options())?;
-        session.check()?;
-        let object = session::in_llvm(|| lowered.emit_object())?;
-        session.check()?;
-        Ok(object)
-    }
-
-    fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.level = self.level;
-        options.strategy.clone_from(&self.strategy);
+        let mut options = self.flags.options();
         options.rules.clone_from(&self.rules);
         options.debug_info = self.debug_info;
         options.collector = match self.collector {
             Collector::Semispace => gc_mlir::Collector::Semispace,
         };
-        options
+        self.flags.compile(path, &options)
     }
 
     fn refuse_to_overwrite_input(&self, output: &Path) -> Result<(), Failure> {
-        let same = |input: &PathBuf| input.canonicalize().ok() == output.canonicalize().ok();
-        if output.exists() && self.inputs.iter().any(same) {
-            let name = output.display();
-            return Err(Failure::Usage(format!("{name} is an input: name another output with -o")));
-        }
-        Ok(())
+        self.inputs.iter().try_for_each(|input| files::refuse_to_overwrite(input, output))
     }
 
-    fn write_objects(&self, output: Option<&Path>) -> Result<(), Failure> {
+    pub fn write_objects(&self, output: Option<&Path>) -> Result<(), Failure> {
         if let Some(native) = self.inputs.iter().find(|input| is_native(input)) {
             let message = format!("-c compiles MLIR, which {} is not", native.display());
             return Err(Failure::Usage(message));
@@ -186,14 +106,14 @@ impl Build {
         }
     }
 
-    fn write_program(&self, output: Option<PathBuf>) -> Result<(), Failure> {
+    pub fn write_program(&self, output: Option<PathBuf>) -> Result<(), Failure> {
         let output = output.unwrap_or_else(|| default_output(&self.inputs[0], ""));
         self.refuse_to_overwrite_input(&output)?;
         files::write(&output, &self.link()?.read()?, Usage::Program)
     }
 
     /// Ends with the program's status, or as a shell does if a signal ended the program.
-    fn run(&self, arguments: &[OsString]) -> Result<ExitCode, Failure> {
+    pub fn run(&self, arguments: &[OsString]) -> Result<ExitCode, Failure> {
         let program = self.link()?;
         let launched = Command::new(program.path()).args(arguments).status();
         let status = launched.map_err(|reason| Failure::Launch {

@@ -1,0 +1,127 @@
+//! What `gc-mlir explain` shows. It runs placement and the rewrite, and passes on what they have
+//! decided: nothing is worked out a second time.
+
+mod causes;
+
+pub use causes::Cause;
+use causes::Causes;
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Block, Location, Op},
+    pass::Reported,
+};
+use hashbrown::HashMap;
+use melior::{ir::Module, pass::PassManager};
+
+pub use crate::rewrite::lifetimes::{Definition, LaterUse, Lifetimes};
+use crate::{
+    Error, Options, foreign, pipeline,
+    place::{self, Placement},
+    program::{Function, Program},
+    rewrite,
+};
+
+/// What happened to one managed function.
+pub struct Account<'c> {
+    /// The function, rewritten.
+    pub function: Op<'c>,
+    /// The name of its strategy.
+    pub strategy: &'c str,
+    /// Why placement has put no poll at its entry, if it has not.
+    pub no_entry_poll: Option<String>,
+    /// In the order of the input.
+    pub safepoints: Vec<Safepoint<'c>>,
+    /// Each back edge counts as one.
+    pub loops: Vec<Loop<'c>>,
+    /// The successors of each block, by their positions.
+    pub blocks: Vec<Vec<usize>>,
+}
+
+/// A statepoint of the rewritten function.
+pub struct Safepoint<'c> {
+    /// The op of the input that it stands for.
+    pub location: Location<'c>,
+    /// Why it is there.
+    pub cause: Cause,
+    /// The position of its block.
+    pub block: usize,
+    /// What crosses it.
+    pub lifetimes: Lifetimes<'c>,
+}
+
+/// What placement has decided about a loop.
+pub struct Loop<'c> {
+    /// The loop, or the branch of its back edge.
+    pub location: Location<'c>,
+    /// Whether it has a poll of its own.
+    pub is_polled: bool,
+    /// Why, or why not.
+    pub reason: String,
+}
+
+/// Runs the pipeline on `module` as far as the rewrite, through an empty pass manager.
+pub fn explain<'c>(
+    passes: &PassManager,
+    module: &mut Module<'c>,
+    options: &Options,
+) -> Result<Vec<Account<'c>>, Error> {
+    let stages = pipeline::stages(options)?;
+    let ahead = stages.iter().take_while(|stage| !stage.starts_with(pipeline::PLACE)).count();
+    pipeline::run_stages(passes, &stages[..ahead], module)?;
+    Ok(watch(Op::of_module(module))?)
+}
+
+fn watch(root: Op<'_>) -> Result<Vec<Account<'_>>, Reported> {
+    let mut placements: HashMap<Op, Placement> = place::by_default(root)?.into_iter().collect();
+    let mut accounts = Vec::new();
+    for program in Program::all(root)?.iter().filter(|program| !program.functions.is_empty()) {
+        let shown =
+            program.functions.iter().filter(|f| f.op.attribute(foreign::UNFINISHED).is_none());
+        let mut watched = Vec::new();
+        for function in shown {
+            let placement = placements.remove(&function.op).unwrap_or_default();
+            watched.push((function, Causes::mark(program, function, &placement)?, placement));
+        }
+        let mut lifetimes = rewrite::explain(program)?;
+        for (function, causes, placement) in watched {
+            accounts.push(account(function, causes, &placement, &mut lifetimes));
+        }
+    }
+    Ok(accounts)
+}
+
+fn account<'c>(
+    function: &Function<'c>,
+    mut causes: Causes<'c>,
+    placement: &Placement<'c>,
+    lifetimes: &mut HashMap<Op<'c>, Lifetimes<'c>>,
+) -> Account<'c> {
+    let positions: HashMap<Block, usize> = function.body.blocks().zip(0..).collect();
+    let successors = |block: Block<'c>| {
+        let targets = block.terminator().into_iter().flat_map(Op::successors);
+        targets.map(|target| positions[&target]).collect()
+    };
+    let mut safepoints = Vec::new();
+    for statepoint in function.op.children().filter_map(Statepoint::of) {
+        let op = statepoint.op();
+        let (order, cause) = causes.of(statepoint);
+        let mut lifetimes = lifetimes.remove(&op).unwrap_or_default();
+        causes.complete(op, &mut lifetimes);
+        let block = positions[&op.block()];
+        safepoints.push((order, Safepoint { location: op.location(), cause, block, lifetimes }));
+    }
+    safepoints.sort_by_key(|entry| entry.0);
+    let loops = placement.loops.iter().map(|&(location, verdict)| Loop {
+        location,
+        is_polled: verdict.is_polled(),
+        reason: verdict.reason(),
+    });
+    Account {
+        function: function.op,
+        strategy: function.strategy.name,
+        no_entry_poll: placement.why_no_entry_poll(),
+        safepoints: safepoints.into_iter().map(|entry| entry.1).collect(),
+        loops: loops.collect(),
+        blocks: function.body.blocks().map(successors).collect(),
+    }
+}

@@ -1,0 +1,92 @@
+//! `gc-mlir`: its command line.
+
+use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use gc_mlir_dialects::driver;
+
+use crate::{
+    build::Build,
+    compile::Flags,
+    explain,
+    failure::{self, Failure},
+    files::{self, Usage},
+    rules,
+};
+
+/// Compiles MLIR with managed references to x86-64 programs that have a moving collector.
+#[derive(Parser)]
+#[command(name = "gc-mlir", version)]
+enum Action {
+    /// Compile, and link with the runtime
+    Build {
+        #[command(flatten)]
+        build: Build,
+
+        /// Where to write [default: the first file's name, without its ending or with .o]
+        #[arg(short, value_name = "OUT")]
+        output: Option<PathBuf>,
+
+        /// Stop at an object file
+        #[arg(short = 'c')]
+        object_only: bool,
+    },
+    /// Build in a temporary place, and run. GC_MLIR_STRESS=1 collects at every safepoint
+    Run {
+        #[command(flatten)]
+        build: Build,
+
+        /// Arguments for the program
+        #[arg(last = true, value_name = "ARGS")]
+        arguments: Vec<OsString>,
+    },
+    /// Show each safepoint, why it is there, and what is live across it
+    Explain {
+        /// MLIR or LLVM IR; - is standard input
+        #[arg(value_name = "FILE")]
+        input: PathBuf,
+
+        /// How to show it
+        #[arg(long, value_name = "FORMAT", default_value = "text")]
+        format: explain::Format,
+
+        /// Where to write; - is standard output
+        #[arg(short, value_name = "FILE", default_value = "-")]
+        output: PathBuf,
+
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Test or list rewrite rules
+    #[command(subcommand)]
+    Rules(rules::Action),
+}
+
+/// Runs `gc-mlir` on the process's arguments.
+pub fn main() -> ExitCode {
+    failure::run(|| {
+        gc_mlir::register_passes();
+        driver::apply_upstream_options("gc-mlir", &[]).map_err(Failure::Usage)?;
+        let action = Action::parse();
+        match &action {
+            Action::Build { build, .. } | Action::Run { build, .. } => {
+                build.flags.load_plugins()?
+            }
+            Action::Explain { flags, .. } => flags.load_plugins()?,
+            _ => {}
+        }
+        match action {
+            Action::Build { build, output, object_only: true } => {
+                build.write_objects(output.as_deref())?
+            }
+            Action::Build { build, output, .. } => build.write_program(output)?,
+            Action::Run { build, arguments } => return build.run(&arguments),
+            Action::Explain { input, format, output, flags } => {
+                files::refuse_to_overwrite(&input, &output)?;
+                files::write(&output, flags.explain(&input, format)?.as_bytes(), Usage::Data)?
+            }
+            Action::Rules(action) => action.run()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
