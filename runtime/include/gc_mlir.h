@@ -22,27 +22,86 @@ typedef struct gc_mlir_layout {
   uint32_t reference_offsets[];     /* of the fixed fields that are references */
 } gc_mlir_layout;
 
-/* What the inlined fast paths read and write. */
-typedef struct gc_mlir_mutator_state {
-  char *cursor; /* the bytes from here to limit are free and zero */
-  char *limit;
-  uint64_t poll; /* not zero: call gc_mlir_poll_slow at the next poll */
-} gc_mlir_mutator_state;
+/* Allocates an object, with `length` elements if it is an array. It may collect. */
+void *gc_mlir_allocate(const gc_mlir_layout *layout, size_t length);
 
-extern __thread gc_mlir_mutator_state gc_mlir_mutator;
-
-/* Compiled code calls this, as a statepoint, when an object does not fit before limit. It returns
- * that many zero bytes, or ends the program with status 1. */
-void *gc_mlir_allocate_slow(size_t size);
-
-/* Compiled code calls this, as a statepoint, when a poll finds its word set. */
-void gc_mlir_poll_slow(void);
-
-/* Collects now. Every object may move, and only managed frames and global roots are updated. */
+/* Collects now. Every object may move, and only roots are updated: a pointer that native code
+ * holds is stale afterwards, unless its object is pinned. */
 void gc_mlir_collect(void);
 
-/* Compiled code calls this, as a statepoint, for an element-atomic memcpy or memmove. */
-void gc_mlir_copy(void *to, size_t to_offset, const void *from, size_t from_offset, size_t length);
+/* The write barrier. Native code calls it when it stores a reference in `object`, with nothing
+ * that may collect between the two. It never collects. */
+void gc_mlir_remember(void *object);
+
+/* Threads. A thread may hold references and run managed code only while it is attached and not in
+ * a native call. One that is alone attaches by itself. */
+
+/* Puts the calling thread in that state, from any other. Calls nest. It may wait for a collection. */
+void gc_mlir_attach(void);
+
+/* Undoes the latest gc_mlir_attach. A thread that ends is detached. */
+void gc_mlir_detach(void);
+
+typedef struct gc_mlir_thread gc_mlir_thread;
+
+/* Runs `body` on a new, attached thread. Its argument and its result are references. */
+gc_mlir_thread *gc_mlir_spawn(void *(*body)(void *), void *argument);
+
+/* Waits for the thread, frees it, and returns its result. Objects may move meanwhile. */
+void *gc_mlir_join(gc_mlir_thread *thread);
+
+/* Makes a native call from C: `function` may block without holding up a collection, and may touch
+ * only pinned objects. It must not throw. */
+void *gc_mlir_call_native(void *(*function)(void *), void *data);
+
+/* Handles: roots that native code holds. None of these functions collects. */
+
+typedef struct gc_mlir_handle gc_mlir_handle;
+
+/* Keeps an object alive. */
+gc_mlir_handle *gc_mlir_hold(void *object);
+
+/* Keeps an object alive, and where it is. */
+gc_mlir_handle *gc_mlir_pin(void *object);
+
+/* Follows an object, and becomes null when it is collected. */
+gc_mlir_handle *gc_mlir_weak(void *object);
+
+void *gc_mlir_get(const gc_mlir_handle *handle);
+void gc_mlir_set(gc_mlir_handle *handle, void *object);
+
+/* Frees a handle of any kind, or does nothing with null. Any thread may call it, in any state. */
+void gc_mlir_release(gc_mlir_handle *handle);
+
+/* Exceptions: what gc.throw and gc.catch call. Their personality is gc_mlir_personality. */
+
+__attribute__((noreturn)) void gc_mlir_throw(void *object);
+void *gc_mlir_catch(void *exception);
+
+/* Code that is compiled at run time. */
+
+/* Makes a section known, once it is relocated and before its code runs. Pass every section: those
+ * that the runtime has no use for are ignored. Returns null, or why it is refused. That text lasts
+ * until the thread's next call. */
+const char *gc_mlir_register_section(const char *name, const void *start, size_t size);
+
+/* Forgets a section, before it is freed. No frame of its code may be left on any stack. */
+void gc_mlir_unregister_section(const void *start);
+
+/* A collector of your own. The bundled one's functions are weak symbols, so yours may take their
+ * names: gc_mlir_allocate_slow, gc_mlir_allocate, gc_mlir_collect, gc_mlir_remember, gc_mlir_copy
+ * and gc_mlir_poll_slow. */
+
+/* Passes every root through `forward`, and stores the answer; derived pointers follow their bases.
+ * `forward` never gets null or an odd word. It may get an object twice, and addresses outside its
+ * heap, which it must return as they are, like pinned objects. Weak handles count as roots. */
+void gc_mlir_update_roots(void *(*forward)(void *object, void *data), void *data);
+
+/* Calls `work` while all other threads are stopped, having emptied each thread's buffer. With
+ * several threads, do a whole collection in it: gc_mlir_update_roots alone lets them go on. */
+void gc_mlir_stop_world(void (*work)(void *data), void *data);
+
+/* Deopt state. */
 
 /* The statepoint that a managed frame is stopped at. */
 typedef struct gc_mlir_frame {
@@ -60,6 +119,35 @@ typedef struct gc_mlir_value {
 /* Describes a managed frame of this thread, the innermost being at depth 0, and stores at most
  * capacity of its deopt values. Returns false if there is no such frame. It never collects. */
 bool gc_mlir_read_frame(size_t depth, gc_mlir_frame *frame, gc_mlir_value *values, size_t capacity);
+
+/* What compiled code uses. */
+
+typedef struct gc_mlir_mutator_state {
+  char *cursor; /* the bytes from here to limit are free and zero */
+  char *limit;
+  uint64_t poll; /* not zero: call gc_mlir_poll_slow at the next poll */
+  void *thread;  /* the runtime's own */
+} gc_mlir_mutator_state;
+
+extern __thread gc_mlir_mutator_state gc_mlir_mutator;
+
+/* A statepoint, for an object that does not fit before limit. It returns that many zero bytes, or
+ * ends the program with status 1. */
+void *gc_mlir_allocate_slow(size_t size);
+
+/* A statepoint, for a poll that finds its word set. */
+void gc_mlir_poll_slow(void);
+
+/* The slow path of the write barrier, a leaf. */
+void gc_mlir_remember_slow(void *object);
+
+/* A statepoint, for an element-atomic memcpy or memmove. */
+void gc_mlir_copy(void *to, size_t to_offset, const void *from, size_t from_offset, size_t length);
+
+/* These stand around a native call, in one frame, and the second is never a tail call. The objects
+ * in the list are pinned meanwhile. */
+void gc_mlir_enter_native(void *const *pins, size_t count);
+void gc_mlir_leave_native(void);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,12 @@
 //! The reasons for which the runtime ends a program.
 
+use std::{
+    io::{self, Write},
+    process, ptr,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    thread,
+};
+
 use crate::roots::StackMapError;
 
 /// A condition under which going on would corrupt the heap.
@@ -9,23 +16,32 @@ pub enum Fatal {
         "out of memory: {requested} more bytes do not fit beside {live} live ones; the heap, half \
          of which is kept free for copying, is limited to {limit} bytes (GC_MLIR_HEAP_LIMIT)"
     )]
-    HeapFull { requested: usize, live: usize, limit: usize },
+    SemispaceFull { requested: usize, live: usize, limit: usize },
+    #[error("out of memory: the heap is limited to {0} bytes (GC_MLIR_HEAP_LIMIT)")]
+    HeapFull(usize),
     #[error("out of memory: the system refused a heap space of {0} bytes")]
     MappingRefused(usize),
     #[error("{name} is `{value}`; set it to {expected}")]
     BadSetting { name: &'static str, value: String, expected: &'static str },
+    #[error("{name} is not a setting; did you mean {known}?")]
+    MisspeltSetting { name: String, known: &'static str },
     #[error("cannot read the sections of {path}, which may hold stack maps: {reason}")]
     UnreadableImage { path: String, reason: String },
     #[error("cannot use the stack maps of {path}: {source}")]
     BadStackMap { path: String, source: StackMapError },
     #[error(
-        "the code at {0:#x} has no unwind table, so the roots of its callers cannot be found; \
-         compile it with unwind tables"
+        "{path} holds code that was built for {built_for}, but the program has the {linked} \
+         collector; build it all with --collector={linked}"
+    )]
+    WrongCollector { path: String, built_for: String, linked: &'static str },
+    #[error(
+        "the code at {0:#x} has no unwind table that this runtime can follow, so the roots of its \
+         callers cannot be found; compile it with unwind tables"
     )]
     NoUnwindTable(usize),
     #[error(
         "a safepoint was reached, but no frame has a stack map; run --gc-rewrite before \
-         lowering, and keep the section .llvm_stackmaps when linking"
+         lowering, and keep the sections .llvm_stackmaps and gc_mlir_maps when linking"
     )]
     NoStackMaps,
     #[error(
@@ -33,14 +49,50 @@ pub enum Fatal {
          code was built by a newer gc-mlir"
     )]
     BadObject(usize),
-    #[error("a second thread ran managed code, but this runtime supports one")]
-    SecondThread,
+    #[error("the collector moved the object at {0:#x}, which is pinned")]
+    MovedPin(usize),
+    #[error(
+        "a second thread ran managed code without attaching; start it with gc_mlir_spawn, call \
+         gc_mlir_attach first, or mark the function gc.callback"
+    )]
+    NotAttached,
+    #[error(
+        "managed code ran inside a native call; call gc_mlir_attach first, or mark the function \
+         gc.callback"
+    )]
+    InNativeCall,
+    #[error("gc_mlir_detach was called without a gc_mlir_attach to match it")]
+    UnbalancedDetach,
+    #[error("cannot start a thread: {0}")]
+    NoThread(io::Error),
+    #[error("an object was thrown, and nothing catches it")]
+    Uncaught,
 }
 
 impl Fatal {
     /// Reports the condition and exits with status 1.
+    #[cold]
     pub fn exit(&self) -> ! {
-        eprintln!("gc-mlir: {self}");
-        std::process::exit(1)
+        static EXITING: AtomicU64 = AtomicU64::new(0);
+        // SAFETY: it has no precondition.
+        let this_thread = unsafe { libc::pthread_self() };
+        match EXITING.compare_exchange(0, this_thread, Relaxed, Relaxed) {
+            Ok(_) => {
+                _ = io::stderr().write_all(format!("gc-mlir: {self}\n").as_bytes());
+                process::exit(1)
+            }
+            // An exit handler has run into trouble too.
+            // SAFETY: null stands for all streams, and `_exit` has no precondition.
+            Err(first) if first == this_thread => unsafe {
+                libc::fflush(ptr::null_mut());
+                libc::_exit(1)
+            },
+            // Another thread is ending the program. Its exit handlers may wait for this one.
+            Err(_) => {
+                thread::sleep(std::time::Duration::from_secs(1));
+                // SAFETY: it has no precondition.
+                unsafe { libc::_exit(1) }
+            }
+        }
     }
 }

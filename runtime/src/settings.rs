@@ -1,37 +1,66 @@
 //! What the environment says about how to run.
 
-use std::{env, fs};
+use std::{env, fs, num::NonZero, sync::LazyLock, thread};
 
 use crate::error::Fatal;
 
-/// When the collector runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// When the heap is full.
-    Normal,
-    /// At every safepoint, poisoning the old copies, so that a missed root shows at once.
-    Stress,
-}
+const PREFIX: &str = "GC_MLIR_";
+const STRESS: &str = "GC_MLIR_STRESS";
+const STATISTICS: &str = "GC_MLIR_STATS";
+const HEAP_LIMIT: &str = "GC_MLIR_HEAP_LIMIT";
+const WORKERS: &str = "GC_MLIR_WORKERS";
+
+/// More workers than this rarely shorten a collection of the young objects.
+const DEFAULT_WORKERS: usize = 8;
 
 pub struct Settings {
-    pub mode: Mode,
-    /// The most bytes that both semispaces may fill together.
-    pub heap_limit: usize,
+    /// Whether to collect at every safepoint and poison the old copies, so that a missed root shows
+    /// at once.
+    pub stress: bool,
+    pub statistics: bool,
+    heap_limit: Option<usize>,
+    workers: Option<usize>,
 }
 
 impl Settings {
-    pub fn from_environment() -> Result<Self, Fatal> {
-        let mode = read("GC_MLIR_STRESS", "0 or 1", |text| match text {
-            "0" => Some(Mode::Normal),
-            "1" => Some(Mode::Stress),
-            _ => None,
-        })?;
-        let heap_limit = read("GC_MLIR_HEAP_LIMIT", "a size such as 512M", parse_size)?;
+    /// The settings of this run. A bad one ends the program.
+    pub fn get() -> &'static Self {
+        static SETTINGS: LazyLock<Result<Settings, Fatal>> =
+            LazyLock::new(Settings::from_environment);
+        SETTINGS.as_ref().unwrap_or_else(|fatal| fatal.exit())
+    }
+
+    fn from_environment() -> Result<Self, Fatal> {
+        env::vars_os().try_for_each(|(name, _)| check_spelling(&name.to_string_lossy()))?;
+        let flag = |name| read(name, "0 or 1", |text| ["0", "1"].iter().position(|&it| it == text));
+        let count = |text: &str| text.parse().ok().filter(|count| (1..=256).contains(count));
         Ok(Self {
-            mode: mode.unwrap_or(Mode::Normal),
-            // Staying well below the machine's memory makes exhaustion a message, not a kill.
-            heap_limit: heap_limit.unwrap_or_else(|| available_memory() / 2),
+            stress: flag(STRESS)? == Some(1),
+            statistics: flag(STATISTICS)? == Some(1),
+            heap_limit: read(HEAP_LIMIT, "a size such as 512M", parse_size)?,
+            workers: read(WORKERS, "a number from 1 to 256", count)?,
         })
+    }
+
+    /// The most bytes that the heap may fill.
+    pub fn heap_limit(&self) -> usize {
+        // Staying well below the machine's memory makes exhaustion a message, not a kill.
+        self.heap_limit.unwrap_or_else(|| available_memory() / 2)
+    }
+
+    /// How many threads a parallel collector may use.
+    pub fn workers(&self) -> usize {
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+        self.workers.unwrap_or_else(|| cores().min(DEFAULT_WORKERS))
+    }
+}
+
+/// Refuses a name that only starts like a setting. Others with our prefix may be a tool's.
+fn check_spelling(name: &str) -> Result<(), Fatal> {
+    let mut settings = [STRESS, STATISTICS, HEAP_LIMIT, WORKERS].into_iter();
+    match settings.find(|known| name.starts_with(&known[..PREFIX.len() + 4])) {
+        Some(known) if known != name => Err(Fatal::MisspeltSetting { name: name.into(), known }),
+        _ => Ok(()),
     }
 }
 

@@ -69,7 +69,7 @@ pub static gc_mlir_mmtk: Collector = Collector {
     collect: mutators::collect,
 };
 
-/// What the inlined write barrier reads. `src/expand/bundled.mlir` is the other side.
+/// What the inlined write barrier reads. `src/expand/barriers/barrier.mlir` is the other side.
 #[repr(C)]
 pub struct Barrier {
     heap_start: AtomicUsize,
@@ -109,7 +109,8 @@ fn object_of(reference: usize) -> Option<ObjectReference> {
     let [start, size] = [&gc_mlir_barrier.heap_start, &gc_mlir_barrier.heap_size]
         .map(|word| word.load(Ordering::Relaxed));
     // SAFETY: an even address in the heap is the start of an object, so it is aligned and not zero.
-    let object = || unsafe { ObjectReference::from_raw_address_unchecked(Address::from_usize(reference)) };
+    let object =
+        || unsafe { ObjectReference::from_raw_address_unchecked(Address::from_usize(reference)) };
     (reference.wrapping_sub(start) < size && reference & 1 == 0).then(object)
 }
 

@@ -70,8 +70,10 @@ pub unsafe extern "C" fn detach(allocator: Allocator) {
 /// The free run of lines that the thread's allocator is filling.
 fn bump_pointer(mutator: &mut Mutator<Binding>) -> &mut BumpPointer {
     // SAFETY: this is the plan's default allocator, which every mutator has, and has this type.
-    &mut unsafe { mutator.allocator_impl_mut::<ImmixAllocator<Binding>>(AllocatorSelector::Immix(0)) }
-        .bump_pointer
+    &mut unsafe {
+        mutator.allocator_impl_mut::<ImmixAllocator<Binding>>(AllocatorSelector::Immix(0))
+    }
+    .bump_pointer
 }
 
 pub unsafe extern "C" fn allocate(allocator: Allocator, size: usize, buffer: &mut Buffer) -> usize {
@@ -103,14 +105,17 @@ pub unsafe extern "C" fn allocate(allocator: Allocator, size: usize, buffer: &mu
 pub unsafe extern "C" fn remember(allocator: Allocator, object: usize) {
     if let Some(object) = object_of(object) {
         // SAFETY: the running thread passes its own allocator. This barrier ignores the slot.
-        let (mutator, slot) = unsafe { (mutator(allocator), objects::Slot::at(object.to_raw_address().to_mut_ptr())) };
+        let (mutator, slot) = unsafe {
+            (mutator(allocator), objects::Slot::at(object.to_raw_address().to_mut_ptr()))
+        };
         mutator.barrier().object_reference_write_post(object, slot, None);
     }
 }
 
 pub unsafe extern "C" fn collect(allocator: Allocator, everything: bool) {
     // A collection that another thread has asked for may be one of the young objects alone.
-    let was_full = || instance().get_plan().generational().is_some_and(|it| it.last_collection_full_heap());
+    let was_full =
+        || instance().get_plan().generational().is_some_and(|it| it.last_collection_full_heap());
     while {
         instance().handle_user_collection_request(thread_of(allocator), true, everything);
         everything && !was_full()
@@ -155,7 +160,11 @@ impl Collection<Binding> for Binding {
     fn spawn_gc_thread(_: VMThread, GCThreadContext::Worker(worker): GCThreadContext<Binding>) {
         let work = move || {
             objects::count_copies();
-            memory_manager::start_worker(instance(), VMWorkerThread(VMThread::UNINITIALIZED), worker);
+            memory_manager::start_worker(
+                instance(),
+                VMWorkerThread(VMThread::UNINITIALIZED),
+                worker,
+            );
         };
         if thread::Builder::new().name("gc-mlir worker".into()).spawn(work).is_err() {
             (host().out_of_memory)();

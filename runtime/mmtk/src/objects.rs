@@ -115,7 +115,13 @@ impl ObjectModel<Binding> for Binding {
         };
         if options().stress {
             // SAFETY: this worker alone copies the object, and others read only its header.
-            unsafe { ptr::write_bytes((from.to_raw_address() + WORD).to_mut_ptr::<u8>(), 0xDB, size - WORD) };
+            unsafe {
+                ptr::write_bytes(
+                    (from.to_raw_address() + WORD).to_mut_ptr::<u8>(),
+                    0xDB,
+                    size - WORD,
+                )
+            };
         }
         context.post_copy(copy, size, semantics);
         if let Some(Count(count)) = COUNT.get() {

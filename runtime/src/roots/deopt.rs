@@ -2,7 +2,9 @@
 
 use std::ptr;
 
-use super::{stack_map::Location, unwind::Frame};
+use gc_mlir_maps::{Frame as _, Location};
+
+use super::unwind::Frame;
 
 /// `gc_mlir_value` in the C header.
 #[repr(C)]

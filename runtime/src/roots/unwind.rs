@@ -1,75 +1,189 @@
-//! Walks the stack with the system's unwinder.
+//! Steps from a frame to its caller by the unwind tables.
 //!
 //! The frame size in a stack map is wrong when a call pushes arguments, is absent with a dynamic
-//! alloca, and says nothing about native frames. Unwind tables are right in all three cases.
+//! alloca, and says nothing about native frames. Unwind tables are right in all three cases. The
+//! system's unwinder reads them anew for each frame, and only for its own thread, so this turns a
+//! table's row into a [`Step`] that can be kept.
 
-use std::ffi::{c_int, c_void};
+use std::{ffi::c_void, slice};
 
-use super::stack_map::{Register, Slot};
-use crate::error::Fatal;
+use gc_mlir_maps::Slot;
+use gimli::{
+    BaseAddresses, CfaRule, EhFrame, EhFrameOffset, Encoding, EndianSlice, LittleEndian, Operation,
+    RegisterRule, UnwindContext, UnwindExpression, UnwindSection,
+};
+
+use crate::threads::Anchor;
+
+// Registers, by their DWARF numbers.
+const RBX: u16 = 3;
+const RBP: u16 = 6;
+const RSP: u16 = 7;
+const RETURN_ADDRESS: u16 = 16;
+/// Those that a callee preserves.
+const PRESERVED: [u16; 6] = [RBX, RBP, 12, 13, 14, 15];
+/// Stands for the canonical frame address, which is the caller's stack pointer.
+const CFA: u16 = 17;
 
 unsafe extern "C" {
-    fn _Unwind_Backtrace(
-        visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int,
-        data: *mut c_void,
-    ) -> c_int;
-    fn _Unwind_GetIP(context: *mut c_void) -> usize;
-    fn _Unwind_GetCFA(context: *mut c_void) -> usize;
-    fn _Unwind_GetGR(context: *mut c_void, register: c_int) -> usize;
+    /// Knows the loaded files, and what `__register_frame` has been given.
+    fn _Unwind_Find_FDE(address: usize, bases: *mut [usize; 3]) -> *const c_void;
 }
 
 /// A frame that is stopped in a call.
-pub struct Frame(*mut c_void);
+#[derive(Clone, Copy)]
+pub struct Frame([usize; CFA as usize + 1]);
 
 impl Frame {
+    pub fn at(anchor: &Anchor) -> Self {
+        let mut registers = [0; CFA as usize + 1];
+        registers[RBX as usize] = anchor.rbx;
+        registers[RBP as usize] = anchor.rbp;
+        registers[RSP as usize] = anchor.rsp;
+        registers[12..16].copy_from_slice(&anchor.r12_to_r15);
+        registers[RETURN_ADDRESS as usize] = anchor.return_address;
+        Self(registers)
+    }
+
     /// Where the call returns to. It is 0 past the outermost frame.
     pub fn return_address(&self) -> usize {
-        // SAFETY: a `Frame` exists only while the unwinder lends out its context.
-        unsafe { _Unwind_GetIP(self.0) }
+        self.0[RETURN_ADDRESS as usize]
     }
 
     /// What a register holds in this frame, if callees have to preserve it.
     pub fn preserved_register(&self, number: u16) -> Option<usize> {
-        // SAFETY: as above; and the unwinder tracks %rbx, %rbp and %r12 to %r15.
-        matches!(number, 3 | 6 | 12..=15).then(|| unsafe { _Unwind_GetGR(self.0, number.into()) })
+        PRESERVED.contains(&number).then(|| self.0[usize::from(number)])
     }
 
-    /// The address of a slot in this frame.
-    pub fn address_of(&self, slot: Slot) -> usize {
-        // SAFETY: as above; and the unwinder tracks both registers, which callees preserve.
-        let start = unsafe {
-            match slot.register {
-                // The callee's canonical frame address is the caller's stack pointer.
-                Register::Rsp => _Unwind_GetCFA(self.0),
-                Register::Rbp | Register::Rbx => _Unwind_GetGR(self.0, slot.register as c_int),
-            }
+    /// What %rsp or a preserved register holds in this frame, plus `offset`.
+    fn address(&self, register: u16, offset: i32) -> usize {
+        self.0[usize::from(register)].wrapping_add_signed(offset as isize)
+    }
+}
+
+impl gc_mlir_maps::Frame for Frame {
+    fn address_of(&self, slot: Slot) -> usize {
+        self.address(slot.register as u16, slot.offset)
+    }
+
+    fn word_in(&self, slot: Slot) -> usize {
+        // SAFETY: a `Frame` is only used while it is live, and with the slots of its own stack map.
+        unsafe { *(self.address_of(slot) as *const usize) }
+    }
+}
+
+/// A register plus an offset, or the word that is there.
+#[derive(Clone, Copy)]
+struct Source {
+    register: u16,
+    offset: i32,
+    load: bool,
+}
+
+impl Source {
+    fn new(register: u16, offset: i64, load: bool) -> Option<Self> {
+        let is_known = PRESERVED.contains(&register) || [RSP, CFA].contains(&register);
+        is_known.then_some(Self { register, offset: offset.try_into().ok()?, load })
+    }
+
+    /// Compilers write no other expressions for a frame that makes calls.
+    fn of(expression: UnwindExpression<usize>, table: &Table, encoding: Encoding) -> Option<Self> {
+        let mut operations = expression.get(table).ok()?.operations(encoding);
+        let Operation::RegisterOffset { register, offset, .. } = operations.next().ok()?? else {
+            return None;
         };
-        start.wrapping_add_signed(slot.offset as isize)
+        match (operations.next().ok()?, operations.next().ok()?) {
+            (None, _) => Self::new(register.0, offset, false),
+            (Some(Operation::Deref { size: 8, .. }), None) => Self::new(register.0, offset, true),
+            _ => None,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `frame` must be live, and stopped where this was read for.
+    unsafe fn read(self, frame: &Frame) -> usize {
+        let address = frame.address(self.register, self.offset);
+        // SAFETY: the unwind table says that the frame has saved a word there.
+        if self.load { unsafe { *(address as *const usize) } } else { address }
     }
 }
 
-struct Walk<'a> {
-    visit: &'a mut dyn FnMut(&Frame),
-    last_address: usize,
+type Table<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
+
+/// How to get to the caller of a frame that is stopped at one return address.
+pub struct Step {
+    cfa: Source,
+    /// The caller's registers that the frame has put elsewhere. The outermost frame has no return
+    /// address among them.
+    saved: Vec<(u16, Source)>,
 }
 
-/// Visits every frame of the calling thread, or fails: a walk that ends early would lose roots.
-pub fn walk_stack(visit: &mut dyn FnMut(&Frame)) -> Result<(), Fatal> {
-    extern "C" fn step(context: *mut c_void, walk: *mut c_void) -> c_int {
-        const GO_ON: c_int = 0;
-        // SAFETY: this is the `Walk` below, which nothing else uses meanwhile.
-        let walk = unsafe { &mut *walk.cast::<Walk>() };
-        let frame = Frame(context);
-        walk.last_address = frame.return_address();
-        (walk.visit)(&frame);
-        GO_ON
+impl Step {
+    /// Reads the unwind table of the code that `return_address` lies in, if it has one.
+    pub fn find(return_address: usize) -> Option<Self> {
+        // A final call that never returns has its return address past its function.
+        let call = return_address - 1;
+        // SAFETY: it writes the three bases, and takes any address.
+        let entry = unsafe { _Unwind_Find_FDE(call, &mut [0; 3]) }.cast::<[u32; 2]>();
+        // SAFETY: an entry starts with its length, and the distance back to its common part.
+        let [length, distance] = (!entry.is_null()).then(|| unsafe { entry.read_unaligned() })?;
+        let (start, end) =
+            (entry.addr() + 4 - distance as usize, entry.addr() + 4 + length as usize);
+        // SAFETY: both ends lie in one section, which stays mapped while its code has a frame.
+        let bytes = unsafe { slice::from_raw_parts(start as *const u8, end.checked_sub(start)?) };
+
+        let table = EhFrame::new(bytes, LittleEndian);
+        let bases = BaseAddresses::default().set_eh_frame(start as u64);
+        let offset = EhFrameOffset(entry.addr() - start);
+        let entry = table.fde_from_offset(&bases, offset, EhFrame::cie_from_offset).ok()?;
+        let mut context = UnwindContext::new();
+        let row = entry.unwind_info_for_address(&table, &bases, &mut context, call as u64).ok()?;
+
+        let evaluate = |expression| Source::of(expression, &table, entry.cie().encoding());
+        let cfa = match *row.cfa() {
+            CfaRule::RegisterAndOffset { register, offset } => {
+                Source::new(register.0, offset, false)
+            }
+            CfaRule::Expression(expression) => evaluate(expression),
+        };
+        let mut saved = Vec::new();
+        for register in PRESERVED.into_iter().chain([RETURN_ADDRESS]) {
+            let source = match row.register(gimli::Register(register)) {
+                RegisterRule::Undefined | RegisterRule::SameValue => continue,
+                RegisterRule::Offset(offset) => Source::new(CFA, offset, true),
+                RegisterRule::ValOffset(offset) => Source::new(CFA, offset, false),
+                RegisterRule::Register(other) => Source::new(other.0, 0, false),
+                RegisterRule::ValExpression(expression) => evaluate(expression),
+                RegisterRule::Expression(expression) => (evaluate(expression))
+                    .filter(|address| !address.load)
+                    .map(|address| Source { load: true, ..address }),
+                _ => None,
+            };
+            saved.push((register, source?));
+        }
+        Some(Self { cfa: cfa?, saved })
     }
 
-    let mut walk = Walk { visit, last_address: usize::MAX };
-    // SAFETY: `step` gets the data that it expects, and only during this call.
-    unsafe { _Unwind_Backtrace(step, (&raw mut walk).cast()) };
-    match walk.last_address {
-        0 => Ok(()),
-        address => Err(Fatal::NoUnwindTable(address)),
+    /// Turns `frame` into its caller.
+    ///
+    /// # Safety
+    ///
+    /// It must be live, and stopped at the return address that this was found for.
+    pub unsafe fn take(&self, frame: &mut Frame) {
+        // One source may name a register that another overwrites, so all are read first.
+        let mut values = [0; PRESERVED.len() + 1];
+        // SAFETY: the caller vouches for the frame.
+        unsafe {
+            frame.0[CFA as usize] = self.cfa.read(frame);
+            for (value, (_, source)) in values.iter_mut().zip(&self.saved) {
+                *value = source.read(frame);
+            }
+        }
+        frame.0[RETURN_ADDRESS as usize] = 0;
+        frame.0[RSP as usize] = frame.0[CFA as usize];
+        for (value, &(register, _)) in values.into_iter().zip(&self.saved) {
+            frame.0[usize::from(register)] = value;
+        }
     }
 }

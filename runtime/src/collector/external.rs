@@ -1,0 +1,145 @@
+//! Drives a collector that is a library of its own, as MMTk's is.
+
+use std::{
+    arch::asm,
+    ffi::c_void,
+    ptr,
+    sync::{
+        Mutex, Once,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use gc_mlir_heap::contract::{self, Allocator, Forward, Host, Options, Strength};
+
+use super::Collector;
+use crate::{
+    error::Fatal,
+    lock,
+    pause::Pause,
+    settings::Settings,
+    threads::{Thread, WORLD},
+};
+
+/// Under stress, one collection in this many takes the old objects too. Those of the young alone
+/// are the ones that show a missing barrier.
+const FULL_STRESS_PERIOD: usize = 16;
+
+/// MMTk's collector, if the linker has been given its library.
+pub fn mmtk() -> Option<&'static contract::Collector> {
+    let address: *const contract::Collector;
+    // SAFETY: a weak symbol is null if nothing defines it, and that library defines it as this type.
+    unsafe {
+        asm!(
+            ".weak gc_mlir_mmtk",
+            "mov {0}, qword ptr [rip + gc_mlir_mmtk@GOTPCREL]",
+            out(reg) address,
+            options(nostack, pure, readonly),
+        );
+        address.as_ref()
+    }
+}
+
+pub struct External {
+    library: &'static contract::Collector,
+    started: Once,
+    stressed: AtomicUsize,
+}
+
+impl External {
+    pub fn new(library: &'static contract::Collector) -> Self {
+        Self { library, started: Once::new(), stressed: AtomicUsize::new(1) }
+    }
+
+    fn allocator(&self, thread: Thread) -> Allocator {
+        if thread.allocator().get().is_null() {
+            self.started.call_once(|| {
+                let settings = Settings::get();
+                let (heap_limit, workers) = (settings.heap_limit(), settings.workers());
+                (self.library.start)(
+                    &HOST,
+                    Options { heap_limit, workers, stress: settings.stress },
+                );
+            });
+            thread.allocator().set((self.library.attach)());
+        }
+        thread.allocator().get()
+    }
+}
+
+impl Collector for External {
+    fn allocate(&self, thread: Thread, size: usize) -> usize {
+        let stress = Settings::get().stress;
+        if stress {
+            self.stress(thread);
+        }
+        let mut buffer = thread.buffer().take();
+        // SAFETY: the running thread passes its own allocator, and the buffer that came from that.
+        let object = unsafe { (self.library.allocate)(self.allocator(thread), size, &mut buffer) };
+        // Without a buffer, the next allocation comes back here.
+        if !stress {
+            thread.buffer().set(buffer);
+        }
+        object
+    }
+
+    fn collect(&self, thread: Thread) {
+        // SAFETY: the running thread passes its own allocator.
+        unsafe { (self.library.collect)(self.allocator(thread), true) };
+    }
+
+    fn stress(&self, thread: Thread) {
+        let everything = self.stressed.fetch_add(1, Relaxed).is_multiple_of(FULL_STRESS_PERIOD);
+        // SAFETY: the running thread passes its own allocator.
+        unsafe { (self.library.collect)(self.allocator(thread), everything) };
+    }
+
+    fn remember(&self, thread: Thread, object: usize) {
+        // SAFETY: the running thread passes its own allocator.
+        unsafe { (self.library.remember)(self.allocator(thread), object) };
+    }
+
+    fn detach(&self, thread: Thread) {
+        let allocator = thread.allocator().replace(ptr::null_mut());
+        if !allocator.is_null() {
+            // SAFETY: the running thread passes its own allocator, and no longer has it.
+            unsafe { (self.library.detach)(allocator) };
+        }
+    }
+}
+
+static HOST: Host =
+    Host { stop_world, resume_world, await_collection, update_roots, out_of_memory, bad_object };
+
+/// The collector's threads begin it, use it and end it, each perhaps a different one.
+static PAUSE: Mutex<Option<Pause>> = Mutex::new(None);
+
+extern "C" fn stop_world() {
+    let pause = Pause::begin();
+    *lock(&PAUSE) = Some(pause);
+}
+
+extern "C" fn resume_world(copied: usize) {
+    let pause = lock(&PAUSE).take();
+    pause.expect("the world is stopped").end(Some(copied));
+}
+
+extern "C" fn await_collection() {
+    let stops = WORLD.stops();
+    let thread = Thread::current().expect("it has an allocator");
+    thread.while_safe(|| WORLD.await_stop_after(stops));
+}
+
+unsafe extern "C" fn update_roots(strength: Strength, forward: Forward, data: *mut c_void) {
+    // SAFETY: the collector gave the function together with its data.
+    let forward = &mut |object| unsafe { forward(object, data) };
+    lock(&PAUSE).as_ref().expect("the world is stopped").update_roots(strength, forward);
+}
+
+extern "C" fn out_of_memory() -> ! {
+    Fatal::HeapFull(Settings::get().heap_limit()).exit()
+}
+
+extern "C" fn bad_object(address: usize) -> ! {
+    Fatal::BadObject(address).exit()
+}

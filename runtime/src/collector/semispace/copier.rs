@@ -1,0 +1,120 @@
+//! One collection: copies all that the roots reach into a new space, which is its own work list.
+
+use std::ops::Range;
+
+use gc_mlir_heap::{Object, contract::Strength};
+
+use super::space::Space;
+use crate::{error::Fatal, pause::Pause};
+
+/// Marks a header that holds the object's new address. Layouts are aligned, so theirs lack it.
+const MOVED: usize = 1;
+
+pub struct Copier<'a> {
+    from: Range<usize>,
+    /// The other spaces to copy from. There are none unless something has been pinned.
+    retained: &'a [Range<usize>],
+    /// The part of the new space that is still free.
+    free: Range<usize>,
+}
+
+impl<'a> Copier<'a> {
+    /// Copies into `to`, and returns where the pinned objects lie, in order.
+    ///
+    /// # Safety
+    ///
+    /// Each reference into `from` or `retained` must be the start of a whole object.
+    pub unsafe fn run(
+        pause: &Pause,
+        from: Range<usize>,
+        retained: &'a [Range<usize>],
+        to: &mut Space,
+    ) -> Vec<Range<usize>> {
+        let start = to.free().start;
+        let mut copier = Self { from, retained, free: to.free() };
+
+        // A pinned object is forwarded to itself, before anything can copy it.
+        let mut pinned = Vec::new();
+        pause.update_roots(Strength::Pinned, &mut |address| {
+            if let Some(header) = copier.header_of(address).filter(|header| header & MOVED == 0) {
+                pinned.push((address, header, checked(address, header)));
+                set_header(address, address | MOVED);
+            }
+            address
+        });
+        pinned.iter().for_each(|&(_, _, object)| copier.update_fields(object));
+        pause.update_roots(Strength::Strong, &mut |address| copier.forward(address));
+        copier = copier.scan(start);
+        pause.update_roots(Strength::Weak, &mut |address| match copier.header_of(address) {
+            None => address,
+            Some(header) if header & MOVED != 0 => header & !MOVED,
+            Some(_) => 0,
+        });
+
+        to.take(copier.free.start - start);
+        pinned.sort_by_key(|&(address, _, _)| address);
+        pinned.iter().for_each(|&(address, header, _)| set_header(address, header));
+        pinned.iter().map(|&(address, _, object)| address..address + object.size()).collect()
+    }
+
+    /// The first word of the object, unless `reference` is null, tagged or outside the old heap.
+    #[inline(always)]
+    fn header_of(&self, reference: usize) -> Option<usize> {
+        let is_inside = |space: &Range<usize>| reference.wrapping_sub(space.start) < space.len();
+        let is_old = is_inside(&self.from) || self.retained.iter().any(is_inside);
+        // SAFETY: `run` requires that such a reference is the start of an object.
+        (is_old && reference & 1 == 0).then(|| unsafe { *(reference as *const usize) })
+    }
+
+    #[inline(always)]
+    fn forward(&mut self, reference: usize) -> usize {
+        match self.header_of(reference) {
+            None => reference,
+            Some(header) if header & MOVED != 0 => header & !MOVED,
+            Some(header) => {
+                let (object, address) = (checked(reference, header), self.free.start);
+                let size = object.size();
+                if size > self.free.end - address {
+                    Fatal::BadObject(reference).exit();
+                }
+                self.free.start += size;
+                // SAFETY: those bytes of the new space were free until now.
+                unsafe { object.copy_to(address, size) };
+                set_header(reference, address | MOVED);
+                address
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn update_fields(&mut self, object: Object) {
+        // SAFETY: the slot is a word of a live object, and no other thread runs.
+        object.for_each_slot(|slot| unsafe { *slot = self.forward(*slot) });
+    }
+
+    /// Copies all that the objects from `next` on refer to. Taking `self` by value lets its fields
+    /// stay in registers.
+    #[inline(never)]
+    fn scan(self, mut next: usize) -> Self {
+        let mut copier = Self { ..self };
+        while next < copier.free.start {
+            // SAFETY: the new space holds nothing but copies, one behind the other.
+            let object = unsafe { Object::copied(next) };
+            next += object.size();
+            copier.update_fields(object);
+        }
+        copier
+    }
+}
+
+#[inline(always)]
+fn checked(address: usize, header: usize) -> Object {
+    // SAFETY: `header_of` has read the header there, and the object has not moved.
+    unsafe { Object::new(address, header) }.unwrap_or_else(|| Fatal::BadObject(address).exit())
+}
+
+#[inline(always)]
+fn set_header(address: usize, header: usize) {
+    // SAFETY: `header_of` has read a header there, and no other thread runs.
+    unsafe { *(address as *mut usize) = header };
+}

@@ -1,0 +1,114 @@
+//! Roots for a collector of the program's own, code that is compiled at run time, and deopt state.
+
+use std::{
+    cell::RefCell,
+    ffi::{CStr, CString, c_char, c_void},
+    ptr,
+};
+
+use gc_mlir_heap::contract::{Forward, Strength};
+
+use crate::{
+    lock,
+    pause::Pause,
+    roots::{Section, deopt, program},
+    threads::{anchor::with_anchor, while_attached},
+};
+
+thread_local! {
+    /// The pause that this thread has begun for its own collector.
+    static PAUSE: RefCell<Option<Pause>> = const { RefCell::new(None) };
+    /// Why this thread's latest section was refused.
+    static REFUSAL: RefCell<CString> = RefCell::default();
+}
+
+fn while_stopped(work: impl FnOnce()) {
+    if PAUSE.with_borrow(Option::is_some) {
+        return work();
+    }
+    while_attached(|thread| {
+        thread.while_safe(|| {
+            PAUSE.set(Some(Pause::begin()));
+            work();
+            PAUSE.take().expect("it has just begun").end(None);
+        })
+    });
+}
+
+/// # Safety
+///
+/// `work` must accept `data`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_stop_world(
+    work: unsafe extern "C" fn(*mut c_void),
+    data: *mut c_void,
+) {
+    // SAFETY: the caller gave the function together with its data.
+    while_stopped(|| unsafe { work(data) });
+}
+
+/// # Safety
+///
+/// `forward` must accept `data`, and return each object's address.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_update_roots(forward: Forward, data: *mut c_void) {
+    // SAFETY: the caller gave the function together with its data.
+    let forward = &mut |object| unsafe { forward(object, data) };
+    while_stopped(|| {
+        PAUSE.with_borrow(|pause| {
+            for strength in [Strength::Pinned, Strength::Strong, Strength::Weak] {
+                pause.as_ref().expect("it has begun").update_roots(strength, forward);
+            }
+        })
+    });
+}
+
+/// # Safety
+///
+/// `name` must be a C string, and the section must stay as it is until it is unregistered.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_register_section(
+    name: *const c_char,
+    start: usize,
+    size: usize,
+) -> *const c_char {
+    // SAFETY: the caller vouches for the name.
+    let section = Section::new(unsafe { CStr::from_ptr(name) }.to_bytes(), start..start + size);
+    // SAFETY: the caller vouches for the section. Being attached keeps a collection from running.
+    let register = |section| while_attached(|_| unsafe { lock(program()).register(section) });
+    match section.map_or(Ok(()), register) {
+        Ok(()) => ptr::null(),
+        Err(refusal) => REFUSAL.with_borrow_mut(|message| {
+            *message = CString::new(refusal.to_string()).unwrap_or_default();
+            message.as_ptr()
+        }),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_unregister_section(start: usize) {
+    while_attached(|_| lock(program()).unregister(start));
+}
+
+/// # Safety
+///
+/// `frame` must be writable, and so must `capacity` values at `values`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_read_frame(
+    depth: usize,
+    frame: *mut deopt::Summary,
+    values: *mut deopt::Value,
+    capacity: usize,
+) -> bool {
+    let mut take = |index, value| {
+        if index < capacity {
+            // SAFETY: the caller has room for it.
+            unsafe { values.add(index).write(value) };
+        }
+    };
+    // SAFETY: the anchor's frame is that of a caller of the closure.
+    let read = |anchor: &_| unsafe { lock(program()).read_frame((anchor, depth), &mut take) };
+    let summary = while_attached(|_| with_anchor(read)).unwrap_or_else(|fatal| fatal.exit());
+    // SAFETY: the caller has room for it.
+    summary.map(|summary| unsafe { frame.write(summary) }).is_some()
+}

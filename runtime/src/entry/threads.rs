@@ -1,0 +1,102 @@
+//! Attaching, spawning, joining, and native calls.
+
+use std::{arch::naked_asm, ffi::c_void, io, ptr};
+
+use gc_mlir_heap::contract::Strength;
+
+use crate::{
+    error::Fatal,
+    roots::handles::Handle,
+    threads::{self, Anchor, Caller, Thread, anchor::call_anchored},
+};
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_attach() {
+    threads::attach();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_detach() {
+    threads::detach();
+}
+
+/// What a new thread runs. The handle holds its argument, and then its result.
+struct Job {
+    body: extern "C" fn(usize) -> usize,
+    value: Handle,
+}
+
+/// `gc_mlir_thread` in the C header.
+struct Spawned {
+    id: libc::pthread_t,
+    value: Handle,
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_spawn(body: extern "C" fn(usize) -> usize, argument: usize) -> Box<Spawned> {
+    extern "C" fn run(job: *mut c_void) -> *mut c_void {
+        // SAFETY: this is the box below, which the other thread has given up.
+        let Job { body, value } = *unsafe { Box::from_raw(job.cast::<Job>()) };
+        threads::attach();
+        let argument = value.get();
+        value.set(0);
+        value.set(body(argument));
+        threads::detach();
+        ptr::null_mut()
+    }
+
+    Thread::require_running();
+    let value = Handle::new(argument, Strength::Strong);
+    let (mut id, job) = (0, Box::into_raw(Box::new(Job { body, value })));
+    // SAFETY: `id` is writable, and `run` gets the box that it expects.
+    match unsafe { libc::pthread_create(&raw mut id, ptr::null(), run, job.cast()) } {
+        0 => Box::new(Spawned { id, value }),
+        code => Fatal::NoThread(io::Error::from_raw_os_error(code)).exit(),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_join(spawned: Box<Spawned>) -> usize {
+    // SAFETY: owning the box means that nobody has joined the thread yet.
+    let join = || unsafe { libc::pthread_join(spawned.id, ptr::null_mut()) };
+    Thread::running(Caller::Any).while_safe(join);
+    // SAFETY: the only other user of the handle has ended.
+    unsafe { spawned.value.release() }
+}
+
+/// # Safety
+///
+/// `function` must accept `data`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_call_native(
+    function: unsafe extern "C" fn(*mut c_void) -> *mut c_void,
+    data: *mut c_void,
+) -> *mut c_void {
+    // SAFETY: the caller gave the function together with its data.
+    let call = || unsafe { function(data) };
+    match Thread::current().filter(|thread| !thread.is_safe()) {
+        Some(_) => Thread::running(Caller::Any).while_safe(call),
+        None => call(),
+    }
+}
+
+/// # Safety
+///
+/// The caller's frame and `count` objects at `pins` must last until `gc_mlir_leave_native` returns.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_enter_native(pins: *const usize, count: usize) {
+    unsafe extern "C" fn enter(pins: *mut c_void, count: usize, anchor: &Anchor) {
+        let pins: *const [usize] =
+            if count == 0 { &[] } else { ptr::slice_from_raw_parts(pins.cast(), count) };
+        // SAFETY: the caller of `gc_mlir_enter_native` vouches for its frame and for the list.
+        unsafe { Thread::running(Caller::Managed).enter_native(*anchor, pins) };
+    }
+    // Jumping leaves no frame, so the anchor is the caller's.
+    naked_asm!("lea rdx, [rip + {}]", "jmp {}", sym enter, sym call_anchored)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_leave_native() {
+    Thread::current().unwrap_or_else(|| Fatal::UnbalancedDetach.exit()).leave_native();
+}

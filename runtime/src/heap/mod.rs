@@ -1,7 +1,0 @@
-//! The bundled collector.
-
-mod object;
-mod semispace;
-mod space;
-
-pub use semispace::Semispace;

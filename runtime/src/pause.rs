@@ -1,0 +1,68 @@
+//! A time in which every thread is stopped, and a collector may update the roots.
+
+use std::time::{Duration, Instant};
+
+use gc_mlir_heap::{contract::Strength, may_be_object};
+
+use crate::{
+    error::Fatal,
+    lock,
+    roots::{Forward, handles, program},
+    statistics,
+    threads::{Thread, WORLD},
+};
+
+/// Proof that the world is stopped.
+pub struct Pause {
+    threads: Vec<Thread>,
+    start: Instant,
+    time_to_safepoint: Duration,
+}
+
+impl Pause {
+    /// Stops every thread, and takes away their buffers. The caller must be safe, or not attached.
+    pub fn begin() -> Self {
+        let mut start = Instant::now();
+        let threads = WORLD.stop(|| start = Instant::now());
+        let time_to_safepoint = start.elapsed();
+        threads.iter().for_each(|thread| _ = thread.buffer().take());
+        let refreshed = lock(program()).refresh();
+        refreshed.unwrap_or_else(|fatal| fatal.exit());
+        Self { threads, start, time_to_safepoint }
+    }
+
+    /// Passes each root of one strength through `forward`, and stores the answer. A derived pointer
+    /// moves as far as its base does.
+    pub fn update_roots(&self, strength: Strength, forward: Forward) {
+        let forward = &mut |reference| {
+            let moved = if may_be_object(reference) { forward(reference) } else { reference };
+            if strength == Strength::Pinned && moved != reference {
+                Fatal::MovedPin(reference).exit();
+            }
+            moved
+        };
+        // SAFETY: every thread that could use a handle is stopped.
+        unsafe { handles::update(strength, forward) };
+        match strength {
+            Strength::Strong => {
+                // SAFETY: these are all the attached threads, and they are stopped.
+                let updated = unsafe { lock(program()).update(&self.threads, forward) };
+                updated.unwrap_or_else(|fatal| fatal.exit());
+            }
+            Strength::Pinned => {
+                for thread in &self.threads {
+                    thread.for_each_pin(|object| _ = forward(object));
+                }
+            }
+            Strength::Weak => {}
+        }
+    }
+
+    /// Lets the threads go on. `copied` is how many bytes were moved, if this was a collection.
+    pub fn end(self, copied: Option<usize>) {
+        if let Some(copied) = copied {
+            statistics::record(copied, self.start.elapsed(), self.time_to_safepoint);
+        }
+        WORLD.resume();
+    }
+}

@@ -1,0 +1,119 @@
+//! The sections that matter to the runtime, in one file or in code that was compiled at run time.
+
+use std::{ops::Range, slice};
+
+use gc_mlir_heap::WORD;
+use gc_mlir_maps::{Format, StackMaps};
+
+use crate::{
+    collector::{self, Kind},
+    error::Fatal,
+};
+
+/// The version of the entries of `gc_mlir_collector`, and of the fast paths that they vouch for.
+const INTERFACE_VERSION: u32 = 1;
+/// An entry is that version, the collector's number, and a word that makes the linker take it.
+const MARK_SIZE: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    StackMaps(Format),
+    GlobalRoots,
+    /// One entry from each object, which says what collector it was built for.
+    Marks,
+}
+
+/// A section in memory.
+pub struct Section {
+    content: Content,
+    pub addresses: Range<usize>,
+}
+
+impl Section {
+    /// The section with this name, unless the runtime has no use for it.
+    pub fn new(name: &[u8], addresses: Range<usize>) -> Option<Self> {
+        let content = match name {
+            b"gc_mlir_roots" => Content::GlobalRoots,
+            b"gc_mlir_collector" => Content::Marks,
+            _ => Content::StackMaps(Format::of_section(name)?),
+        };
+        Some(Self { content, addresses }).filter(|section| !section.addresses.is_empty())
+    }
+}
+
+pub struct Unit {
+    name: String,
+    sections: Vec<Section>,
+    /// They are read when a frame of this code is first met. Until then another thread may still
+    /// be relocating them.
+    stack_maps: Option<StackMaps<'static>>,
+}
+
+impl Unit {
+    /// # Safety
+    ///
+    /// The sections must stay mapped for as long as the unit is used.
+    pub unsafe fn new(name: String, sections: Vec<Section>) -> Self {
+        Self { name, sections, stack_maps: None }
+    }
+
+    fn bytes(&self, content: Content) -> impl Iterator<Item = &'static [u8]> {
+        let sections = self.sections.iter().filter(move |section| section.content == content);
+        // SAFETY: `new` requires them to be mapped, and nothing that is made of them outlives this.
+        sections
+            .map(|it| unsafe { slice::from_raw_parts(it.addresses.start as _, it.addresses.len()) })
+    }
+
+    /// The address of each global root.
+    pub fn global_roots(&self) -> impl Iterator<Item = *mut usize> {
+        let sections = self.sections.iter().filter(|it| it.content == Content::GlobalRoots);
+        let words =
+            |it: &Section| (it.addresses.start..it.addresses.end & !(WORD - 1)).step_by(WORD);
+        sections.flat_map(words).map(|slot| slot as *mut usize)
+    }
+
+    pub fn stack_maps(&mut self) -> Result<&StackMaps<'static>, Fatal> {
+        if self.stack_maps.is_none() {
+            let mut maps = StackMaps::default();
+            for format in Format::ALL {
+                (self.bytes(Content::StackMaps(format)))
+                    .try_for_each(|bytes| maps.add_section(format, bytes))
+                    .map_err(|source| Fatal::BadStackMap { path: self.name.clone(), source })?;
+            }
+            self.stack_maps = Some(maps);
+        }
+        Ok(self.stack_maps.get_or_insert_default())
+    }
+
+    fn wrong_collector(&self, built_for: &str) -> Result<(), Fatal> {
+        let (path, linked) = (self.name.clone(), collector::linked().name());
+        Err(Fatal::WrongCollector { path, built_for: built_for.to_owned(), linked })
+    }
+
+    /// Refuses code that says it was built for another collector.
+    pub fn check_collector(&self) -> Result<(), Fatal> {
+        for mark in self.bytes(Content::Marks).flat_map(|bytes| bytes.chunks(MARK_SIZE)) {
+            let mut words = mark.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+            let built_for = match (words.next(), words.next()) {
+                (Some(INTERFACE_VERSION), Some(1)) => Kind::Semispace,
+                (Some(INTERFACE_VERSION), Some(2)) => Kind::Mmtk,
+                _ => return self.wrong_collector("a newer runtime"),
+            };
+            if built_for != collector::linked() {
+                return self.wrong_collector(built_for.name());
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a whole file that has managed code but names no collector, if that code would need
+    /// barriers.
+    pub fn check_barriers(&self) -> Result<(), Fatal> {
+        let has = |content| self.bytes(content).next().is_some();
+        let is_managed = Format::ALL.into_iter().any(|format| has(Content::StackMaps(format)));
+        match is_managed && !has(Content::Marks) && collector::linked() == Kind::Mmtk {
+            true => self.wrong_collector("a collector without barriers"),
+            false => Ok(()),
+        }
+    }
+}

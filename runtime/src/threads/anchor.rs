@@ -1,0 +1,57 @@
+//! Where a thread's stack is walked from while the thread goes on with something else.
+
+use std::{arch::naked_asm, ffi::c_void};
+
+/// A frame that is stopped in a call, with the registers that callees preserve. It stays good for
+/// as long as that frame lasts.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Anchor {
+    pub rbx: usize,
+    pub rbp: usize,
+    pub r12_to_r15: [usize; 4],
+    pub rsp: usize,
+    /// Zero if there is nothing to walk.
+    pub return_address: usize,
+}
+
+/// Takes two words of its own, and the anchor.
+pub type Anchored = unsafe extern "C" fn(*mut c_void, usize, &Anchor);
+
+/// Calls `function` with the anchor of the caller.
+///
+/// # Safety
+///
+/// `function` must accept `first` and `second`.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_anchored(first: *mut c_void, second: usize, function: Anchored) {
+    // The return address is on the stack already, so pushing the rest makes an `Anchor`.
+    naked_asm!(
+        ".cfi_startproc",
+        "lea rax, [rsp + 8]",
+        ".irp register, rax, r15, r14, r13, r12, rbp, rbx",
+        "push \\register",
+        ".cfi_adjust_cfa_offset 8",
+        ".endr",
+        "mov rax, rdx",
+        "mov rdx, rsp",
+        "call rax",
+        "add rsp, 56",
+        ".cfi_adjust_cfa_offset -56",
+        "ret",
+        ".cfi_endproc",
+    )
+}
+
+/// Runs `work` with an anchor that is good until it returns.
+pub fn with_anchor<T, F: FnOnce(&Anchor) -> T>(work: F) -> T {
+    unsafe extern "C" fn run<T, F: FnOnce(&Anchor) -> T>(job: *mut c_void, _: usize, at: &Anchor) {
+        // SAFETY: this is the pair below, which nothing else uses meanwhile.
+        let (work, result) = unsafe { &mut *job.cast::<(Option<F>, Option<T>)>() };
+        *result = work.take().map(|work| work(at));
+    }
+    let mut job = (Some(work), None);
+    // SAFETY: `run` gets the pair that it expects.
+    unsafe { call_anchored((&raw mut job).cast(), 0, run::<T, F>) };
+    job.1.expect("`run` has been called")
+}

@@ -1,0 +1,271 @@
+//! Attached threads, and their states.
+//!
+//! A thread is *running*, and may then touch the heap, or *safe*, and has then left an [`Anchor`]
+//! from which its stack can be walked. A native call makes it safe, and a callback from there makes
+//! it run again.
+
+pub mod anchor;
+mod handshake;
+mod mutator;
+mod sync;
+
+use std::{
+    cell::{Cell, RefCell},
+    ffi::c_void,
+    ptr::{self, NonNull},
+    sync::{
+        LazyLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+pub use anchor::Anchor;
+use gc_mlir_heap::contract::{Allocator, Buffer};
+use handshake::{Member, SAFE, STOP, World};
+use mutator::{DETACHED, Mutator, STRESS};
+
+use crate::{collector, error::Fatal, settings::Settings};
+
+/// Every attached thread.
+pub static WORLD: LazyLock<World<Thread>> = LazyLock::new(World::new);
+
+/// Its destructor detaches a thread that ends. Unlike that of a Rust thread-local, it does not run
+/// before the program's exit handlers.
+static AT_THREAD_EXIT: LazyLock<libc::pthread_key_t> = LazyLock::new(|| {
+    extern "C" fn forget(_: *mut c_void) {
+        if let Some(thread) = Thread::current() {
+            thread.remove();
+        }
+    }
+    let mut key = 0;
+    // SAFETY: `key` is writable, and the destructor ignores its argument.
+    assert_eq!(unsafe { libc::pthread_key_create(&raw mut key, Some(forget)) }, 0);
+    key
+});
+
+/// Who called the runtime.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// A safepoint, so that a stack without any managed frame proves that the maps are lost.
+    Managed,
+    /// Possibly native code.
+    Any,
+}
+
+/// What a safe thread leaves for a collector.
+#[derive(Clone, Copy)]
+struct Departure {
+    anchor: Anchor,
+    /// The objects that its native call was given. The list is in the anchor's frame.
+    pins: *const [usize],
+}
+
+impl Departure {
+    fn at(anchor: Anchor) -> Self {
+        Self { anchor, pins: &[] }
+    }
+}
+
+/// What [`attach`] has interrupted, and [`detach`] goes back to.
+enum Before {
+    Detached,
+    Running,
+    Safe(Departure),
+}
+
+struct State {
+    mutator: &'static Mutator,
+    departure: Cell<Departure>,
+    attachments: RefCell<Vec<Before>>,
+    caller: Cell<Caller>,
+    allocator: Cell<Allocator>,
+}
+
+/// An attached thread. It is good until that thread detaches.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Thread(NonNull<State>);
+
+// SAFETY: the thread uses its state only while it runs, and others only while it is stopped. The
+// handshake orders the two.
+unsafe impl Send for Thread {}
+
+impl Member for Thread {
+    fn word(&self) -> &AtomicU64 {
+        &self.state().mutator.poll
+    }
+}
+
+/// Lets the calling thread run managed code, whatever state it is in. Calls nest.
+pub fn attach() -> Thread {
+    let (thread, before) = match Thread::current() {
+        None => (Thread::add().0, Before::Detached),
+        Some(thread) if thread.is_safe() => {
+            WORLD.come_back(&thread);
+            (thread, Before::Safe(thread.state().departure.get()))
+        }
+        Some(thread) => (thread, Before::Running),
+    };
+    thread.state().attachments.borrow_mut().push(before);
+    thread
+}
+
+/// Undoes the latest [`attach`].
+pub fn detach() {
+    let thread = Thread::current().filter(|thread| !thread.is_safe());
+    let undone = thread.and_then(|it| Some((it, it.state().attachments.borrow_mut().pop()?)));
+    match undone.unwrap_or_else(|| Fatal::UnbalancedDetach.exit()) {
+        (thread, Before::Detached) => thread.remove(),
+        (thread, Before::Safe(departure)) => thread.depart(departure),
+        (_, Before::Running) => {}
+    }
+}
+
+/// Runs `work` as a running thread, for an entry point that any thread may call in any state.
+pub fn while_attached<T>(work: impl FnOnce(Thread) -> T) -> T {
+    if let Some(thread) = Thread::current().filter(|thread| !thread.is_safe()) {
+        thread.state().caller.set(Caller::Any);
+        return work(thread);
+    }
+    let thread = attach();
+    thread.state().caller.set(Caller::Any);
+    let result = work(thread);
+    detach();
+    result
+}
+
+impl Thread {
+    /// The calling thread, if it is attached.
+    pub fn current() -> Option<Self> {
+        Mutator::current().thread.get()
+    }
+
+    /// The calling thread, which holds references and may be about to stop.
+    pub fn running(caller: Caller) -> Self {
+        let thread = Self::require_running();
+        thread.state().caller.set(caller);
+        thread
+    }
+
+    /// The calling thread, which holds references. One that is alone need not have attached.
+    pub fn require_running() -> Self {
+        let thread = Self::current().unwrap_or_else(|| match Self::add() {
+            (thread, 0) => thread,
+            _ => Fatal::NotAttached.exit(),
+        });
+        if thread.is_safe() {
+            Fatal::InNativeCall.exit();
+        }
+        thread
+    }
+
+    fn state(&self) -> &State {
+        // SAFETY: the state is freed only by `remove`, once neither its thread nor a stopper has it.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// Attaches the calling thread. Also returns how many others there are.
+    #[cold]
+    fn add() -> (Self, usize) {
+        let mutator = Mutator::current();
+        let state = State {
+            mutator,
+            departure: Cell::new(Departure::at(Anchor::default())),
+            attachments: RefCell::default(),
+            caller: Cell::new(Caller::Any),
+            allocator: Cell::new(ptr::null_mut()),
+        };
+        let thread = Self(NonNull::from(Box::leak(Box::new(state))));
+        mutator.poll.store(if Settings::get().stress { STRESS } else { 0 }, Relaxed);
+        mutator.thread.set(Some(thread));
+        // SAFETY: the key exists. Any value but null makes its destructor run.
+        unsafe { libc::pthread_setspecific(*AT_THREAD_EXIT, thread.0.as_ptr().cast()) };
+        (thread, WORLD.add(thread))
+    }
+
+    fn remove(self) {
+        if self.is_safe() {
+            WORLD.come_back(&self);
+        }
+        collector::get().detach(self);
+        self.state().caller.set(Caller::Any);
+        self.depart(Departure::at(Anchor::default()));
+        WORLD.remove(&self);
+        // SAFETY: `add` leaked this box, and no stopper can find it any more.
+        let mutator = unsafe { Box::from_raw(self.0.as_ptr()) }.mutator;
+        mutator.thread.set(None);
+        mutator.buffer.take();
+        mutator.poll.store(DETACHED, Relaxed);
+    }
+
+    pub fn is_safe(self) -> bool {
+        self.word().load(Relaxed) & SAFE != 0
+    }
+
+    /// Waits for a collection, if another thread wants one, and says whether it has.
+    pub fn stop_if_asked(self) -> bool {
+        let is_asked = self.word().load(Relaxed) & STOP != 0;
+        is_asked.then(|| self.while_safe(|| ())).is_some()
+    }
+
+    fn depart(self, departure: Departure) {
+        self.state().departure.set(departure);
+        WORLD.become_safe(&self);
+    }
+
+    /// Runs `work`, which must not touch the heap, without holding up a collection.
+    pub fn while_safe<T>(self, work: impl FnOnce() -> T) -> T {
+        anchor::with_anchor(|&anchor| {
+            self.depart(Departure::at(anchor));
+            let result = work();
+            WORLD.come_back(&self);
+            result
+        })
+    }
+
+    /// Makes the thread safe until [`Self::leave_native`].
+    ///
+    /// # Safety
+    ///
+    /// The anchor's frame and the list of pins must last until that has returned.
+    pub unsafe fn enter_native(self, anchor: Anchor, pins: *const [usize]) {
+        self.depart(Departure { anchor, pins });
+    }
+
+    /// Waits for any collection to end, and lets the thread run again.
+    pub fn leave_native(self) {
+        if self.is_safe() {
+            return WORLD.come_back(&self);
+        }
+        // An exception has left a callback, which therefore never detached.
+        let mut attachments = self.state().attachments.borrow_mut();
+        while let Some(Before::Running) = attachments.pop() {}
+    }
+
+    /// The memory that compiled code allocates from.
+    pub fn buffer(&self) -> &Cell<Buffer> {
+        &self.state().mutator.buffer
+    }
+
+    /// The collector's state for this thread, or null.
+    pub fn allocator(&self) -> &Cell<Allocator> {
+        &self.state().allocator
+    }
+
+    /// Where the stack of a stopped thread is walked from, and who stopped there.
+    pub fn stack(self) -> (Anchor, Caller) {
+        (self.state().departure.get().anchor, self.state().caller.get())
+    }
+
+    /// Gives `visit` the objects that the native calls of a stopped thread were given.
+    pub fn for_each_pin(self, mut visit: impl FnMut(usize)) {
+        let attachments = self.state().attachments.borrow();
+        let outer = attachments.iter().filter_map(|before| match before {
+            Before::Safe(departure) => Some(*departure),
+            _ => None,
+        });
+        for departure in outer.chain([self.state().departure.get()]) {
+            // SAFETY: `enter_native` requires the list to last, and the call has not been left.
+            unsafe { &*departure.pins }.iter().copied().for_each(&mut visit);
+        }
+    }
+}
