@@ -9,7 +9,11 @@ use super::{
 use crate::{
     expand::bundled::append,
     place::PLACED,
-    program::{LLVM_STRATEGY, Program, STRATEGY, leaves::LLVM_LEAF, strategy_name},
+    program::{
+        LLVM_STRATEGY, Program, STRATEGY,
+        leaves::{INFERRED_LEAF, LLVM_LEAF},
+        strategy_name,
+    },
 };
 
 /// An array of all global roots, which the runtime finds by this name.
@@ -99,7 +103,7 @@ fn replace(old: Op, text: &str) {
 /// Puts what is left of the dialect's attributes into LLVM's spelling.
 fn respell_attributes(function: Op) {
     let context = function.context();
-    if function.attribute("gc.leaf").is_some() {
+    if function.attribute("gc.leaf").is_some() || function.attribute(INFERRED_LEAF).is_some() {
         let passed = function.inherent("passthrough").into_iter().flat_map(Attribute::elements);
         let passed: Vec<Attribute> = passed.chain([context.string(LLVM_LEAF)]).collect();
         function.set_attribute("passthrough", context.array(&passed));
@@ -111,7 +115,7 @@ fn respell_attributes(function: Op) {
         }
         _ => function.remove_attribute(LLVM_STRATEGY),
     }
-    for name in ["gc.leaf", PLACED, STRATEGY] {
+    for name in ["gc.leaf", INFERRED_LEAF, PLACED, STRATEGY] {
         function.remove_attribute(name);
     }
 }

@@ -144,6 +144,10 @@ pub fn has_deopt_bundle(call: Op) -> bool {
     bundles(call).iter().any(|bundle| bundle.0 == "deopt")
 }
 
+pub fn has_bundles(call: Op) -> bool {
+    !bundles(call).is_empty()
+}
+
 fn is_indirect(callee: Callee) -> bool {
     matches!(callee, Callee::Indirect(_))
 }

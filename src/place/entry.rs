@@ -10,13 +10,18 @@ use crate::{
     analysis::Node,
     expand::hoist_stack_slots,
     ir::{Kind, Kinds},
-    program::{CallClass, Function, Program, strategy::CallExemption},
+    program::{CallClass, Function, Program, direct_callee, leaves, strategy::CallExemption},
     verify::exposes_address,
 };
 
 /// The op in front of which the poll belongs. It may be a poll already.
 pub fn anchor<'c>(program: &Program<'c>, function: &Function<'c>, flow: &Flow<'c>) -> Op<'c> {
     let as_llvm = function.strategy.call_exemption == CallExemption::Dominating;
+    let is_inferred_leaf = |call| {
+        direct_callee(call)
+            .and_then(|symbol| program.symbol(symbol))
+            .is_some_and(leaves::is_inferred_leaf)
+    };
     let mut kinds = Kinds::default();
     let mut may_take_long = |op: Op<'c>| match kinds.of(op) {
         Kind::Statepoint | Kind::Poll | Kind::Alloc => true,
@@ -24,7 +29,7 @@ pub fn anchor<'c>(program: &Program<'c>, function: &Function<'c>, flow: &Flow<'c
         Kind::Call if program.calls.classify(op) != CallClass::Leaf => true,
         Kind::Call => match intrinsic_called_by(op) {
             Some(name) => name.starts_with("llvm.experimental.patchpoint"),
-            None => as_llvm,
+            None => as_llvm || is_inferred_leaf(op),
         },
         // A poll behind it would make the address stale.
         _ if exposes_address(&function.strategy, op) => true,

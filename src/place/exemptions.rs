@@ -2,20 +2,23 @@
 
 use gc_mlir_dialects::ir::{Op, Region};
 
-use super::{counted::trip_bounds, flow::Flow};
+use super::{
+    counted::{capped_trips, trip_bounds},
+    flow::Flow,
+};
 
 pub fn fits(trips: u128, width: u32) -> bool {
     u128::BITS - trips.leading_zeros() <= width
 }
 
-/// The most trips of a structured loop: its constant count, or failing that what its counter can
-/// count.
+/// The most trips of a structured loop: its constant count, or failing that a cap on its limit, or
+/// what its counter can count.
 pub fn structured_trips(looping: Op) -> Option<u128> {
     let by_type = || {
         let width = looping.loop_counter()?.ty().integer_width()?;
         Some(1u128.checked_shl(width)? - 1)
     };
-    looping.trip_count().map(u128::from).or_else(by_type)
+    looping.trip_count().map(u128::from).or_else(|| capped_trips(looping)).or_else(by_type)
 }
 
 /// Whether a structured loop is exempt.

@@ -1,9 +1,11 @@
 //! `--gc-place-safepoints`: decides where a thread may stop.
 //!
 //! Calls that may collect become pending statepoints, and `gc.poll` ops go at function entries and
-//! on loops. References stay plain values.
+//! on loops. References stay plain values. [`polls`] puts them in fixed places, as LLVM does,
+//! and [`bounded`] only where work would otherwise be unbounded.
 
 mod back_edges;
+mod bounded;
 pub mod calls;
 mod counted;
 mod deopt;
@@ -30,7 +32,7 @@ use crate::{
     expand::hooks,
     foreign,
     program::{
-        CallClass, Function, Program, Role,
+        CallClass, Function, Program, Role, leaves,
         strategy::{CallExemption, Hook, Strategy},
     },
 };
@@ -128,8 +130,10 @@ fn place_all(
 
     foreign::outline_allocations(root)?;
     let mut placements = Vec::new();
-    for program in Program::all_or_warn(root)? {
-        let outcomes = program.map_functions(|f| place(&program, f, settings(&f.strategy)));
+    for mut program in Program::all_or_warn(root)? {
+        let polled = bounded::place(&mut program, &settings);
+        let outcomes =
+            program.map_functions(|f| place(&program, f, settings(&f.strategy), polled.get(&f.op)));
         let mut errors = Vec::new();
         for (function, outcome) in program.functions.iter().zip(outcomes) {
             match outcome {
@@ -147,10 +151,12 @@ fn place_all(
     Ok(placements)
 }
 
+/// Marks the calls of a function. Unless it has been `polled` already, it gets the [`polls`] too.
 fn place<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     settings: Settings,
+    polled: Option<&Placement<'c>>,
 ) -> Outcome<'c, Placement<'c>> {
     if function.role == Role::Hook {
         return Ok(Placement { skipped: Some("a strategy inlines it"), ..Placement::default() });
@@ -168,7 +174,11 @@ fn place<'c>(
         }
     }
 
-    let placed = lowered || function.op.attribute(PLACED).is_some();
+    if let Some(placement) = polled {
+        return Ok(Placement { calls_marked, ..placement.clone() });
+    }
+    let placed =
+        lowered || leaves::is_inferred_leaf(function.op) || function.op.attribute(PLACED).is_some();
     let skipped = match function.role {
         Role::Leaf => Some("it is a leaf"),
         Role::PollHelper => Some("the poll function calls it"),

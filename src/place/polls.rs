@@ -1,4 +1,6 @@
-//! Inserts polls into one function, whose calls have been marked.
+//! Inserts polls into one function, whose calls have been marked: one at its entry, and one on each
+//! back edge that is not exempt. LLVM's strategies promise those places, and a front end that
+//! supplies deopt state for polls must know them.
 
 use cranelift_entity::SecondaryMap;
 use gc_mlir_dialects::ir::{Block, Builder, NewOp, Op, Region};
@@ -152,7 +154,7 @@ impl<'c> Placer<'c> {
 }
 
 /// An edge of an invoke, or of a jump to an address, must end where it does.
-fn can_split(branch: Op, successor: usize) -> bool {
+pub fn can_split(branch: Op, successor: usize) -> bool {
     let is_fixed = match branch.name().as_str() {
         "gc.invoke" | "llvm.indirectbr" => true,
         "llvm.invoke" => successor == 1,

@@ -10,13 +10,15 @@ pub enum Verdict {
     Polled,
     /// It repeats at most this often.
     Counted(u128),
+    /// It became two loops. The inner one repeats at most this often, and the outer one polls.
+    Stripped(u128),
     /// Every trip reaches a call or a poll.
     Stops,
 }
 
 impl Verdict {
     pub fn is_polled(self) -> bool {
-        self == Self::Polled
+        matches!(self, Self::Polled | Self::Stripped(_))
     }
 
     /// Why the loop has a poll, or has none.
@@ -24,16 +26,23 @@ impl Verdict {
         match self {
             Self::Polled => "it may run long without reaching a safepoint".to_owned(),
             Self::Counted(trips) => format!("it repeats at most {trips} times"),
+            Self::Stripped(trips) => {
+                format!("it is counted but long, so it polls every {trips} trips")
+            }
             Self::Stops => "every trip has a safepoint".to_owned(),
         }
     }
 }
 
 /// What was done to one function.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Placement<'c> {
     pub calls_marked: usize,
     pub entry_polls: usize,
+    /// Whether it is an inferred leaf.
+    pub is_leaf: bool,
+    /// Whether the work that it does is too little to need an entry poll.
+    pub is_bounded: bool,
     /// Every new poll, the entry's included.
     pub polls: Vec<Op<'c>>,
     pub loops: Vec<(Location<'c>, Verdict)>,
@@ -45,6 +54,10 @@ impl Placement<'_> {
     pub fn why_no_entry_poll(&self) -> Option<String> {
         match self.skipped {
             Some(reason) => Some(format!("{reason}, so it gets no polls at all")),
+            None if self.is_leaf => {
+                Some("it is a short leaf: it cannot collect, and soon returns".to_owned())
+            }
+            None if self.is_bounded => Some("it soon returns, or reaches another poll".to_owned()),
             None => (self.entry_polls == 0).then(|| "the input has a poll there".to_owned()),
         }
     }
@@ -63,6 +76,7 @@ pub fn report(placements: &[(Op, Placement)]) -> String {
                     counted += 1;
                     format!("exempt, since it repeats at most {trips} times")
                 }
+                Verdict::Stripped(trips) => format!("strip-mined, with a poll every {trips} trips"),
                 Verdict::Stops => {
                     stopping += 1;
                     "exempt, since every trip has a safepoint".to_owned()
@@ -78,6 +92,7 @@ pub fn report(placements: &[(Op, Placement)]) -> String {
         (total(|placed| placed.polls.len() - placed.entry_polls), "loop polls"),
         (counted, "loops exempt by their trip count"),
         (stopping, "loops exempt by a safepoint on every trip"),
+        (total(|placed| placed.is_leaf.into()), "leaves inferred"),
     ] {
         let count: usize = count;
         _ = writeln!(text, "{count:8} {what}");

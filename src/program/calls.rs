@@ -45,10 +45,15 @@ impl<'c> Calls<'c> {
         if name.starts_with("llvm.experimental.gc.statepoint") {
             self.statepoint_intrinsics.insert(symbol);
         } else if leaves::is_declared_leaf(function)
+            || leaves::is_inferred_leaf(function)
             || (body_of(function).is_none() && leaves::is_known_leaf(function, name))
         {
             self.leaves.insert(symbol);
         }
+    }
+
+    pub fn add_leaf(&mut self, symbol: Attribute<'c>) {
+        self.leaves.insert(symbol);
     }
 
     pub fn is_leaf(&self, symbol: Attribute<'c>) -> bool {

@@ -10,6 +10,9 @@ use super::directives;
 /// LLVM's spelling of `gc.leaf`, in a function's `passthrough` list.
 pub const LLVM_LEAF: &str = "gc-leaf-function";
 
+/// Marks a function that placement has found to be a leaf.
+pub const INFERRED_LEAF: &str = "gc.inferred_leaf";
+
 /// The attributes that do not hold for a function or a call that collects.
 pub const COLLECTION_BREAKS: [&str; 3] = ["memory", "nofree", "nosync"];
 
@@ -30,6 +33,17 @@ const COLLECTING_INTRINSICS: [&str; 4] = [
 pub fn is_declared_leaf(op: Op) -> bool {
     op.attribute("gc.leaf").is_some()
         || directives::entries(op).any(|entry| passthrough_key(entry) == Some(LLVM_LEAF))
+}
+
+pub fn is_inferred_leaf(function: Op) -> bool {
+    function.attribute(INFERRED_LEAF).is_some()
+}
+
+/// Whether `op` is an `llvm.call_intrinsic` that may collect.
+pub fn calls_collecting_intrinsic(op: Op) -> bool {
+    op.is("llvm.call_intrinsic")
+        && op.inherent("intrin").and_then(Attribute::as_str).is_some_and(is_collecting_intrinsic)
+        && !is_declared_leaf(op)
 }
 
 /// The name of an entry of `passthrough`, which is a string or a pair of strings.

@@ -7,7 +7,7 @@ use super::subject::{Step, Subject};
 use crate::{
     diagnostic::Diagnostic,
     ir::Kind,
-    program::{CallClass, Function, Role},
+    program::{CallClass, Function, Role, leaves},
 };
 
 /// The first op at which the function may collect. A tail call may, though it needs no roots.
@@ -22,7 +22,7 @@ pub fn first_safepoint<'c>(subject: &Subject<'_, 'c>) -> Option<Op<'c>> {
 /// The callers of a leaf have no roots, so it must not collect at `safepoint`.
 pub fn collecting_leaf<'c>(function: &Function<'c>, safepoint: Op<'c>) -> Option<Diagnostic<'c>> {
     let help = "do not declare it a leaf, or declare what it calls a leaf too";
-    (function.role == Role::Leaf)
+    (function.role == Role::Leaf || leaves::is_inferred_leaf(function.op))
         .then(|| broken_promise(function.op, "a leaf function may collect", help, safepoint))
 }
 
@@ -35,7 +35,8 @@ fn broken_promise<'c>(
 ) -> Diagnostic<'c> {
     let error = Diagnostic::error(leaf.location(), message, help)
         .with_note(safepoint.location(), "objects may move here");
-    if leaf.attribute("gc.leaf").is_some() { error } else { error.only_warn() }
+    let is_ours = leaf.attribute("gc.leaf").is_some() || leaves::is_inferred_leaf(leaf);
+    if is_ours { error } else { error.only_warn() }
 }
 
 /// The calls that are marked as leaves though their callee, which comes with each, is none.

@@ -10,6 +10,7 @@ mod calls;
 mod cycles;
 mod flow;
 mod horizon;
+mod inferred;
 mod slots;
 mod stale;
 mod subject;
@@ -55,6 +56,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
             faults.extend(safepoint.and_then(|safepoint| collecting_leaf(function, safepoint)));
             (faults, safepoint.map(|op| (function.op, op)), calls::marked_as_leaves(&subject))
         });
+        findings.extend(inferred::check(&program));
         let safepoints: HashMap<_, _> = outcomes.iter().filter_map(|outcome| outcome.1).collect();
         for (faults, _, marked) in outcomes {
             findings.extend(faults);

@@ -29,12 +29,10 @@ llvm.func @self_loop(%again: i1) {
   llvm.return
 }
 
-// CHECK-LABEL: @each_latch_polls
-// CHECK: ^bb2:
+// CHECK-LABEL: @latches_share_a_poll
+// CHECK: ^bb1:
 // CHECK-NEXT: gc.poll
-// CHECK: ^bb3:
-// CHECK-NEXT: gc.poll
-func.func @each_latch_polls(%which: i1) {
+func.func @latches_share_a_poll(%which: i1) {
   cf.br ^header
 ^header:
   cf.cond_br %which, ^left, ^right

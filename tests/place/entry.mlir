@@ -3,10 +3,8 @@
 
 func.func private @work()
 
-// CHECK-LABEL: @straight_line_polls_once
-// CHECK: gc.poll
-// CHECK-NEXT: return
-func.func @straight_line_polls_once(%object: !gc.ref) -> i1 {
+// CHECK-LABEL: @short_leaf_does_not_poll
+func.func @short_leaf_does_not_poll(%object: !gc.ref) -> i1 {
   %absent = gc.is_null %object : !gc.ref
   return %absent : i1
 }
@@ -19,6 +17,55 @@ func.func @straight_line_polls_once(%object: !gc.ref) -> i1 {
 func.func @poll_precedes_the_first_call() {
   call @poll_precedes_the_first_call() : () -> ()
   call @work() : () -> ()
+  return
+}
+
+// CHECK-LABEL: @base_case_does_not_poll
+// CHECK: } else {
+// CHECK-NEXT: gc.poll
+func.func @base_case_does_not_poll(%done: i1) {
+  scf.if %done {
+  } else {
+    func.call @base_case_does_not_poll(%done) : (i1) -> ()
+    func.call @base_case_does_not_poll(%done) : (i1) -> ()
+  }
+  return
+}
+
+// All its callers are known, and they poll for it.
+// CHECK-LABEL: @private_helper(
+func.func private @private_helper() {
+  call @work() : () -> ()
+  return
+}
+
+// CHECK-LABEL: @helper_of_unknown_callers
+// CHECK-NEXT: gc.poll
+func.func private @helper_of_unknown_callers() {
+  call @work() : () -> ()
+  return
+}
+
+// CHECK-LABEL: @exported_caller
+// CHECK: gc.poll
+// CHECK-NEXT: gc.statepoint @private_helper
+func.func @exported_caller() -> (() -> ()) {
+  %address = constant @helper_of_unknown_callers : () -> ()
+  call @private_helper() : () -> ()
+  return %address : () -> ()
+}
+
+// CHECK-LABEL: @ping(
+func.func private @ping() {
+  call @pong() : () -> ()
+  return
+}
+
+// One poll is enough for a cycle of calls.
+// CHECK-LABEL: @pong() attr
+// CHECK-NEXT: gc.poll
+func.func private @pong() {
+  call @ping() : () -> ()
   return
 }
 

@@ -1,17 +1,17 @@
 // Which loops go without a poll. In each run, every poll is one that a line below asks for.
 //
 // RUN: gc-mlir-opt %s --gc-place-safepoints=no-entry \
-// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,OVER16
+// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,UNKNOWN,OVER16
 // RUN: sed 's/= "gc-mlir"/= "statepoint-example"/' %s | gc-mlir-opt --gc-place-safepoints=no-entry \
 // RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,ARMS
 // RUN: gc-mlir-opt %s --gc-place-safepoints='no-entry counted-loop-trip-width=32' \
-// RUN:   | FileCheck %s --implicit-check-not=gc.poll
+// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,UNKNOWN
 // RUN: sed 's/= "gc-mlir"/= "patient"/' %s | gc-mlir-opt --gc-place-safepoints=no-entry \
-// RUN:   | FileCheck %s --implicit-check-not=gc.poll
+// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,UNKNOWN
 // RUN: gc-mlir-opt %s --gc-place-safepoints='no-entry no-call' \
-// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,OVER16,ARMS,CALL
+// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,UNKNOWN,OVER16,ARMS,CALL
 // RUN: gc-mlir-opt %s --gc-place-safepoints='no-entry all-backedges' \
-// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,OVER16,ARMS,CALL,SHORT
+// RUN:   | FileCheck %s --implicit-check-not=gc.poll --check-prefixes=CHECK,UNKNOWN,OVER16,ARMS,CALL,SHORT
 
 module attributes {gc.strategy = "gc-mlir"} {
 
@@ -20,6 +20,13 @@ func.func private @work()
 func.func private @leaf() attributes {gc.leaf}
 func.func private @gc.safepoint_poll() {
   call @work() : () -> ()
+  return
+}
+
+// CHECK-LABEL: @polling
+// CHECK-NEXT: gc.poll
+func.func private @polling() {
+  gc.poll
   return
 }
 
@@ -63,6 +70,16 @@ func.func @counter_of_32_bits(%from: i32, %to: i32, %step: i32) {
 func.func @call_on_every_trip() {
   cf.br ^loop
 ^loop:
+  call @polling() : () -> ()
+  cf.br ^loop
+}
+
+// It may be a short leaf of another module.
+// CHECK-LABEL: @call_of_an_unknown_function
+// UNKNOWN: gc.poll
+func.func @call_of_an_unknown_function() {
+  cf.br ^loop
+^loop:
   call @work() : () -> ()
   cf.br ^loop
 }
@@ -81,7 +98,7 @@ func.func @leaf_call_does_not_count() {
 func.func @call_on_one_arm(%count: index, %which: i1) {
   affine.for %index = 0 to %count {
     scf.if %which {
-      func.call @work() : () -> ()
+      func.call @polling() : () -> ()
     }
   }
   return
@@ -95,10 +112,10 @@ func.func @calls_on_both_arms(%which: i1) {
 ^loop:
   cf.cond_br %which, ^left, ^right
 ^left:
-  call @work() : () -> ()
+  call @polling() : () -> ()
   cf.br ^latch
 ^right:
-  call @work() : () -> ()
+  call @polling() : () -> ()
   cf.br ^latch
 ^latch:
   cf.br ^loop
@@ -109,9 +126,9 @@ func.func @calls_on_both_arms(%which: i1) {
 func.func @calls_on_both_structured_arms(%count: index, %which: i1) {
   affine.for %index = 0 to %count {
     scf.if %which {
-      func.call @work() : () -> ()
+      func.call @polling() : () -> ()
     } else {
-      func.call @work() : () -> ()
+      func.call @polling() : () -> ()
     }
   }
   return

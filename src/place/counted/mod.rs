@@ -7,14 +7,16 @@
 //! The search starts from each branch, not from each loop, and every question has a fixed amount of
 //! fuel. So the time is linear however deeply loops nest. Whatever is not understood has no bound.
 
+mod countdown;
 mod counter;
 mod facts;
 mod range;
 mod terms;
 
+pub use countdown::Countdown;
 use counter::{Counter, Limit};
 use facts::{Facts, Operand, Test};
-use gc_mlir_dialects::ir::Value;
+use gc_mlir_dialects::ir::{Op, Value};
 use hashbrown::HashMap;
 use range::{Range, Sign};
 use smallvec::SmallVec;
@@ -33,11 +35,38 @@ const MOST_ENTRANCES: usize = 8;
 
 /// For each counted back edge, how often it can be taken before its loop is left.
 pub fn trip_bounds(flow: &Flow) -> HashMap<Edge, u128> {
+    with_loops(flow, bounds)
+}
+
+/// [`trip_bounds`], and the loops that can be strip-mined, by their back edges.
+pub fn bounds_and_countdowns<'c>(
+    flow: &Flow<'c>,
+) -> (HashMap<Edge, u128>, HashMap<Edge, Countdown<'c>>) {
+    with_loops(flow, |loops| {
+        let countdowns = flow.graph.edges().filter_map(|edge| loops.countdown(edge));
+        (bounds(loops), countdowns.collect())
+    })
+}
+
+/// The most trips of an `scf.for` that counts up to the lesser of a constant and something else, as
+/// a strip does.
+pub fn capped_trips(looping: Op) -> Option<u128> {
+    let [lower, upper] =
+        looping.is("scf.for").then(|| [0, 1].map(|n| uncopied(looping.operand(n))))?;
+    let Term::Binary(Operator::Minimum(Sign::Unsigned), _, cap) = Term::of(upper) else {
+        return None;
+    };
+    u128::try_from(constant(cap)?).ok().filter(|_| constant(lower) >= Some(0))
+}
+
+fn with_loops<'c, R>(flow: &Flow<'c>, work: impl FnOnce(&Loops<'_, 'c>) -> R) -> R {
     let tree = DominatorTree::new(&flow.graph);
     let dominates = tree.dominance();
-    let facts = Facts::new(flow, &dominates);
-    let loops = Loops::new(&facts);
-    let mut bounds = HashMap::new();
+    work(&Loops::new(&Facts::new(flow, &dominates)))
+}
+
+fn bounds(loops: &Loops) -> HashMap<Edge, u128> {
+    let (facts, flow, mut bounds) = (loops.facts, loops.facts.flow, HashMap::new());
     for test in &facts.tests {
         let Some(variable) = loops.variable_in(test.left, &mut Fuel::new()) else { continue };
         let latch = flow.graph.source(variable.back_edge);
