@@ -68,10 +68,10 @@ struct GcInliner : DialectInlinerInterface {
   explicit GcInliner(Dialect *dialect) : DialectInlinerInterface(dialect) {}
 
   // An op means something else under another strategy, and a landing pad under
-  // another personality.
+  // another personality. Slots are numbered within one function.
   bool isLegalToInline(Operation *op, Region *destination, bool,
                        IRMapping &) const override {
-    return !isa<InvokeOp>(op) &&
+    return !isa<InvokeOp, SpillOp, RootSlotOp>(op) &&
            strategyName(op->getParentRegion()) == strategyName(destination);
   }
 

@@ -85,7 +85,7 @@ template <typename Statepoint> LogicalResult verifyStatepoint(Statepoint op) {
   if (!op.getHasDeopt() && !op.getDeopt().empty())
     return op.emitOpError() << "has deopt operands but no has_deopt" << help
                             << "add that attribute";
-  if (op.getPending() && !op.getLive().empty())
+  if (op.getPending() && (!op.getLive().empty() || op.getSlots()))
     return op.emitOpError() << "is pending, so it cannot have a live list"
                             << help << "remove `pending` or the list";
 
@@ -280,9 +280,9 @@ LogicalResult StrategyOp::verify() {
   if (alignment < 8 || alignment > 4096 || !llvm::isPowerOf2_64(alignment))
     return emitOpError() << "has alignment " << int64_t(alignment) << help
                          << "use a power of two from 8 to 4096";
-  if (getRoots() && *getRoots() != "relocates")
+  if (getRoots() && !llvm::is_contained({"cheapest", "frames", "relocates"}, *getRoots()))
     return emitOpError() << "has unknown root form " << getRootsAttr() << help
-                         << "use \"relocates\"";
+                         << "use \"cheapest\", \"frames\" or \"relocates\"";
   return success();
 }
 

@@ -277,6 +277,16 @@ unsafe extern "C" {
     pub fn gcExportLlvm(module: MlirOperation, context: LLVMContextRef) -> LLVMModuleRef;
 }
 
+// shim/Parts.cpp
+unsafe extern "C" {
+    pub fn gcLoadPart(
+        bitcode: MlirStringRef,
+        context: LLVMContextRef,
+        shares: *const crate::llvm::Share,
+        owns_variables: bool,
+    ) -> LLVMModuleRef;
+}
+
 // shim/Target.cpp
 unsafe extern "C" {
     pub fn gcLLVMFunctionResult(ty: MlirType) -> MlirType;

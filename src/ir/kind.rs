@@ -26,7 +26,11 @@ pub enum Kind {
     Fetch,
     /// `llvm.alloca`
     StackSlot,
-    /// Adds an offset to its first operand.
+    /// `gc.spill` or `gc.root_slot`, which fills a numbered slot.
+ Frame,
+ /// `gc.reload`
+ Reload,
+ /// Adds an offset to its first operand.
     Offset,
     /// Gives its operand another name or type.
     Cast,
@@ -59,6 +63,8 @@ impl Kind {
             "llvm.cmpxchg" => Self::Store(2),
             "llvm.extractvalue" | "llvm.va_arg" | "memref.load" => Self::Fetch,
             "llvm.alloca" => Self::StackSlot,
+ "gc.spill" | "gc.root_slot" => Self::Frame,
+ "gc.reload" => Self::Reload,
             "gc.derive" | "llvm.getelementptr" => Self::Offset,
             "gc.bitcast"
             | "gc.ssa_copy"

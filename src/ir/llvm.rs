@@ -37,6 +37,10 @@ pub trait BuildLlvm<'c> {
     /// `pointer` plus a fixed number of bytes.
     fn fixed_offset(self, pointer: Value<'c>, bytes: u32) -> Value<'c>;
     fn store(self, value: Value<'c>, address: Value<'c>, attributes: &[(&str, Attribute<'c>)]);
+    /// The address of the word at `index` in an array.
+    fn word_of(self, array: Value<'c>, index: u32) -> Value<'c>;
+    /// An integer, as an unsigned one of 64 bits.
+    fn as_word(self, integer: Value<'c>) -> Value<'c>;
     /// The same pointer, in a way that no optimiser sees through.
     fn opaque_copy(self, pointer: Value<'c>) -> Value<'c>;
     /// The pointer in the first lane of a vector, or the value itself if it is none.
@@ -83,6 +87,24 @@ impl<'c> BuildLlvm<'c> for Builder<'c> {
             attributes,
             ..NewOp::named("llvm.store")
         });
+    }
+
+    fn word_of(self, array: Value<'c>, index: u32) -> Value<'c> {
+        let context = self.context();
+        let attributes = [
+            ("rawConstantIndices", context.i32_array(&[index as i32])),
+            ("elem_type", context.integer_type(64).to_attribute()),
+        ];
+        self.value_with("llvm.getelementptr", &[array], &attributes, array.ty())
+    }
+
+    fn as_word(self, integer: Value<'c>) -> Value<'c> {
+        let word = self.context().integer_type(64);
+        match integer.ty().integer_width() {
+            Some(..=63) => self.value("llvm.zext", &[integer], word),
+            Some(65..) => self.value("llvm.trunc", &[integer], word),
+            _ => integer,
+        }
     }
 
     fn opaque_copy(self, pointer: Value<'c>) -> Value<'c> {

@@ -6,6 +6,7 @@ pub mod directives;
 pub mod layout;
 pub mod leaves;
 pub mod strategy;
+pub mod words;
 
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use hashbrown::{HashMap, HashSet};
 use layout::ObjectLayout;
 use strategy::{Hook, Strategy};
 
-use crate::diagnostic::{Diagnostic, Outcome, report};
+use crate::{diagnostic::{Diagnostic, Outcome, report}, expand::bundled};
 
 /// The attribute that names the strategy of a function or a module.
 pub const STRATEGY: &str = "gc.strategy";
@@ -58,7 +59,9 @@ pub struct Program<'c> {
     /// The managed functions, in the order of the text.
     pub functions: Vec<Function<'c>>,
     pub calls: Calls<'c>,
-    symbols: HashMap<Attribute<'c>, Op<'c>>,
+    /// The functions that the strategies' hooks call.
+ hook_callees: HashSet<Attribute<'c>>,
+ symbols: HashMap<Attribute<'c>, Op<'c>>,
     layouts: HashMap<Attribute<'c>, ObjectLayout>,
 }
 
@@ -143,7 +146,8 @@ impl<'c> Program<'c> {
             module,
             functions: Vec::new(),
             calls: Calls::new(module.context()),
-            symbols: HashMap::new(),
+            hook_callees: HashSet::new(),
+ symbols: HashMap::new(),
             layouts: HashMap::new(),
         };
         let mut definitions = Vec::new();
@@ -195,7 +199,9 @@ impl<'c> Program<'c> {
         };
         let hooks = named(&Hook::ALL);
         let mut helpers = named(&[Hook::Poll]);
-        let mut open: Vec<Op> = helpers.iter().copied().collect();
+        let hook_callees = hooks.iter().flat_map(|hook| hook.descendants()).filter_map(direct_callee);
+ self.hook_callees = hook_callees.collect();
+ let mut open: Vec<Op> = helpers.iter().copied().collect();
         while let Some(function) = open.pop() {
             let callees = function.descendants().filter_map(direct_callee);
             let callees = callees.filter_map(|symbol| self.symbol(symbol));
@@ -215,6 +221,18 @@ impl<'c> Program<'c> {
     /// The op that defines a symbol.
     pub fn symbol(&self, symbol: Attribute<'c>) -> Option<Op<'c>> {
         self.symbols.get(&symbol).copied()
+    }
+
+    /// Whether a statepoint rarely runs: it is the slow path of a poll or an allocation, or its
+    /// callee is `cold`.
+    pub fn is_slow_path(&self, statepoint: Op<'c>) -> bool {
+        let Some(callee) = statepoint.inherent("callee").filter(|_| statepoint.is("gc.statepoint")) else {
+            return false;
+        };
+        let is_cold = |entry| leaves::passthrough_key(entry) == Some("cold");
+        self.hook_callees.contains(&callee)
+            || [Hook::Poll, Hook::Allocate].iter().any(|&hook| callee.as_str() == Some(&bundled::slow_path(hook)))
+            || self.symbol(callee).is_some_and(|callee| directives::entries(callee).any(is_cold))
     }
 
     /// The layout that a verified op names.

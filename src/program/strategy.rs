@@ -23,6 +23,39 @@ pub enum CallExemption {
     OnEveryPath,
 }
 
+/// How a function tells the collector where its references are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RootForm {
+    /// For each function and each statepoint, whichever of the others costs less.
+    Cheapest,
+    /// A reference is stored in the frame once, and loaded again where it is used.
+    Frames,
+    /// Each statepoint lists the references that live across it, and gives them new names.
+    Relocates,
+}
+
+impl RootForm {
+    /// Its name in an option or a strategy.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cheapest => "cheapest",
+            Self::Frames => "frames",
+            Self::Relocates => "relocates",
+        }
+    }
+}
+
+impl std::str::FromStr for RootForm {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let mut all = [Self::Cheapest, Self::Frames, Self::Relocates].into_iter();
+        let unknown = || format!("unknown root form \"{name}\": use cheapest, frames or relocates");
+        all.find(|form| form.name() == name).ok_or_else(unknown)
+    }
+}
+
 /// A function that gc-mlir inlines in place of an op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Hook {
@@ -75,6 +108,7 @@ pub struct Strategy<'c> {
     hooks: [Option<Provider<'c>>; Hook::ALL.len()],
     /// Object sizes are multiples of this.
     pub alignment: u32,
+    pub roots: RootForm,
     pub null_survives: bool,
     pub undef_survives: bool,
     pub constants_move: bool,
@@ -97,7 +131,8 @@ impl<'c> Strategy<'c> {
             call_exemption: CallExemption::OnEveryPath,
             hooks: [Some(Provider::Bundled), Some(Provider::Bundled), None, None],
             alignment: 8,
-            null_survives: true,
+            roots: RootForm::Relocates,
+ null_survives: true,
             undef_survives: true,
             constants_move: false,
             null_is_never_derived: false,
@@ -116,6 +151,7 @@ impl<'c> Strategy<'c> {
             call_exemption: CallExemption::Dominating,
             hooks: [poll, allocate, None, None],
             null_is_never_derived: true,
+ roots: RootForm::Relocates,
             ..ours
         })
     }
@@ -147,7 +183,8 @@ impl<'c> Strategy<'c> {
                 .unwrap_or(parent.counted_loop_trip_width),
             hooks: Hook::ALL.map(|kind| hook(kind).or(parent.hook(kind))),
             alignment: number("alignment").unwrap_or(parent.alignment),
-            null_survives: flag("null_survives").unwrap_or(parent.null_survives),
+            roots: text("roots").and_then(|name| name.parse().ok()).unwrap_or(parent.roots),
+ null_survives: flag("null_survives").unwrap_or(parent.null_survives),
             undef_survives: flag("undef_survives").unwrap_or(parent.undef_survives),
             constants_move: flag("constants_move").unwrap_or(parent.constants_move),
             ..parent

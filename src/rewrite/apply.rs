@@ -223,7 +223,7 @@ impl<'c> Editor<'_, 'c> {
         }
     }
 
-    /// Erases the pointers that are now recomputed at all their uses, each before its operand.
+    /// Erases the pointers that are now recomputed at all their uses.
     fn erase_replaced_originals(&self) {
         let recomputed = self.plan.values.values().filter_map(|entry| match entry {
             (Subject::Value(value), Recipe::Recompute { .. } | Recipe::RecomputeAfter { .. }) => {
@@ -231,14 +231,7 @@ impl<'c> Editor<'_, 'c> {
             }
             _ => None,
         });
-        let mut recomputed: Vec<_> = recomputed.collect();
-        recomputed.sort_unstable();
-        recomputed.dedup();
-        let originals = recomputed.into_iter().rev().map(|value| self.handles.values[value]);
-        originals
-            .filter(|value| !value.is_used())
-            .filter_map(Value::defining_op)
-            .for_each(Op::erase);
+        self.handles.erase_unused(recomputed.collect());
     }
 
     fn extend_live_list(&self, group: &[(Site, New)]) {

@@ -2,13 +2,15 @@
 //!
 //! Afterwards no reference that is defined before a statepoint is used after it. For each function,
 //! [`prepare`] and [`aggregates`] normalise; [`scan`] takes a [`snapshot`]; [`epochs`], [`bases`],
-//! [`remat`] and [`plan`] decide, without MLIR; and [`apply`] edits.
+//! [`remat`] and [`plan`] decide, without MLIR; and [`apply`] edits. [`stack`] and [`frame`] see to
+//! the roots that stay in the stack frame.
 
 mod aggregates;
 mod apply;
 mod bases;
 mod dump;
 mod epochs;
+mod frame;
 mod intrinsics;
 pub mod lifetimes;
 mod options;
@@ -19,6 +21,7 @@ mod refusals;
 mod remat;
 mod scan;
 mod snapshot;
+mod stack;
 mod strip;
 
 use bases::Bases;
@@ -28,6 +31,7 @@ use gc_mlir_dialects::{
     pass::{Invocation, Pass, Reported},
 };
 use hashbrown::HashMap;
+use frame::Framer;
 use intrinsics::RuntimeFunction;
 use lifetimes::Lifetimes;
 use options::Options;
@@ -39,7 +43,7 @@ use crate::{
     diagnostic::{Diagnostic, Outcome, report},
     expand, foreign,
     ir::Cfg,
-    program::{Function, Program},
+    program::{Function, Program, strategy::RootForm},
     verify,
 };
 
@@ -52,7 +56,7 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(invocation: &Invocation) -> Result<(), Reported> {
-    let options = Options::of(invocation);
+    let options = Options::of(invocation)?;
     foreign::outline_allocations(invocation.module)?;
     let programs = Program::all_or_warn(invocation.module)?;
     for program in programs.iter().filter(|program| !program.functions.is_empty()) {
@@ -70,9 +74,11 @@ pub fn again<'c>(program: &Program<'c>) -> Result<Vec<Diagnostic<'c>>, Reported>
     Ok(findings.into_iter().flat_map(|findings| findings.diagnostics).collect())
 }
 
-/// Rewrites as the pass does by default, and returns what crosses each statepoint.
+/// Rewrites with relocates, and returns what crosses each statepoint.
 pub fn explain<'c>(program: &Program<'c>) -> Result<HashMap<Op<'c>, Lifetimes<'c>>, Reported> {
-    let mut findings = rewrite_program(program, &Options { explain: true, ..Options::default() })?;
+    // The same references are live in any form, and relocates name each of them.
+ let options = Options { explain: true, roots: Some(RootForm::Relocates), ..Options::default() };
+ let mut findings = rewrite_program(program, &options)?;
     report(findings.iter_mut().flat_map(|findings| findings.diagnostics.drain(..)))?;
     Ok(findings.into_iter().flat_map(|findings| findings.lifetimes).collect())
 }
@@ -112,29 +118,41 @@ struct Rewriter<'a, 'c> {
 impl<'c> Rewriter<'_, 'c> {
     fn rewrite(&self, function: &Function<'c>, findings: &mut Findings<'c>) -> Outcome<'c> {
         let Findings { diagnostics, called, lifetimes } = findings;
-        let preparer = Preparer { program: self.program, function, options: self.options, called };
-        let (slot, has_aggregates) = preparer.run(self.lowering)?;
-        if has_aggregates {
+        let preparer = Preparer { program: self.program, function, options: self.options, called, has_pending: false };
+        let prepared = preparer.run(self.lowering)?;
+        if prepared.has_aggregates {
             let (cfg, order) = Cfg::pruned(function.body);
             aggregates::split(&function.strategy, &cfg, &order);
         }
-        if let Some(first) = self.relocate(function, diagnostics, lifetimes)? {
+        let mut framer = None;
+        if prepared.has_pending {
+            if prepared.has_frame {
+                frame::dissolve(function);
+            }
+            let form = self.options.roots.unwrap_or(function.strategy.roots);
+            let first_slot = stack::root(function, form, &prepared.memories, diagnostics);
+            let (program, remat) = (self.program, self.options.remat);
+            framer = (!self.options.clobber).then_some(Framer { program, function, form, remat, first_slot });
+        }
+        if let Some(first) = self.relocate(function, framer, diagnostics, lifetimes)? {
             diagnostics.extend(verify::collecting_leaf(function, first));
-            diagnostics.extend(slot.map(|slot| refusals::stack_slot(function, slot, first)));
+            
             diagnostics.extend(verify::stale_addresses(self.program, function));
         }
         // Every statepoint is finished now, so this clobbers whatever the first round missed.
         if self.options.clobber {
-            self.relocate(function, &mut Vec::new(), lifetimes)?;
+            self.relocate(function, None, &mut Vec::new(), lifetimes)?;
         }
         Ok(())
     }
 
-    /// Repairs every stale use, and returns the first statepoint.
+    /// Repairs every stale use, and returns the first statepoint. What the `framer` leaves gets
+ /// relocates.
     fn relocate(
         &self,
         function: &Function<'c>,
-        diagnostics: &mut Vec<Diagnostic<'c>>,
+ framer: Option<Framer<'_, 'c>>,
+ diagnostics: &mut Vec<Diagnostic<'c>>,
         lifetimes: &mut HashMap<Op<'c>, Lifetimes<'c>>,
     ) -> Outcome<'c, Option<Op<'c>>> {
         let (cfg, order) = Cfg::pruned(function.body);
@@ -143,6 +161,10 @@ impl<'c> Rewriter<'_, 'c> {
         let (snapshot, handles) = scanner.scan(&order)?;
 
         let bases = Bases::new(&snapshot);
+        if framer.map_or(Ok(false), |framer| framer.run(&cfg, (&snapshot, &handles), &bases))? {
+            handles.finish();
+            return self.relocate(function, None, diagnostics, lifetimes);
+        }
         diagnostics.extend(refusals::escapes(&handles, &bases));
         diagnostics.extend(refusals::unknown_escapes(&snapshot, &handles));
         let first = handles.sites.values().next().map(|site| site.op);
@@ -165,8 +187,7 @@ impl<'c> Rewriter<'_, 'c> {
 
         let statepoints = handles.sites.values().filter_map(|site| Statepoint::of(site.op));
         statepoints.filter(|s| s.is_pending()).for_each(|rootless| rootless.set_live(&[]));
-        let unused = handles.provisional.into_iter().filter(|op| !op.result().is_used());
-        unused.for_each(Op::erase);
+        handles.finish();
         Ok(first)
     }
 }

@@ -1,11 +1,11 @@
 //! The options of `--gc-rewrite`.
 
-use gc_mlir_dialects::pass::{Invocation, OptionKind, PassOption};
+use gc_mlir_dialects::pass::{Invocation, OptionKind, PassOption, Reported};
 
 use super::{
     dump::Dumps,
-    remat::{Remat, RematPlace},
-};
+    remat::{Remat, RematPlace}, };
+use crate::{diagnostic::Diagnostic, program::strategy::RootForm};
 
 const DEFAULT_REMAT_THRESHOLD: u32 = 6;
 
@@ -35,7 +35,14 @@ const PRINT_LIVESET_SIZE: PassOption =
 const PRINT_BASE_POINTERS: PassOption =
     flag("print-base-pointers", "Print the base of each reference that a statepoint relocates");
 
+const ROOTS: PassOption = PassOption {
+    name: "roots",
+    kind: OptionKind::Text,
+    description: "Report roots as cheapest, frames or relocates, whatever the strategy says",
+};
+
 pub const ALL: &[PassOption] = &[
+ ROOTS,
     REMAT_THRESHOLD,
     NO_REMAT_AT_USES,
     REQUIRE_DEOPT,
@@ -46,7 +53,9 @@ pub const ALL: &[PassOption] = &[
 ];
 
 pub struct Options {
-    pub remat: Remat,
+    /// In place of each strategy's own.
+ pub roots: Option<RootForm>,
+ pub remat: Remat,
     pub require_deopt: bool,
     pub clobber: bool,
     pub dumps: Dumps,
@@ -57,8 +66,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let remat = Remat { threshold: DEFAULT_REMAT_THRESHOLD, place: RematPlace::AtUses };
-        Self {
-            remat,
+        Self { roots: None, remat,
             require_deopt: false,
             clobber: false,
             dumps: Dumps::default(),
@@ -68,8 +76,10 @@ impl Default for Options {
 }
 
 impl Options {
-    pub fn of(invocation: &Invocation) -> Self {
-        Self {
+    pub fn of(invocation: &Invocation) -> Result<Self, Reported> {
+ let roots = invocation.text(&ROOTS).map(|name| name.parse()).transpose();
+ let refuse = |reason: String| Diagnostic::error(invocation.module.location(), reason, "correct the option `roots`");
+ Ok(Self { roots: roots.map_err(refuse)?,
             remat: Remat {
                 threshold: invocation.number(&REMAT_THRESHOLD).unwrap_or(DEFAULT_REMAT_THRESHOLD),
                 place: match invocation.flag(&NO_REMAT_AT_USES) {
@@ -82,9 +92,6 @@ impl Options {
             dumps: Dumps {
                 live_lists: invocation.flag(&PRINT_LIVESET),
                 sizes: invocation.flag(&PRINT_LIVESET_SIZE),
-                bases: invocation.flag(&PRINT_BASE_POINTERS),
-            },
-            explain: false,
-        }
+                bases: invocation.flag(&PRINT_BASE_POINTERS), }, explain: false, })
     }
 }

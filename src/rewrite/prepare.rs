@@ -3,13 +3,14 @@
 
 use gc_mlir_dialects::{
     gc::Statepoint,
-    ir::{Attribute, Block, Builder, Op, StructuredLowering, Value},
+    ir::{Block, Builder, Op, StructuredLowering, Value},
 };
 
 use super::{
     intrinsics::{self, Intrinsic, RuntimeCalls, RuntimeFunction},
     options::Options,
     origins::is_masked_load,
+ stack::{self, Memory},
     strip,
 };
 use crate::{
@@ -25,37 +26,51 @@ pub struct Preparer<'a, 'c> {
     pub function: &'a Function<'c>,
     pub options: &'a Options,
     pub called: &'a mut Vec<RuntimeFunction<'c>>,
+ pub has_pending: bool,
+}
+
+/// What the later steps have to do for a function.
+#[derive(Default)]
+pub struct Prepared<'c> {
+    /// Its stack memory with references.
+    pub memories: Vec<Memory<'c>>,
+    pub has_aggregates: bool,
+    /// Whether any statepoint has no roots yet.
+    pub has_pending: bool,
+    /// Whether an earlier rewrite has given it slots.
+    pub has_frame: bool,
 }
 
 impl<'c> Preparer<'_, 'c> {
-    /// Returns a stack slot that holds a reference, if there is one, and whether any value is an
-    /// aggregate.
-    pub fn run(mut self, lowering: &StructuredLowering<'c>) -> Outcome<'c, (Option<Op<'c>>, bool)> {
+    pub fn run(mut self, lowering: &StructuredLowering<'c>) -> Outcome<'c, Prepared<'c>> {
         let (strategy, calls) = (&*self.function.strategy, &self.program.calls);
         let mut kinds = Kinds::default();
-        let (mut safepoints, mut others) = (Vec::new(), Vec::new());
-        let (mut slot, mut has_regions) = (None, false);
+        let (mut safepoints, mut others, mut allocas) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut found, mut has_regions) = (Prepared::default(), false);
+ found.memories.extend(Memory::of_arguments(self.function));
         let is_aggregate = |value: Value| value.ty().is_llvm_aggregate();
-        let mut has_aggregates =
+        found.has_aggregates =
             self.function.body.blocks().flat_map(Block::arguments).any(is_aggregate);
         for op in self.function.op.descendants() {
             has_regions |= op.has_regions();
-            has_aggregates = has_aggregates || op.results().any(is_aggregate);
+            found.has_aggregates = found.has_aggregates || op.results().any(is_aggregate);
             let kind = kinds.of(op);
             strip::op(strategy, op, kind);
             match kind {
                 Kind::Statepoint => safepoints.push(op),
                 Kind::Call if calls.classify(op) == CallClass::Safepoint => safepoints.push(op),
                 Kind::Call | Kind::Other | Kind::Cast | Kind::Lanes => others.push(op),
-                Kind::StackSlot if slot.is_none() => {
-                    let ty = op.inherent("elem_type").and_then(Attribute::as_type);
-                    slot = ty.is_some_and(|ty| strategy.holds_reference(ty)).then_some(op);
-                }
+                Kind::StackSlot => allocas.push(op),
+ Kind::Frame => found.has_frame = true,
                 _ => {}
             }
         }
         others.into_iter().try_for_each(|op| self.other_op(op))?;
         safepoints.into_iter().try_for_each(|op| self.safepoint(op))?;
+ for alloca in allocas {
+   stack::unmark_object(alloca);
+   found.memories.extend(Memory::of_alloca(self.function, alloca));
+ }
 
         if has_regions {
             let is_safepoint = |op| match kinds.of(op) {
@@ -70,7 +85,7 @@ impl<'c> Preparer<'_, 'c> {
             };
             structured::flatten(lowering, self.function, is_safepoint, yields)?;
         }
-        Ok((slot, has_aggregates))
+        Ok(Prepared { has_pending: self.has_pending, ..found })
     }
 
     fn other_op(&mut self, op: Op<'c>) -> Outcome<'c> {
@@ -109,7 +124,8 @@ impl<'c> Preparer<'_, 'c> {
         if !statepoint.is_pending() {
             return Ok(());
         }
-        let intrinsic = Intrinsic::of(op);
+        self.has_pending = true;
+ let intrinsic = Intrinsic::of(op);
         if self.options.require_deopt && !statepoint.has_deopt() {
             return self.without_deopt_state(statepoint, intrinsic);
         }

@@ -1,12 +1,13 @@
 //! Diagnostics for code that a moving collector cannot be right about.
 
 use cranelift_entity::SecondaryMap;
-use gc_mlir_dialects::ir::{Attribute, Op, Type};
+use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
 
 use super::{
     bases::Bases,
     plan::{Doubt, MOST_VALUES, Plan, Recipe},
     scan::Handles,
+    stack::Obstacle,
     snapshot::{Origin, Ref, Snapshot},
 };
 use crate::{
@@ -118,13 +119,38 @@ pub fn lowered_statepoints<'c>(plan: &Plan, handles: &Handles<'c>) -> Outcome<'c
     Ok(())
 }
 
-/// A slot is no root, so a reference in it goes stale at any safepoint of the function.
-pub fn stack_slot<'c>(function: &Function<'c>, slot: Op<'c>, safepoint: Op<'c>) -> Diagnostic<'c> {
-    let message = "a reference in a stack slot is not updated when its object moves";
-    let help = "keep it in an SSA value (--sroa and --mem2reg do that), or in an object";
-    let error = Diagnostic::error(slot.location(), message, help)
+/// Stack memory that is no root, so that a reference in it goes stale at `safepoint`.
+pub fn stack_memory<'c>(
+    function: &Function<'c>,
+    address: Value<'c>,
+    safepoint: Op<'c>,
+    obstacle: Obstacle,
+) -> Diagnostic<'c> {
+    let (reason, help) = match obstacle {
+        Obstacle::Life => (
+            "it is not the same memory on every way to a safepoint",
+            "allocate it in the entry block, or between llvm.stacksave and llvm.stackrestore",
+        ),
+        Obstacle::Format => (
+            "LLVM's stack maps describe only a fixed slot of one reference",
+            "give each reference an alloca of its own, or use the strategy \"gc-mlir\"",
+        ),
+        Obstacle::Layout => (
+            "its references are not aligned, or lie too far apart",
+            "align them to 8 bytes, and keep them in the first 512 KiB of a struct",
+        ),
+    };
+    let message = format!("this stack memory holds references, but cannot be a root: {reason}");
+    let error = Diagnostic::error(address.location(), message, help)
         .with_note(safepoint.location(), "objects may move here");
-    unless_llvm_accepts(function, slot.result().ty(), error)
+    unless_llvm_accepts(function, address.ty(), error)
+}
+
+/// A runtime that was written for LLVM's own rewriter has never met one.
+pub fn direct_location(slot: Value<'_>) -> Diagnostic<'_> {
+    let message = "this slot goes into the stack map as a Direct location";
+    let help = "the runtime must update the reference in it; the bundled one does";
+    Diagnostic::error(slot.location(), message, help).only_warn()
 }
 
 /// Writable globals of the LLVM dialect that hold references, which the bundled runtime cannot

@@ -56,6 +56,12 @@ impl Chains {
         Self { chains, remat }
     }
 
+    /// What is live in place of `value`: the start of the cheap chain that its uses compute it by.
+    pub fn root(&self, value: Ref) -> Ref {
+        let sources = std::iter::successors(Some(value), |&link| self.source(link, RematPlace::AtUses, 1));
+        sources.last().unwrap_or(value)
+    }
+
     /// What to compute `value` from, if `copies` of its chain at such a place are cheap.
     pub fn source(&self, value: Ref, place: RematPlace, copies: u32) -> Option<Ref> {
         let Chain { last_operand, cost, length } = self.chains[value];

@@ -53,6 +53,21 @@ pub struct Handles<'c> {
     pub provisional: Vec<Op<'c>>,
 }
 
+impl Handles<'_> {
+    /// Erases the ops of those `values` that have lost their uses, each before its operand.
+    pub fn erase_unused(&self, mut values: Vec<Ref>) {
+        values.sort_unstable();
+        values.dedup();
+        let values = values.into_iter().rev().map(|value| self.values[value]);
+        values.filter(|value| !value.is_used()).filter_map(Value::defining_op).for_each(Op::erase);
+    }
+
+    /// Erases the provisional relocates that nothing has come to use.
+    pub fn finish(self) {
+        self.provisional.into_iter().filter(|op| !op.result().is_used()).for_each(Op::erase);
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
     Plain,

@@ -1,10 +1,10 @@
-//! Checks that each relocate names the true base of its derived pointer.
+//! Checks that each relocate, spill and distance names the true base of its pointer.
 //!
 //! This infers no base. It tries to refute the claim "b is the base of d" by stepping back through
 //! both definitions, the later one first. A claim that comes up again around a loop is taken to
 //! hold, and one fails when every way to argue for it has a part that fails.
 
-use gc_mlir_dialects::{gc::Relocate, ir::Value};
+use gc_mlir_dialects::{gc::Relocate, ir::{Op, Value}};
 use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
@@ -49,19 +49,30 @@ struct Checker<'a, 'c> {
 }
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
-    let (checker, relocates) = Checker::new(subject, ages);
-    let stated = |relocate: &Relocate<'c>| {
-        let [base, derived] = [relocate.base_index(), relocate.derived_index()];
-        (relocate.statepoint().live(base), relocate.statepoint().live(derived))
+    let (checker, claimants) = Checker::new(subject, ages);
+    let stated = |&op: &Op<'c>| match Relocate::of(op) {
+        Some(relocate) => {
+            let [base, derived] = [relocate.base_index(), relocate.derived_index()];
+            (relocate.statepoint().live(base), relocate.statepoint().live(derived))
+        }
+        None => (op.operand(0), op.operand(op.operand_count() - 1)),
     };
-    let refuted = checker.refute(relocates.iter().map(stated));
+    let refuted = checker.refute(claimants.iter().map(stated));
 
     // A wrong base is handed down a chain of statepoints. The first of them is the one to show.
     let wrong =
-        relocates.iter().find(|relocate| refuted.contains(&checker.normal(stated(relocate))));
-    let report = wrong.map(|relocate| {
-        let (base, derived) = stated(relocate);
+        claimants.iter().find(|op| refuted.contains(&checker.normal(stated(op))));
+    let report = wrong.map(|op| {
+        let (base, derived) = stated(op);
         let (message, help) = match base == derived {
+            _ if op.is("gc.spill") => (
+                "this spills a derived pointer as if it were a base",
+                "spill its object, and keep its gc.distance from that",
+            ),
+            _ if op.is("gc.distance") => (
+                "this measures a pointer from a base that is not its own",
+                "name the object that it is derived from",
+            ),
             true => (
                 "this relocates a derived pointer as if it were a base",
                 "list its object too, and name that with `base`",
@@ -71,7 +82,7 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
                 "name the object that it is derived from",
             ),
         };
-        let error = Diagnostic::error(relocate.op().location(), message, help)
+        let error = Diagnostic::error(op.location(), message, help)
             .with_note(derived.location(), "the pointer is defined here");
         if base == derived {
             error
@@ -83,14 +94,22 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
 }
 
 impl<'a, 'c> Checker<'a, 'c> {
-    fn new(subject: &'a Subject<'a, 'c>, ages: &'a Ages<'c>) -> (Self, Vec<Relocate<'c>>) {
+    fn new(subject: &'a Subject<'a, 'c>, ages: &'a Ages<'c>) -> (Self, Vec<Op<'c>>) {
         let (uncast, roots, inputs, tested) = Default::default();
         let mut checker = Self { subject, ages, uncast, roots, inputs, tested };
-        let (mut relocates, mut tested) = (Vec::new(), Vec::new());
+        let (mut claimants, mut tested) = (Vec::new(), Vec::new());
         for step in subject.steps() {
             let op = step.op;
             match step.kind {
-                Kind::Relocate => relocates.extend(Relocate::of(op)),
+                Kind::Relocate => claimants.push(op),
+                Kind::Frame if op.is("gc.spill") => claimants.push(op),
+                Kind::Other if op.is("gc.distance") => claimants.push(op),
+                // As far as bases go, it is another name for what was spilled.
+                Kind::Reload if let Some(spill) = op.operand(0).defining_op() => {
+                    let (base, root) = checker.normal((spill.operand(0), spill.operand(0)));
+                    checker.uncast.insert(op.result(), base);
+                    checker.roots.insert(op.result(), root);
+                }
                 Kind::Cast | Kind::Offset
                     if op.results().len() == 1
                         && checker.is_scalar(op.result())
@@ -129,8 +148,8 @@ impl<'a, 'c> Checker<'a, 'c> {
                 tested.extend(checker.making(value).sources());
             }
         }
-        (checker, relocates)
-    }
+        (checker, claimants)
+ }
 
     fn is_scalar(&self, value: Value<'c>) -> bool {
         self.subject.function.strategy.is_reference(value.ty())

@@ -64,7 +64,7 @@ fn fault<'c>(ages: &Ages<'c>, Step { op, kind, horizon, .. }: Step<'c>) -> Optio
     let is_cast_away =
         kind == Kind::Cast && op.results().any(|result| ages.time_of(result).is_none());
     match op.name().as_str() {
-        "gc.is_null" => None,
+        "gc.is_null" | "gc.reload" | "gc.root_slot" => None,
         "llvm.extractvalue" if ages.time_of(op.result()).is_none() => None,
         "gc.equal" | "llvm.icmp" => faulty_comparison([age(op.operand(0))?, age(op.operand(1))?]),
         name if name.starts_with("llvm.intr.dbg.") => None,

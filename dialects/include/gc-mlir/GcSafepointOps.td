@@ -21,7 +21,8 @@ class Gc_CollectingCall<string mnemonic, string edges, list<Trait> traits = []>
     OptionalAttr<I64Attr>:$id,
     OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$patch_bytes,
     OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<3>]>>:$flags,
-    OptionalAttr<DictionaryAttr>:$call_attrs);
+    OptionalAttr<DictionaryAttr>:$call_attrs,
+    OptionalAttr<DenseI32ArrayAttr>:$slots);
   let results = (outs Gc_TokenType:$token);
   let assemblyFormat = [{
     custom<Callee>($callee, $callee_value) `` `(` $args `)`
@@ -29,6 +30,7 @@ class Gc_CollectingCall<string mnemonic, string edges, list<Trait> traits = []>
     `` custom<Deopt>($has_deopt, $deopt, type($deopt))
     (`transition` `(` $transition^ `:` type($transition) `)`)?
     (`live` `(` $live^ `:` type($live) `)`)?
+    (`slots` $slots^)?
   }] # edges # [{
     attr-dict `:`
     custom<Signature>(ref($callee_value), type($callee_value), type($args),
@@ -43,8 +45,9 @@ def Gc_StatepointOp : Gc_CollectingCall<"statepoint", ""> {
     Calls a symbol or a function value. `live` lists the references that are
     needed afterwards, and `gc.relocate` gives their new addresses. While the
     statepoint is `pending` that list has not been worked out yet, and
-    references are still plain values. `call_attrs` keeps the attributes of the
-    call that the statepoint stands for.
+    references are still plain values. `slots` lists the slots of the frame that
+    hold roots. `call_attrs` keeps the attributes of the call that the statepoint
+    stands for.
   }];
 }
 

@@ -48,6 +48,20 @@ impl<'c> Statepoint<'c> {
         self.0.operand(self.positions(Segment::Live).start + index)
     }
 
+    /// The numbers of the frame's slots that hold roots.
+    pub fn slots(self) -> impl Iterator<Item = u32> {
+        let listed = self.0.inherent("slots").into_iter();
+        listed.flat_map(Attribute::i32_elements).map(i32::cast_unsigned)
+    }
+
+    /// Replaces the list of slots.
+    pub fn set_slots(self, slots: impl IntoIterator<Item = u32>) {
+        match &Vec::from_iter(slots.into_iter().map(u32::cast_signed))[..] {
+            [] => self.0.remove_attribute("slots"),
+            slots => self.0.set_attribute("slots", self.0.context().i32_array(slots)),
+        }
+    }
+
     /// What is called.
     pub fn callee(self) -> Callee<'c> {
         let direct = self.0.inherent("callee");

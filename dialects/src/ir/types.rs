@@ -94,6 +94,11 @@ impl<'c> Type<'c> {
         mlir!(mlirTypeIsALLVMStructType(self.raw)) || self.array_length().is_some()
     }
 
+    /// Whether this is an LLVM struct without padding.
+    pub fn is_packed_struct(self) -> bool {
+        mlir!(mlirTypeIsALLVMStructType(self.raw)) && mlir!(mlirLLVMStructTypeIsPacked(self.raw))
+    }
+
     /// The length of an LLVM array.
     pub fn array_length(self) -> Option<usize> {
         usize::try_from(mlir!(gcArrayLength(self.raw))).ok()

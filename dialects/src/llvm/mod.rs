@@ -2,6 +2,7 @@
 
 mod faults;
 mod import;
+mod parts;
 
 use std::{
     ffi::{CStr, CString, c_char, c_void},
@@ -11,8 +12,9 @@ use std::{
 
 pub use faults::{exit_on_crash, exit_on_fatal_errors};
 pub use import::{Finding, Imported, disassemble, import, place_behind_debug_info};
+pub use parts::{Bitcode, FunctionOutline, Share};
 use llvm_sys::{
-    LLVMDiagnosticSeverity, LLVMThreadLocalMode,
+    LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity, LLVMThreadLocalMode,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
     core::*,
     error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage},
@@ -52,6 +54,18 @@ unsafe fn take_message(message: *mut c_char) -> String {
         LLVMDisposeMessage(message);
         text
     }
+}
+
+/// # Safety
+///
+/// `first` must be null or live, `next` must step along its list, and the list must keep its members.
+unsafe fn list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
+    let present = |member: *mut T| (!member.is_null()).then_some(member);
+    // SAFETY: the caller vouches for the list.
+    std::iter::successors(present(first), move |&member| present(unsafe { next(member) }))
 }
 
 /// The back end for x86-64 Linux. It emits position-independent code.
@@ -186,19 +200,35 @@ impl Module {
     pub fn require_unwind_tables(&mut self) {
         const NAME: &str = "uwtable";
         const ASYNCHRONOUS: u64 = 2;
-        // SAFETY: the module is live, and the loop stops at the end of its list of functions.
+        // SAFETY: the module is live, and the name comes with its length.
         unsafe {
             let kind = LLVMGetEnumAttributeKindForName(NAME.as_ptr().cast(), NAME.len());
             let attribute = LLVMCreateEnumAttribute(self.context, kind, ASYNCHRONOUS);
-            let mut function = LLVMGetFirstFunction(self.module);
-            while !function.is_null() {
-                if LLVMIsDeclaration(function) == 0 {
-                    let index = llvm_sys::LLVMAttributeFunctionIndex;
-                    LLVMAddAttributeAtIndex(function, index, attribute);
-                }
-                function = LLVMGetNextFunction(function);
+            for function in self.functions().filter(|&function| LLVMIsDeclaration(function) == 0) {
+                LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
             }
         }
+    }
+
+    /// Takes `optnone` from each function that has the string attribute `marker`.
+    pub fn allow_optimisation_of(&mut self, marker: &str) {
+        const NAME: &str = "optnone";
+        let (index, length) = (LLVMAttributeFunctionIndex, marker.len() as u32);
+        // SAFETY: the module is live, and both names come with their lengths.
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(NAME.as_ptr().cast(), NAME.len());
+            for function in self.functions() {
+                let mark = LLVMGetStringAttributeAtIndex(function, index, marker.as_ptr().cast(), length);
+                if !mark.is_null() {
+                    LLVMRemoveEnumAttributeAtIndex(function, index, kind);
+                }
+            }
+        }
+    }
+
+    fn functions(&self) -> impl Iterator<Item = LLVMValueRef> {
+        // SAFETY: the module is live, and these two functions walk one list of it.
+        unsafe { list(LLVMGetFirstFunction(self.module), LLVMGetNextFunction) }
     }
 
     /// Runs a pipeline, written as for `opt -passes`.

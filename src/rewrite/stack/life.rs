@@ -1,0 +1,166 @@
+//! At which statepoints a piece of stack memory exists.
+//!
+//! Its life starts at its alloca or at a lifetime marker, and ends at a marker or where the stack is
+//! restored. The collector must not read it outside its life, when other data may have its place.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Op, Value},
+};
+use hashbrown::HashMap;
+
+use crate::{
+    analysis::{DominatorTree, Node},
+    ir::{Cfg, constant_integer},
+};
+
+pub const START: &str = "llvm.intr.lifetime.start";
+const END: &str = "llvm.intr.lifetime.end";
+
+/// The lifetime markers of the memory at `address`.
+pub fn markers(address: Value<'_>) -> impl Iterator<Item = Op<'_>> {
+    address.uses().map(|(user, _)| user).filter(|user| user.is(START) || user.is(END))
+}
+
+pub enum Life {
+    /// It has a fixed size, and can be given the function's whole run.
+    Whole,
+    /// It exists at the statepoints with these indices, and at no others.
+    Scoped(Vec<usize>),
+}
+
+impl Life {
+    pub fn statepoints(&self, timeline: &Timeline) -> Vec<usize> {
+        match self {
+            Self::Whole => (0..timeline.statepoints.len()).collect(),
+            Self::Scoped(statepoints) => statepoints.clone(),
+        }
+    }
+}
+
+/// What the memory may be at one place, as a set.
+type States = u8;
+const ABSENT: States = 1;
+/// Allocated, but outside its markers.
+const DORMANT: States = 2;
+const LIVE: States = 4;
+
+/// The ops of a function that matter to the lives of its stack memory.
+pub struct Timeline<'a, 'c> {
+    cfg: &'a Cfg<'c>,
+    dominators: DominatorTree,
+    events: SecondaryMap<Node, Vec<Op<'c>>>,
+    /// The block of each of them, and its position among that block's.
+    places: HashMap<Op<'c>, (Node, usize)>,
+    pub statepoints: Vec<Statepoint<'c>>,
+    indices: HashMap<Op<'c>, usize>,
+}
+
+impl<'a, 'c> Timeline<'a, 'c> {
+    pub fn new(cfg: &'a Cfg<'c>) -> Self {
+        let (events, places, statepoints, indices) = Default::default();
+        let dominators = DominatorTree::new(&cfg.graph);
+        let mut timeline = Self { cfg, dominators, events, places, statepoints, indices };
+        let names = ["llvm.alloca", "llvm.intr.stackrestore", "llvm.intr.stacksave", START, END];
+        for (node, block) in &cfg.blocks {
+            for op in block.ops() {
+                if let Some(statepoint) = Statepoint::of(op) {
+                    timeline.indices.insert(op, timeline.statepoints.len());
+                    timeline.statepoints.push(statepoint);
+                } else if !names.contains(&op.name().as_str()) {
+                    continue;
+                }
+                timeline.places.insert(op, (node, timeline.events[node].len()));
+                timeline.events[node].push(op);
+            }
+        }
+        timeline
+    }
+
+    /// The life of an alloca or an argument, or else a statepoint at which that is not clear.
+    pub fn life_of(&self, address: Value<'c>) -> Result<Life, usize> {
+        let Some(alloca) = address.defining_op() else {
+            return Ok(Life::Whole);
+        };
+        // It is in a region that has stayed whole, so there is no statepoint inside.
+        let Some(&(home, _)) = self.places.get(&alloca) else {
+            return Ok(Life::Scoped(Vec::new()));
+        };
+        let is_fixed = constant_integer(alloca.operand(0)).is_some();
+        if is_fixed && home == Node::ROOT && markers(address).next().is_none() {
+            return Ok(Life::Whole);
+        }
+        let (states, piles_up) = self.states(alloca, is_fixed && home == Node::ROOT);
+        let with = |test: fn(States) -> bool| {
+            let states = &states;
+            (0..states.len()).filter(move |&index| test(states[index]))
+        };
+        let unclear = with(|states| states & LIVE != 0 && states != LIVE).next();
+        // An earlier trip's memory is out of reach unless its address has gone somewhere.
+        let hides_others = piles_up && escapes(address);
+        let live = Vec::from_iter(with(|states| states == LIVE));
+        match unclear.or(live.first().copied().filter(|_| hides_others)) {
+            None => Ok(Life::Scoped(live)),
+            Some(_) if is_fixed && !hides_others => Ok(Life::Whole),
+            Some(statepoint) => Err(statepoint),
+        }
+    }
+
+    /// The states at each statepoint, and whether the alloca can run again while its memory lives.
+    fn states(&self, alloca: Op<'c>, is_static: bool) -> (Vec<States>, bool) {
+        let dominates = self.dominators.dominance();
+        let precedes = |first: Op<'c>, second: Op<'c>| {
+            let places = self.places.get(&first).zip(self.places.get(&second));
+            places.is_some_and(|(a, b)| if a.0 == b.0 { a.1 < b.1 } else { dominates(a.0, b.0) })
+        };
+        let is_marked = markers(alloca.result()).any(|marker| marker.is(START));
+        let is_own = |marker: Op<'c>| marker.operand(0) == alloca.result();
+
+        let (mut at_statepoints, mut piles_up) = (vec![0; self.statepoints.len()], false);
+        let mut at_entries: Vec<States> = vec![0; self.cfg.blocks.len()];
+        let mut open = vec![(Node::ROOT, ABSENT)];
+        while let Some((node, arriving)) = open.pop() {
+            let mut states = at_entries[node.index()] | arriving;
+            if std::mem::replace(&mut at_entries[node.index()], states) == states {
+                continue;
+            }
+            for &op in &self.events[node] {
+                if let Some(&index) = self.indices.get(&op) {
+                    at_statepoints[index] |= states;
+                } else if op == alloca {
+                    piles_up |= states & LIVE != 0;
+                    states = if is_marked { DORMANT } else { LIVE };
+                } else if op.is(START) && is_own(op) {
+                    states = LIVE;
+                } else if op.is(END) && is_own(op) {
+                    states = DORMANT;
+                } else if op.is("llvm.intr.stackrestore") && !is_static {
+                    states = match op.operand(0).defining_op() {
+                        Some(save) if precedes(save, alloca) => ABSENT,
+                        Some(save) if precedes(alloca, save) => states,
+                        _ => states | ABSENT,
+                    };
+                }
+            }
+            open.extend(self.cfg.graph.successors(node).map(|next| (next, states)));
+        }
+        (at_statepoints, piles_up)
+    }
+}
+
+/// Whether anything is done with `address` but reading and writing the memory there.
+fn escapes(address: Value) -> bool {
+    let mut open = vec![address];
+    while let Some(address) = open.pop() {
+        for (user, position) in address.uses() {
+            match (user.name().as_str(), position) {
+                ("llvm.getelementptr", 0) => open.push(user.result()),
+                ("llvm.load" | START | END, 0) | ("llvm.store", 1) => {}
+                (name, _) if name.starts_with("llvm.intr.mem") => {}
+                _ => return true,
+            }
+        }
+    }
+    false
+}

@@ -1,0 +1,159 @@
+//! Makes roots of the stack memory whose type holds references: slots whose address is taken,
+//! objects on the stack, and arguments that are passed by value.
+//!
+//! A callee may write such memory, so it is updated in place. It is zeroed as its life starts, since
+//! the collector reads it whether or not the program has written it.
+
+mod life;
+
+use gc_mlir_dialects::{
+    gc::{Segment, Statepoint},
+    ir::{Attribute, Builder, NewOp, Op, Type, Value},
+};
+use life::{Life, Timeline, markers};
+
+use super::refusals;
+use crate::{
+    diagnostic::Diagnostic,
+    ir::{BuildLlvm, Cfg, constant_integer},
+    program::{Function, strategy::RootForm, words::Words},
+};
+
+/// Stack memory with references in it.
+#[derive(Clone, Copy)]
+pub struct Memory<'c> {
+    pub address: Value<'c>,
+    pub element: Type<'c>,
+}
+
+impl<'c> Memory<'c> {
+    /// The memory of an `llvm.alloca`, if it holds references.
+    pub fn of_alloca(function: &Function<'c>, alloca: Op<'c>) -> Option<Self> {
+        let element = alloca.inherent("elem_type")?.as_type()?;
+        function.strategy.holds_reference(element).then(|| Self { address: alloca.result(), element })
+    }
+
+    /// The copies that the caller has made for the function.
+    pub fn of_arguments(function: &Function<'c>) -> impl Iterator<Item = Self> {
+        let attributes = function.op.inherent("arg_attrs").into_iter().flat_map(Attribute::elements);
+        function.entry().arguments().zip(attributes).filter_map(|(address, attributes)| {
+            let element = attributes.get("llvm.byval")?.as_type()?;
+            function.strategy.holds_reference(element).then_some(Self { address, element })
+        })
+    }
+
+    /// Whether LLVM's format can say that it is a root: as one Direct location.
+    fn is_one_reference(&self, words: &Words) -> bool {
+        let count = self.address.defining_op().and_then(|alloca| constant_integer(alloca.operand(0)));
+        (count, words.count, words.stride) == (Some(1), 1, 1) && !self.address.ty().is_gc_operand()
+    }
+
+    fn is_listed_already(&self) -> bool {
+        self.address.uses().any(|(user, position)| {
+            Statepoint::of(user).is_some_and(|s| s.positions(Segment::Live).contains(&position))
+        })
+    }
+}
+
+/// Lists each of `memories` at the statepoints that it lives through. Returns how many slot numbers
+/// that takes.
+pub fn root<'c>(
+    function: &Function<'c>,
+    form: RootForm,
+    memories: &[Memory<'c>],
+    diagnostics: &mut Vec<Diagnostic<'c>>,
+) -> u32 {
+    if memories.is_empty() { return 0; }
+ let cfg = Cfg::new(function.body);
+    let timeline = Timeline::new(&cfg);
+    let is_llvm_format = function.strategy.follows_llvm && form == RootForm::Relocates;
+    let (mut lists, mut rooted) = (vec![Vec::new(); timeline.statepoints.len()], Vec::new());
+    for &memory in memories.iter().filter(|memory| !memory.is_listed_already()) {
+        let life = timeline.life_of(memory.address);
+        let statepoints = match &life {
+            Ok(life) => life.statepoints(&timeline),
+            &Err(unclear) => vec![unclear],
+        };
+        let Some(first) = statepoints.first().map(|&index| timeline.statepoints[index].op()) else {
+            continue;
+        };
+        let fits = |words: &Words| {
+            let in_entry = memory.address.defining_op().is_some_and(|op| op.block() == function.entry());
+            let is_fixed = in_entry || matches!(life, Ok(Life::Whole));
+            !is_llvm_format || (is_fixed && memory.is_one_reference(words))
+        };
+        let (words, refusal) = (Words::of(&function.strategy, memory.element), refusals::stack_memory);
+        match (words.filter(fits), life) {
+            (Some(words), Ok(life)) => {
+                diagnostics.extend(is_llvm_format.then(|| refusals::direct_location(memory.address)));
+                statepoints.into_iter().for_each(|index| lists[index].push(rooted.len() as u32));
+                rooted.push((memory, words, life));
+            }
+            (_, Err(_)) => diagnostics.push(refusal(function, memory.address, first, Obstacle::Life)),
+            _ if is_llvm_format => {
+                diagnostics.push(refusal(function, memory.address, first, Obstacle::Format))
+            }
+            _ => diagnostics.push(refusal(function, memory.address, first, Obstacle::Layout)),
+        }
+    }
+    for (statepoint, list) in timeline.statepoints.iter().zip(lists) {
+        statepoint.set_slots(list);
+    }
+    for (number, (memory, words, life)) in rooted.iter().enumerate().rev() {
+        declare(function, *memory, (words, life), number);
+    }
+    rooted.len() as u32
+}
+
+/// Why stack memory cannot be a root.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    /// It may or may not exist at a statepoint.
+    Life,
+    /// LLVM's stack maps have no words for it.
+    Format,
+    Layout,
+}
+
+/// Gives `memory` its number, and zeroes it wherever its life starts.
+fn declare<'c>(function: &Function<'c>, memory: Memory<'c>, (words, life): (&Words, &Life), number: usize) {
+    let entry = Builder::at_start(function.entry(), memory.address.location());
+    let alloca = memory.address.defining_op();
+    let mut starts = Vec::from_iter(markers(memory.address).filter(|op| op.is(life::START)));
+    if let (Some(alloca), Life::Whole) = (alloca, life) {
+        let count = constant_integer(alloca.operand(0)).expect("only a fixed size is hoisted");
+        let count = entry.constant(64, count);
+        alloca.set_operand(0, count);
+        alloca.move_before(count.defining_op().and_then(Op::next).expect("a terminator follows"));
+        starts.clear();
+        Vec::from_iter(markers(memory.address)).into_iter().for_each(Op::erase);
+    }
+    let (builder, context) = (alloca.map_or(entry, Builder::after), entry.context());
+    let count = alloca.map_or_else(|| builder.constant(64, 1), |alloca| alloca.operand(0));
+    let count = builder.as_word(count);
+    builder.create(NewOp {
+        operands: &[memory.address, count],
+        attributes: &[
+            ("element", memory.element.to_attribute()),
+            ("slot", context.integer(32, number as i64)),
+        ],
+        ..NewOp::named("gc.root_slot")
+    });
+    let first = alloca.filter(|_| starts.is_empty()).map(|_| builder);
+    for builder in starts.into_iter().map(Builder::after).chain(first) {
+        let length = builder.arithmetic("llvm.mul", count, words.bytes() as i64);
+        builder.create(NewOp {
+            operands: &[memory.address, builder.constant(8, 0), length],
+            attributes: &[("isVolatile", context.integer(1, 0))],
+            ..NewOp::named("llvm.intr.memset")
+        });
+    }
+}
+
+/// Removes the lifetime markers of an object on the stack. They take the alloca itself, which the
+/// rewrite would replace by its relocate.
+pub fn unmark_object(alloca: Op) {
+    if alloca.result().ty().is_gc_operand() {
+        Vec::from_iter(markers(alloca.result())).into_iter().for_each(Op::erase);
+    }
+}
