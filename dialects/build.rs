@@ -58,11 +58,13 @@ fn generate(prefix: &Path, out: &Path) -> Result<()> {
 }
 
 fn compile_shim(prefix: &Path, out: &Path) -> Result<()> {
+    // The variable may name a wrapper of the same compiler, such as a cache's.
+    let compiler = env::var_os("GC_MLIR_CLANG").map_or(prefix.join("bin/clang++"), PathBuf::from);
     cc::Build::new()
         .cpp(true)
         // Trait ids come from type names as the compiler spells them, so with g++ they would differ
         // from those in libMLIR and ops would silently lose their traits.
-        .compiler(prefix.join("bin/clang++"))
+        .compiler(compiler)
         .std("c++17")
         .opt_level(2)
         .debug(false)
