@@ -6,6 +6,7 @@ use gc_mlir_dialects::{driver, pass::Pass};
 
 pub use crate::{
     emit::llvm_ir,
+    expand::collector::{MARK_SECTION, marks_in},
     explain::{Account, Definition, LaterUse, explain},
     pipeline::{PIPELINE, run_with as run_pipeline_with},
     read::{Format, read},

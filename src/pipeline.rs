@@ -1,7 +1,7 @@
 //! The whole way from the abstract form to an object file. The command `gc-mlir`, the registered
 //! pipeline `gc-pipeline`, the C API and the Rust API all go through here.
 
-use std::{fmt, path::PathBuf, str::FromStr};
+use std::{fmt, path::PathBuf};
 
 use gc_mlir_dialects::{
     ir::Op,
@@ -10,6 +10,7 @@ use gc_mlir_dialects::{
 use melior::{ir::Module, pass::PassManager, utility};
 
 use crate::emit;
+pub use crate::expand::collector::Collector;
 
 /// How to compile a module. Start from [`Options::default`], and set the fields that matter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,39 +32,6 @@ impl Default for Options {
     fn default() -> Self {
         let collector = Collector::default();
         Self { level: 2, strategy: None, rules: Vec::new(), debug_info: false, collector }
-    }
-}
-
-/// A collector that comes with gc-mlir.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Collector {
-    /// Copies all that is live at each collection.
-    #[default]
-    Semispace,
-}
-
-impl Collector {
-    /// Every collector.
-    pub const ALL: &[Self] = &[Self::Semispace];
-
-    /// Its name in an option.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Semispace => "semispace",
-        }
-    }
-}
-
-impl FromStr for Collector {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let found = Self::ALL.iter().find(|collector| collector.name() == name);
-        found.copied().ok_or_else(|| {
-            let names = Vec::from_iter(Self::ALL.iter().map(|collector| collector.name()));
-            Error::Options(format!("unknown collector \"{name}\": use {}", names.join(" or ")))
-        })
     }
 }
 
@@ -105,6 +73,9 @@ pub fn stages(options: &Options) -> Result<Vec<String>, Error> {
         return Err(Error::Options(format!("there is no level {}: use 0 to 3", options.level)));
     }
     let strategy = option("strategy", options.strategy.as_deref())?;
+    // The default leaves alone what the module names.
+    let collector = Some(options.collector).filter(|&chosen| chosen != Collector::default());
+    let collector = option("collector", collector.map(Collector::name))?;
     let rules = options.rules.iter().map(|path| {
         path.to_str().filter(|path| !path.contains(',')).ok_or_else(|| {
             Error::Options(format!("rename {}: use UTF-8, and no comma", path.display()))
@@ -113,7 +84,7 @@ pub fn stages(options: &Options) -> Result<Vec<String>, Error> {
     let rules = option("rules", Some(&rules.collect::<Result<Vec<_>, _>>()?.join(",")))?;
 
     let mut stages = vec![
-        format!("gc-prepare{{{strategy}}}"),
+        format!("gc-prepare{{{}}}", [collector, strategy].join(" ").trim()),
         PLACE.to_owned(),
         REWRITE.to_owned(),
         "gc-predicate-info{null-tests-only}".to_owned(),

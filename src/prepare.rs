@@ -6,7 +6,7 @@ use gc_mlir_dialects::{
 };
 
 use crate::{
-    expand::hooks,
+    expand::{collector, hooks},
     program::{self, LLVM_STRATEGY, Program, strategy, strategy_name},
 };
 
@@ -16,10 +16,16 @@ const STRATEGY: PassOption = PassOption {
     description: "Use this strategy, whatever the input names",
 };
 
+const COLLECTOR: PassOption = PassOption {
+    name: "collector",
+    kind: OptionKind::Text,
+    description: "Build for this collector, whatever the input names",
+};
+
 pub static PASS: Pass = Pass {
     name: "gc-prepare",
     description: "Choose the strategy, and supply the bundled poll and allocation where it has none",
-    options: &[STRATEGY],
+    options: &[STRATEGY, COLLECTOR],
     nested_pipeline: "",
     run,
 };
@@ -28,6 +34,11 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
     if let Some(name) = invocation.text(&STRATEGY) {
         override_strategy(invocation.module, &name);
     }
+    if let Some(name) = invocation.text(&COLLECTOR) {
+        let module = invocation.module;
+        module.set_attribute(collector::COLLECTOR, module.context().string(&name));
+    }
+    collector::Collector::of(invocation.module)?;
     Ok(Program::all(invocation.module)?.iter().try_for_each(hooks::supply_missing)?)
 }
 

@@ -11,7 +11,8 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::diagnostic::{Diagnostic, report};
 
-const MAKERS: [&str; 5] = ["gc.deopt_state", "gc.invoke", "gc.landingpad", "gc.spill",  "gc.statepoint"];
+const MAKERS: [&str; 5] =
+    ["gc.deopt_state", "gc.invoke", "gc.landingpad", "gc.spill", "gc.statepoint"];
 
 /// Reports each place in `root` where a token would lose sight of its producer.
 pub fn check(root: Op) -> Result<(), Reported> {

@@ -122,12 +122,18 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it as a string, on a function or a module");
   }
-  if (name == "gc.leaf") {
+  if (name == "gc.collector") {
+    if (isa<StringAttr>(attribute.getValue()) && isa<ModuleOp>(op))
+      return success();
+    return misplaced("write it as a string, on a module");
+  }
+  if (name == "gc.leaf" || name == "gc.native") {
     if (unit && (function || isa<CallOpInterface>(op)))
       return success();
     return misplaced("write it with no value, on a function or a call");
   }
-  if (name == "gc.placed" || name == "gc.foreign" || name == "gc.inferred_leaf") {
+  if (name == "gc.placed" || name == "gc.foreign" || name == "gc.inferred_leaf" ||
+      name == "gc.callback" || name == "gc.remembered") {
     if (unit && function)
       return success();
     return misplaced("write it with no value, on a function");
@@ -152,7 +158,8 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
                : LogicalResult(misplaced("write it as a dictionary"));
   return op->emitError() << "unknown attribute " << name << help
                          << "the dialect has gc.strategy, gc.leaf, gc.placed, "
-                            "gc.inferred_leaf, gc.passthrough, gc.cconv, "
+                            "gc.inferred_leaf, gc.native, gc.callback, gc.collector, "
+                            "gc.remembered, gc.passthrough, gc.cconv, "
                             "gc.metadata and gc.llvm";
 }
 

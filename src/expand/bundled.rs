@@ -7,14 +7,19 @@ use crate::{
     program::{Program, body_of, strategy::Hook},
 };
 
-/// `bundled.mlir`, parsed.
+/// Code of the runtime that is inlined, parsed.
 pub struct Bundled<'c>(OwnedOp<'c>);
 
 impl<'c> Bundled<'c> {
     /// Parses the hooks, and declares in the module what they refer to.
     pub fn declare_in(program: &Program<'c>) -> Outcome<'c, Self> {
+        Self::declare(program, include_str!("bundled.mlir"))
+    }
+
+    /// The same for other code of the runtime's.
+    pub fn declare(program: &Program<'c>, text: &str) -> Outcome<'c, Self> {
         let module = program.module;
-        let source = module.context().parse_module(include_str!("bundled.mlir"));
+        let source = module.context().parse_module(text);
         for declaration in source.children().filter(|&op| body_of(op).is_none()) {
             let ty = |op: Op<'c>| op.attribute("function_type").or(op.attribute("global_type"));
             match declaration.symbol().and_then(|name| program.symbol(name)) {
@@ -31,7 +36,12 @@ impl<'c> Bundled<'c> {
 
     /// The function for a poll or an allocation.
     pub fn function(&self, hook: Hook) -> Op<'c> {
-        let name = self.0.context().symbol(hook.field());
+        self.named(hook.field())
+    }
+
+    /// One of its functions.
+    pub fn named(&self, name: &str) -> Op<'c> {
+        let name = self.0.context().symbol(name);
         let found = self.0.children().find(|op| op.symbol() == Some(name));
         found.expect("strategies name no other bundled hook")
     }

@@ -2,9 +2,12 @@
 //!
 //! That code is a fast path and a slow call. The call needs roots, so this precedes the rewrite.
 
+pub mod barriers;
 pub mod bundled;
+pub mod collector;
 pub mod hooks;
 mod inline;
+pub mod native;
 pub mod structured;
 
 use gc_mlir_dialects::{
@@ -33,6 +36,10 @@ const LONGEST_ARRAY: i64 = 1 << 48;
 
 /// Expands every managed function of `program`.
 pub fn run<'c>(program: &Program<'c>, lowering: &StructuredLowering<'c>) -> Result<(), Reported> {
+    let prepared = program.map_functions(|function| native::prepare(program, function));
+    report(prepared.into_iter().filter_map(Result::err))?;
+    barriers::insert(program, lowering)?;
+
     let mut work = Vec::new();
     let mut errors = Vec::new();
     let found = program.map_functions(|function| find_sites(function, lowering));

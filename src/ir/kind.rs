@@ -27,10 +27,10 @@ pub enum Kind {
     /// `llvm.alloca`
     StackSlot,
     /// `gc.spill` or `gc.root_slot`, which fills a numbered slot.
- Frame,
- /// `gc.reload`
- Reload,
- /// Adds an offset to its first operand.
+    Frame,
+    /// `gc.reload`
+    Reload,
+    /// Adds an offset to its first operand.
     Offset,
     /// Gives its operand another name or type.
     Cast,
@@ -57,14 +57,14 @@ impl Kind {
             "gc.load" => Self::HeapLoad,
             "gc.store" => Self::HeapStore,
             "llvm.load" => Self::Load,
-            "llvm.store" | "gc.store_global" | "memref.store" => Self::Store(0),
+            "llvm.store" | "gc.store_global" | "gc.throw" | "memref.store" => Self::Store(0),
             "llvm.insertvalue" | "llvm.atomicrmw" => Self::Store(1),
             "llvm.insertelement" | "llvm.extractelement" | "llvm.shufflevector" => Self::Lanes,
             "llvm.cmpxchg" => Self::Store(2),
             "llvm.extractvalue" | "llvm.va_arg" | "memref.load" => Self::Fetch,
             "llvm.alloca" => Self::StackSlot,
- "gc.spill" | "gc.root_slot" => Self::Frame,
- "gc.reload" => Self::Reload,
+            "gc.spill" | "gc.root_slot" => Self::Frame,
+            "gc.reload" => Self::Reload,
             "gc.derive" | "llvm.getelementptr" => Self::Offset,
             "gc.bitcast"
             | "gc.ssa_copy"

@@ -1,12 +1,12 @@
-//! Adapters for calls that return values in x87 registers.
+//! Adapters: functions that a statepoint calls in place of its callee.
 //!
 //! LLVM's back end crashes on a statepoint whose result has such a value after any other, as three
 //! doubles do. The statepoint calls an adapter instead, which makes the plain call and stores its
-//! result. The adapter's frame has no roots.
+//! result. The adapter's frame has no roots. A native call has one too, for [`transition`].
 
-use gc_mlir_dialects::ir::{Attribute, Builder, Callee, Op, Type, Value};
+use gc_mlir_dialects::ir::{Attribute, Builder, Callee, NewOp, Op, Type, Value};
 
-use super::call::Call;
+use super::{call::Call, transition};
 use crate::{expand::bundled::append, ir::BuildLlvm, program::body_of};
 
 /// Scalar floats after this many floats or vectors are returned in x87 registers.
@@ -33,21 +33,34 @@ pub fn is_needed(result: Type) -> bool {
     floats > SSE_RESULTS
 }
 
-/// A function to define, which takes the arguments, the callee, and a slot for the result.
+/// A function to define, which takes the arguments, any pins, the callee, and a slot for the result.
 pub struct Adapter<'c> {
     name: Attribute<'c>,
     parameters: Vec<(Type<'c>, Attribute<'c>)>,
     result: Option<Type<'c>>,
     variadic: Option<Attribute<'c>>,
     convention: Option<Attribute<'c>>,
+    /// How many objects it pins, if it makes a native call.
+    pins: Option<usize>,
 }
 
 impl<'c> Adapter<'c> {
     /// Makes `call` a call of the adapter `name`, which leaves the result of `target` in `slot`.
-    pub fn divert(call: &mut Call<'c>, name: &[u8], [target, slot]: [Value<'c>; 2]) -> Self {
+    /// If it is a `native` call, the references among its transition operands are pinned.
+    pub fn divert(
+        call: &mut Call<'c>,
+        name: &[u8],
+        [target, slot]: [Value<'c>; 2],
+        native: bool,
+    ) -> Self {
         let context = target.ty().context();
         call.callee = Callee::Direct(context.symbol(name));
-        call.arguments.extend([target, slot].map(|pointer| (pointer, context.dictionary([]))));
+        let bundles = call.bundles.extract_if(.., |bundle| native && bundle.0 == "gc-transition");
+        let pins = Vec::from_iter(
+            bundles.flat_map(|bundle| bundle.1).filter(|it| it.ty().is_gc_operand()),
+        );
+        let added = pins.iter().copied().chain([target, slot]);
+        call.arguments.extend(added.map(|pointer| (pointer, context.dictionary([]))));
         let convention = call.attribute("CConv");
         call.attributes
             .retain(|(name, _)| !matches!(*name, "CConv" | "TailCallKind" | "res_attrs"));
@@ -57,6 +70,7 @@ impl<'c> Adapter<'c> {
             result: call.result.take(),
             variadic: call.variadic.take(),
             convention,
+            pins: native.then_some(pins.len()),
         }
     }
 
@@ -77,7 +91,7 @@ impl<'c> Adapter<'c> {
         let values: Vec<Value> =
             types.iter().map(|&ty| entry.add_argument(ty, function.location())).collect();
         let (arguments, &[target, slot]) = values.split_last_chunk().expect("`divert` adds two");
-        let builder = Builder::at_start(entry, function.location());
+        let (arguments, pins) = arguments.split_at(arguments.len() - self.pins.unwrap_or(0));
         let call = Call {
             arguments: arguments.iter().copied().zip(dictionaries).collect(),
             result: self.result,
@@ -85,6 +99,13 @@ impl<'c> Adapter<'c> {
             attributes: Vec::from_iter(self.convention.map(|convention| ("CConv", convention))),
             ..Call::of(Callee::Indirect(target))
         };
-        builder.store(call.build(builder).result(), slot, &[]);
+        entry.terminator().into_iter().for_each(Op::erase);
+        let builder = Builder::at_end(entry, function.location());
+        let (result, builder) = match self.pins {
+            Some(_) => transition::build(function, entry, call, pins),
+            None => (call.build(builder).results().next(), builder),
+        };
+        result.into_iter().for_each(|result| builder.store(result, slot, &[]));
+        builder.create(NewOp::named("llvm.return"));
     }
 }

@@ -29,10 +29,11 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
         "gc.pointer_base" => Some(query("llvm.experimental.gc.get.pointer.base")),
         "gc.pointer_offset" => Some(query("llvm.experimental.gc.get.pointer.offset")),
         "gc.distance" => {
- let [base, derived] = [0, 1].map(|at| builder.value("llvm.ptrtoint", &[op.operand(at)], result_type()));
- Some(builder.value("llvm.sub", &[derived, base], result_type()))
- }
- "gc.layout_address" => Some(symbol("layout")),
+            let [base, derived] =
+                [0, 1].map(|at| builder.value("llvm.ptrtoint", &[op.operand(at)], result_type()));
+            Some(builder.value("llvm.sub", &[derived, base], result_type()))
+        }
+        "gc.layout_address" => Some(symbol("layout")),
         "gc.derive" => Some(address(program, op)),
         "gc.load" => Some(builder.value("llvm.load", &[address(program, op)], result_type())),
         "gc.length" => {

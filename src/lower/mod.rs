@@ -8,9 +8,11 @@ mod deopt;
 mod heap;
 mod pads;
 mod prepare;
+mod runtime;
 mod statepoint;
 mod symbols;
 mod tagged;
+mod transition;
 
 use call::Call;
 use gc_mlir_dialects::{
@@ -46,6 +48,7 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
 
     let returns = ReturnConventions::default();
     for program in Program::all(root)? {
+        runtime::lower(&program)?;
         let needs = program.map_functions(|function| lower_function(&program, function, &returns));
         let needs = needs.into_iter().collect::<Outcome<Vec<_>>>()?;
         symbols::lower(&program, needs.into_iter().fold(Needs::default(), Needs::union));

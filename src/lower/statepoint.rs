@@ -20,6 +20,7 @@ use super::{
     pads::Support,
 };
 use crate::{
+    expand::native,
     ir::{BuildLlvm, cast_reference},
     program::{Function, Program, directives::PASSTHROUGH},
 };
@@ -186,9 +187,11 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     ) -> (Option<Value<'c>>, Option<Value<'c>>) {
         let (builder, context) = (Builder::before(statepoint.op()), self.context);
         let result_type = call.result;
-        let result_slot = self
-            .return_through_memory(&mut call)
-            .or_else(|| self.return_through_adapter(builder, &mut call));
+        let result_slot = match native::is_native(statepoint) {
+            true => Some(self.divert(builder, &mut call, true)),
+            false => (self.return_through_memory(&mut call))
+                .or_else(|| self.return_through_adapter(builder, &mut call)),
+        };
         let target = self.target(builder, &mut call);
 
         let parameters: Vec<Type> = call.arguments.iter().map(|argument| argument.0.ty()).collect();
@@ -271,8 +274,11 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         builder: Builder<'c>,
         call: &mut Call<'c>,
     ) -> Option<Value<'c>> {
-        let ty = call.result.filter(|&ty| adapter::is_needed(ty))?;
-        let slot = self.prologue().stack_slot(ty);
+        call.result.is_some_and(adapter::is_needed).then(|| self.divert(builder, call, false))
+    }
+
+    fn divert(&mut self, builder: Builder<'c>, call: &mut Call<'c>, native: bool) -> Value<'c> {
+        let slot = self.prologue().stack_slot(call.result.unwrap_or(self.context.integer_type(8)));
         let target = match call.callee {
             Callee::Direct(symbol) => builder.address_of(symbol),
             Callee::Indirect(pointer) => pointer,
@@ -280,8 +286,8 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let caller = self.function.op.symbol().and_then(Attribute::as_bytes).unwrap_or_default();
         let name =
             [format!("gc.adapter.{}.", self.needs.adapters.len()).as_bytes(), caller].concat();
-        self.needs.adapters.push(Adapter::divert(call, &name, [target, slot]));
-        Some(slot)
+        self.needs.adapters.push(Adapter::divert(call, &name, [target, slot], native));
+        slot
     }
 
     /// The address for the statepoint to call.

@@ -4,7 +4,7 @@ use gc_mlir_dialects::ir::{Attribute, Callee, Context, Op};
 use hashbrown::HashSet;
 
 use super::{body_of, leaves};
-use crate::foreign;
+use crate::{expand::native::NATIVE, foreign};
 
 /// What a call means for the caller's references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,8 @@ impl<'c> Calls<'c> {
         let name = symbol.as_str().unwrap_or_default();
         if name.starts_with("llvm.experimental.gc.statepoint") {
             self.statepoint_intrinsics.insert(symbol);
+        } else if function.attribute(NATIVE).is_some() {
+            // Other threads collect while it runs, whatever its name.
         } else if leaves::is_declared_leaf(function)
             || leaves::is_inferred_leaf(function)
             || (body_of(function).is_none() && leaves::is_known_leaf(function, name))
@@ -74,7 +76,7 @@ impl<'c> Calls<'c> {
         if let Some(Callee::Direct(symbol)) = call.as_call().map(|call| call.callee) {
             if self.statepoint_intrinsics.contains(&symbol) {
                 return CallClass::Lowered;
-            } else if self.is_leaf(symbol) {
+            } else if self.is_leaf(symbol) && call.attribute(NATIVE).is_none() {
                 return CallClass::Leaf;
             }
         }

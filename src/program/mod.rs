@@ -20,7 +20,10 @@ use hashbrown::{HashMap, HashSet};
 use layout::ObjectLayout;
 use strategy::{Hook, Strategy};
 
-use crate::{diagnostic::{Diagnostic, Outcome, report}, expand::bundled};
+use crate::{
+    diagnostic::{Diagnostic, Outcome, report},
+    expand::bundled,
+};
 
 /// The attribute that names the strategy of a function or a module.
 pub const STRATEGY: &str = "gc.strategy";
@@ -60,8 +63,8 @@ pub struct Program<'c> {
     pub functions: Vec<Function<'c>>,
     pub calls: Calls<'c>,
     /// The functions that the strategies' hooks call.
- hook_callees: HashSet<Attribute<'c>>,
- symbols: HashMap<Attribute<'c>, Op<'c>>,
+    hook_callees: HashSet<Attribute<'c>>,
+    symbols: HashMap<Attribute<'c>, Op<'c>>,
     layouts: HashMap<Attribute<'c>, ObjectLayout>,
 }
 
@@ -147,7 +150,7 @@ impl<'c> Program<'c> {
             functions: Vec::new(),
             calls: Calls::new(module.context()),
             hook_callees: HashSet::new(),
- symbols: HashMap::new(),
+            symbols: HashMap::new(),
             layouts: HashMap::new(),
         };
         let mut definitions = Vec::new();
@@ -199,9 +202,10 @@ impl<'c> Program<'c> {
         };
         let hooks = named(&Hook::ALL);
         let mut helpers = named(&[Hook::Poll]);
-        let hook_callees = hooks.iter().flat_map(|hook| hook.descendants()).filter_map(direct_callee);
- self.hook_callees = hook_callees.collect();
- let mut open: Vec<Op> = helpers.iter().copied().collect();
+        let hook_callees =
+            hooks.iter().flat_map(|hook| hook.descendants()).filter_map(direct_callee);
+        self.hook_callees = hook_callees.collect();
+        let mut open: Vec<Op> = helpers.iter().copied().collect();
         while let Some(function) = open.pop() {
             let callees = function.descendants().filter_map(direct_callee);
             let callees = callees.filter_map(|symbol| self.symbol(symbol));
@@ -226,12 +230,15 @@ impl<'c> Program<'c> {
     /// Whether a statepoint rarely runs: it is the slow path of a poll or an allocation, or its
     /// callee is `cold`.
     pub fn is_slow_path(&self, statepoint: Op<'c>) -> bool {
-        let Some(callee) = statepoint.inherent("callee").filter(|_| statepoint.is("gc.statepoint")) else {
+        let Some(callee) = statepoint.inherent("callee").filter(|_| statepoint.is("gc.statepoint"))
+        else {
             return false;
         };
         let is_cold = |entry| leaves::passthrough_key(entry) == Some("cold");
         self.hook_callees.contains(&callee)
-            || [Hook::Poll, Hook::Allocate].iter().any(|&hook| callee.as_str() == Some(&bundled::slow_path(hook)))
+            || [Hook::Poll, Hook::Allocate]
+                .iter()
+                .any(|&hook| callee.as_str() == Some(&bundled::slow_path(hook)))
             || self.symbol(callee).is_some_and(|callee| directives::entries(callee).any(is_cold))
     }
 

@@ -132,7 +132,7 @@ impl<'c> Strategy<'c> {
             hooks: [Some(Provider::Bundled), Some(Provider::Bundled), None, None],
             alignment: 8,
             roots: RootForm::Relocates,
- null_survives: true,
+            null_survives: true,
             undef_survives: true,
             constants_move: false,
             null_is_never_derived: false,
@@ -151,7 +151,7 @@ impl<'c> Strategy<'c> {
             call_exemption: CallExemption::Dominating,
             hooks: [poll, allocate, None, None],
             null_is_never_derived: true,
- roots: RootForm::Relocates,
+            roots: RootForm::Relocates,
             ..ours
         })
     }
@@ -184,7 +184,7 @@ impl<'c> Strategy<'c> {
             hooks: Hook::ALL.map(|kind| hook(kind).or(parent.hook(kind))),
             alignment: number("alignment").unwrap_or(parent.alignment),
             roots: text("roots").and_then(|name| name.parse().ok()).unwrap_or(parent.roots),
- null_survives: flag("null_survives").unwrap_or(parent.null_survives),
+            null_survives: flag("null_survives").unwrap_or(parent.null_survives),
             undef_survives: flag("undef_survives").unwrap_or(parent.undef_survives),
             constants_move: flag("constants_move").unwrap_or(parent.constants_move),
             ..parent

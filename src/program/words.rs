@@ -35,7 +35,8 @@ impl Words {
             (count, ty) = (count.checked_mul(length as u64)?, ty.members()[0]);
         }
         let Shape { size, references, .. } = shape(strategy, ty)?;
-        let in_words = |bytes: u64| u32::try_from(bytes / WORD).ok().filter(|_| bytes.is_multiple_of(WORD));
+        let in_words =
+            |bytes: u64| u32::try_from(bytes / WORD).ok().filter(|_| bytes.is_multiple_of(WORD));
         let references = references.into_iter().map(in_words).collect::<Option<_>>()?;
         count.checked_mul(size).filter(|&bytes| bytes < 1 << 48)?;
         Some(Self { count, stride: in_words(size)?, references })
@@ -67,7 +68,8 @@ fn compose<'c>(strategy: &Strategy<'c>, ty: Type<'c>, members: &[&Shape]) -> Opt
     let mut whole = Shape { size: 0, alignment: 1, references: Vec::new() };
     if !ty.is_llvm_aggregate() {
         let (lane, lanes) = ty.as_vector().unwrap_or((ty, 1));
-        let pointer = || lane.address_space().map(|space| if matches!(space, 270 | 271) { 32 } else { 64 });
+        let pointer =
+            || lane.address_space().map(|space| if matches!(space, 270 | 271) { 32 } else { 64 });
         let bits = lane.integer_width().or(lane.float_width()).or_else(pointer)?;
         let bytes = (u64::from(bits) * lanes as u64).div_ceil(8);
         whole.alignment = bytes.next_power_of_two().min(if lane == ty { 16 } else { u64::MAX });
@@ -83,7 +85,9 @@ fn compose<'c>(strategy: &Strategy<'c>, ty: Type<'c>, members: &[&Shape]) -> Opt
         whole.alignment = whole.alignment.max(alignment);
         whole.size = start.checked_add(member.size.checked_mul(copies)?)?;
         for copy in (0..copies).take_while(|_| !member.references.is_empty()) {
-            whole.references.extend(member.references.iter().map(|at| start + copy * member.size + at));
+            whole
+                .references
+                .extend(member.references.iter().map(|at| start + copy * member.size + at));
             whole.references.last().filter(|&&last| last < LONGEST_ELEMENT * WORD)?;
         }
     }

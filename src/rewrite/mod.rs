@@ -25,13 +25,13 @@ mod stack;
 mod strip;
 
 use bases::Bases;
+use frame::Framer;
 use gc_mlir_dialects::{
     gc::Statepoint,
     ir::{Op, StructuredLowering},
     pass::{Invocation, Pass, Reported},
 };
 use hashbrown::HashMap;
-use frame::Framer;
 use intrinsics::RuntimeFunction;
 use lifetimes::Lifetimes;
 use options::Options;
@@ -77,8 +77,8 @@ pub fn again<'c>(program: &Program<'c>) -> Result<Vec<Diagnostic<'c>>, Reported>
 /// Rewrites with relocates, and returns what crosses each statepoint.
 pub fn explain<'c>(program: &Program<'c>) -> Result<HashMap<Op<'c>, Lifetimes<'c>>, Reported> {
     // The same references are live in any form, and relocates name each of them.
- let options = Options { explain: true, roots: Some(RootForm::Relocates), ..Options::default() };
- let mut findings = rewrite_program(program, &options)?;
+    let options = Options { explain: true, roots: Some(RootForm::Relocates), ..Options::default() };
+    let mut findings = rewrite_program(program, &options)?;
     report(findings.iter_mut().flat_map(|findings| findings.diagnostics.drain(..)))?;
     Ok(findings.into_iter().flat_map(|findings| findings.lifetimes).collect())
 }
@@ -118,7 +118,13 @@ struct Rewriter<'a, 'c> {
 impl<'c> Rewriter<'_, 'c> {
     fn rewrite(&self, function: &Function<'c>, findings: &mut Findings<'c>) -> Outcome<'c> {
         let Findings { diagnostics, called, lifetimes } = findings;
-        let preparer = Preparer { program: self.program, function, options: self.options, called, has_pending: false };
+        let preparer = Preparer {
+            program: self.program,
+            function,
+            options: self.options,
+            called,
+            has_pending: false,
+        };
         let prepared = preparer.run(self.lowering)?;
         if prepared.has_aggregates {
             let (cfg, order) = Cfg::pruned(function.body);
@@ -132,11 +138,17 @@ impl<'c> Rewriter<'_, 'c> {
             let form = self.options.roots.unwrap_or(function.strategy.roots);
             let first_slot = stack::root(function, form, &prepared.memories, diagnostics);
             let (program, remat) = (self.program, self.options.remat);
-            framer = (!self.options.clobber).then_some(Framer { program, function, form, remat, first_slot });
+            framer = (!self.options.clobber).then_some(Framer {
+                program,
+                function,
+                form,
+                remat,
+                first_slot,
+            });
         }
         if let Some(first) = self.relocate(function, framer, diagnostics, lifetimes)? {
             diagnostics.extend(verify::collecting_leaf(function, first));
-            
+
             diagnostics.extend(verify::stale_addresses(self.program, function));
         }
         // Every statepoint is finished now, so this clobbers whatever the first round missed.
@@ -147,12 +159,12 @@ impl<'c> Rewriter<'_, 'c> {
     }
 
     /// Repairs every stale use, and returns the first statepoint. What the `framer` leaves gets
- /// relocates.
+    /// relocates.
     fn relocate(
         &self,
         function: &Function<'c>,
- framer: Option<Framer<'_, 'c>>,
- diagnostics: &mut Vec<Diagnostic<'c>>,
+        framer: Option<Framer<'_, 'c>>,
+        diagnostics: &mut Vec<Diagnostic<'c>>,
         lifetimes: &mut HashMap<Op<'c>, Lifetimes<'c>>,
     ) -> Outcome<'c, Option<Op<'c>>> {
         let (cfg, order) = Cfg::pruned(function.body);

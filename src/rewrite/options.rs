@@ -4,7 +4,8 @@ use gc_mlir_dialects::pass::{Invocation, OptionKind, PassOption, Reported};
 
 use super::{
     dump::Dumps,
-    remat::{Remat, RematPlace}, };
+    remat::{Remat, RematPlace},
+};
 use crate::{diagnostic::Diagnostic, program::strategy::RootForm};
 
 const DEFAULT_REMAT_THRESHOLD: u32 = 6;
@@ -42,7 +43,7 @@ const ROOTS: PassOption = PassOption {
 };
 
 pub const ALL: &[PassOption] = &[
- ROOTS,
+    ROOTS,
     REMAT_THRESHOLD,
     NO_REMAT_AT_USES,
     REQUIRE_DEOPT,
@@ -54,8 +55,8 @@ pub const ALL: &[PassOption] = &[
 
 pub struct Options {
     /// In place of each strategy's own.
- pub roots: Option<RootForm>,
- pub remat: Remat,
+    pub roots: Option<RootForm>,
+    pub remat: Remat,
     pub require_deopt: bool,
     pub clobber: bool,
     pub dumps: Dumps,
@@ -66,7 +67,9 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let remat = Remat { threshold: DEFAULT_REMAT_THRESHOLD, place: RematPlace::AtUses };
-        Self { roots: None, remat,
+        Self {
+            roots: None,
+            remat,
             require_deopt: false,
             clobber: false,
             dumps: Dumps::default(),
@@ -77,9 +80,12 @@ impl Default for Options {
 
 impl Options {
     pub fn of(invocation: &Invocation) -> Result<Self, Reported> {
- let roots = invocation.text(&ROOTS).map(|name| name.parse()).transpose();
- let refuse = |reason: String| Diagnostic::error(invocation.module.location(), reason, "correct the option `roots`");
- Ok(Self { roots: roots.map_err(refuse)?,
+        let roots = invocation.text(&ROOTS).map(|name| name.parse()).transpose();
+        let refuse = |reason: String| {
+            Diagnostic::error(invocation.module.location(), reason, "correct the option `roots`")
+        };
+        Ok(Self {
+            roots: roots.map_err(refuse)?,
             remat: Remat {
                 threshold: invocation.number(&REMAT_THRESHOLD).unwrap_or(DEFAULT_REMAT_THRESHOLD),
                 place: match invocation.flag(&NO_REMAT_AT_USES) {
@@ -92,6 +98,9 @@ impl Options {
             dumps: Dumps {
                 live_lists: invocation.flag(&PRINT_LIVESET),
                 sizes: invocation.flag(&PRINT_LIVESET_SIZE),
-                bases: invocation.flag(&PRINT_BASE_POINTERS), }, explain: false, })
+                bases: invocation.flag(&PRINT_BASE_POINTERS),
+            },
+            explain: false,
+        })
     }
 }

@@ -10,7 +10,7 @@ use super::{
     intrinsics::{self, Intrinsic, RuntimeCalls, RuntimeFunction},
     options::Options,
     origins::is_masked_load,
- stack::{self, Memory},
+    stack::{self, Memory},
     strip,
 };
 use crate::{
@@ -26,7 +26,7 @@ pub struct Preparer<'a, 'c> {
     pub function: &'a Function<'c>,
     pub options: &'a Options,
     pub called: &'a mut Vec<RuntimeFunction<'c>>,
- pub has_pending: bool,
+    pub has_pending: bool,
 }
 
 /// What the later steps have to do for a function.
@@ -47,7 +47,7 @@ impl<'c> Preparer<'_, 'c> {
         let mut kinds = Kinds::default();
         let (mut safepoints, mut others, mut allocas) = (Vec::new(), Vec::new(), Vec::new());
         let (mut found, mut has_regions) = (Prepared::default(), false);
- found.memories.extend(Memory::of_arguments(self.function));
+        found.memories.extend(Memory::of_arguments(self.function));
         let is_aggregate = |value: Value| value.ty().is_llvm_aggregate();
         found.has_aggregates =
             self.function.body.blocks().flat_map(Block::arguments).any(is_aggregate);
@@ -61,16 +61,16 @@ impl<'c> Preparer<'_, 'c> {
                 Kind::Call if calls.classify(op) == CallClass::Safepoint => safepoints.push(op),
                 Kind::Call | Kind::Other | Kind::Cast | Kind::Lanes => others.push(op),
                 Kind::StackSlot => allocas.push(op),
- Kind::Frame => found.has_frame = true,
+                Kind::Frame => found.has_frame = true,
                 _ => {}
             }
         }
         others.into_iter().try_for_each(|op| self.other_op(op))?;
         safepoints.into_iter().try_for_each(|op| self.safepoint(op))?;
- for alloca in allocas {
-   stack::unmark_object(alloca);
-   found.memories.extend(Memory::of_alloca(self.function, alloca));
- }
+        for alloca in allocas {
+            stack::unmark_object(alloca);
+            found.memories.extend(Memory::of_alloca(self.function, alloca));
+        }
 
         if has_regions {
             let is_safepoint = |op| match kinds.of(op) {
@@ -125,7 +125,7 @@ impl<'c> Preparer<'_, 'c> {
             return Ok(());
         }
         self.has_pending = true;
- let intrinsic = Intrinsic::of(op);
+        let intrinsic = Intrinsic::of(op);
         if self.options.require_deopt && !statepoint.has_deopt() {
             return self.without_deopt_state(statepoint, intrinsic);
         }

@@ -7,8 +7,8 @@ use super::{
     bases::Bases,
     plan::{Doubt, MOST_VALUES, Plan, Recipe},
     scan::Handles,
-    stack::Obstacle,
     snapshot::{Origin, Ref, Snapshot},
+    stack::Obstacle,
 };
 use crate::{
     diagnostic::{Diagnostic, Outcome},

@@ -58,7 +58,8 @@ impl Chains {
 
     /// What is live in place of `value`: the start of the cheap chain that its uses compute it by.
     pub fn root(&self, value: Ref) -> Ref {
-        let sources = std::iter::successors(Some(value), |&link| self.source(link, RematPlace::AtUses, 1));
+        let sources =
+            std::iter::successors(Some(value), |&link| self.source(link, RematPlace::AtUses, 1));
         sources.last().unwrap_or(value)
     }
 

@@ -310,7 +310,10 @@ impl<'a, 'c> Scanner<'a, 'c> {
     /// `first_use` is the index of the first use that was recorded for its operands.
     fn statepoint(&mut self, statepoint: Statepoint<'c>, first_use: usize) {
         let op = statepoint.op();
-        self.record_escapes(op, statepoint.operands(Segment::Arguments));
+        // The bases of a native call's arguments are pinned.
+        if !crate::expand::native::is_native(statepoint) {
+            self.record_escapes(op, statepoint.operands(Segment::Arguments));
+        }
         let mut held = Vec::new();
         for position in statepoint.positions(Segment::Deopt).filter(|_| statepoint.is_pending()) {
             let uses = &self.handles.uses[first_use..];

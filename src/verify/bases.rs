@@ -4,7 +4,10 @@
 //! both definitions, the later one first. A claim that comes up again around a loop is taken to
 //! hold, and one fails when every way to argue for it has a part that fails.
 
-use gc_mlir_dialects::{gc::Relocate, ir::{Op, Value}};
+use gc_mlir_dialects::{
+    gc::Relocate,
+    ir::{Op, Value},
+};
 use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
@@ -60,8 +63,7 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
     let refuted = checker.refute(claimants.iter().map(stated));
 
     // A wrong base is handed down a chain of statepoints. The first of them is the one to show.
-    let wrong =
-        claimants.iter().find(|op| refuted.contains(&checker.normal(stated(op))));
+    let wrong = claimants.iter().find(|op| refuted.contains(&checker.normal(stated(op))));
     let report = wrong.map(|op| {
         let (base, derived) = stated(op);
         let (message, help) = match base == derived {
@@ -149,7 +151,7 @@ impl<'a, 'c> Checker<'a, 'c> {
             }
         }
         (checker, claimants)
- }
+    }
 
     fn is_scalar(&self, value: Value<'c>) -> bool {
         self.subject.function.strategy.is_reference(value.ty())

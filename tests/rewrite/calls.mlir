@@ -51,7 +51,7 @@ llvm.func @deopt_state_is_a_root(%object: !llvm.ptr<1>, %number: i32) {
 }
 
 // CHECK-LABEL: @transition_sets_its_flag
-// CHECK-NEXT: gc.statepoint @work() deopt() transition(%arg0 : i32) {flags = 1 : i32}
+// CHECK-NEXT: gc.statepoint @work() deopt() transition(%arg0 : i32) {call_attrs = {gc.native}, flags = 1 : i32}
 llvm.func @transition_sets_its_flag(%number: i32) {
   llvm.call @work() ["gc-transition"(%number : i32), "deopt"()] : () -> ()
   llvm.return

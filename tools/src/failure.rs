@@ -40,6 +40,10 @@ pub enum Failure {
     #[diagnostic(help("name a plug-in that is linked with the shared libMLIR of MLIR 22"))]
     Plugin(String),
 
+    #[error("{path} was built for {built_for}, and cannot be linked with the {linked} collector")]
+    #[diagnostic(help("build every part of the program with the same --collector"))]
+    WrongCollector { path: String, built_for: &'static str, linked: &'static str },
+
     #[error("linking failed")]
     #[diagnostic(help(
         "a program needs a public function @main, and a definition of all that it declares: add \

@@ -12,7 +12,6 @@ use std::{
 
 pub use faults::{exit_on_crash, exit_on_fatal_errors};
 pub use import::{Finding, Imported, disassemble, import, place_behind_debug_info};
-pub use parts::{Bitcode, FunctionOutline, Share};
 use llvm_sys::{
     LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity, LLVMThreadLocalMode,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
@@ -23,6 +22,7 @@ use llvm_sys::{
     target_machine::*,
     transforms::pass_builder::*,
 };
+pub use parts::{Bitcode, FunctionOutline, Share};
 
 use crate::{
     ffi::{self, string_ref},
@@ -218,7 +218,8 @@ impl Module {
         unsafe {
             let kind = LLVMGetEnumAttributeKindForName(NAME.as_ptr().cast(), NAME.len());
             for function in self.functions() {
-                let mark = LLVMGetStringAttributeAtIndex(function, index, marker.as_ptr().cast(), length);
+                let mark =
+                    LLVMGetStringAttributeAtIndex(function, index, marker.as_ptr().cast(), length);
                 if !mark.is_null() {
                     LLVMRemoveEnumAttributeAtIndex(function, index, kind);
                 }

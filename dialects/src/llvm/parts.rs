@@ -58,7 +58,8 @@ impl Module {
             for function in self.functions() {
                 let (mut size, mut callees) = (0, Vec::new());
                 for block in list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock) {
-                    let mut uses = list(LLVMGetFirstUse(LLVMBasicBlockAsValue(block)), LLVMGetNextUse);
+                    let mut uses =
+                        list(LLVMGetFirstUse(LLVMBasicBlockAsValue(block)), LLVMGetNextUse);
                     if uses.any(|used| !LLVMIsABlockAddress(LLVMGetUser(used)).is_null()) {
                         return None;
                     }

@@ -35,7 +35,12 @@ pub struct Editor<'a, 'c> {
 }
 
 impl<'a, 'c> Editor<'a, 'c> {
-    pub fn new(cfg: &'a Cfg<'c>, handles: &'a Handles<'c>, points: &'a Points, slots: &'a Slots) -> Self {
+    pub fn new(
+        cfg: &'a Cfg<'c>,
+        handles: &'a Handles<'c>,
+        points: &'a Points,
+        slots: &'a Slots,
+    ) -> Self {
         let (created, tokens, behind) = Default::default();
         Self { cfg, handles, points, slots, created, tokens, token_type: None, behind }
     }
@@ -84,7 +89,11 @@ impl<'a, 'c> Editor<'a, 'c> {
             Recipe::Reload(spill, place) => {
                 let value = self.value(plan.spilled[spill].value);
                 let token = self.spill(spill, plan.spilled[spill].beside, value);
-                self.builder(place).located(value.location()).value("gc.reload", &[token], value.ty())
+                self.builder(place).located(value.location()).value(
+                    "gc.reload",
+                    &[token],
+                    value.ty(),
+                )
             }
             Recipe::Recompute(value, from, place) => {
                 let builder = self.builder(place);
@@ -106,7 +115,11 @@ impl<'a, 'c> Editor<'a, 'c> {
             Recipe::Select(merge, choices) => {
                 let (builder, ty) = (self.builder(Place::Behind(merge)), self.base_type(merge));
                 let [first, second] = choices.map(|choice| self.input(builder, choice, ty));
-                builder.value(maker(merge).name().as_str(), &[maker(merge).operand(0), first, second], ty)
+                builder.value(
+                    maker(merge).name().as_str(),
+                    &[maker(merge).operand(0), first, second],
+                    ty,
+                )
             }
             Recipe::Argument(merge, block, _) => {
                 let location = handles.values[merge].location();
@@ -136,13 +149,17 @@ impl<'a, 'c> Editor<'a, 'c> {
             Place::Use(user) => Builder::before(self.handles.uses[user].outermost),
             Place::End(point) => Builder::before(match self.points.site_after(point) {
                 Some(site) => self.handles.sites[site].op,
-                None => self.cfg.blocks[self.points.block(point)].terminator().expect("it has an edge"),
+                None => {
+                    self.cfg.blocks[self.points.block(point)].terminator().expect("it has an edge")
+                }
             }),
             Place::Behind(value) => {
                 let defined = self.handles.values[value];
                 *self.behind.entry(value).or_insert_with(|| match defined.defining_op() {
                     Some(op) => Builder::after(op),
-                    None => first_place(defined.defining_block().expect("no op made it").ops().next()),
+                    None => {
+                        first_place(defined.defining_block().expect("no op made it").ops().next())
+                    }
                 })
             }
         }
@@ -156,10 +173,13 @@ impl<'a, 'c> Editor<'a, 'c> {
     }
 
     fn extend_edges(&self, plan: &Reloads) {
-        let mut arguments = Vec::from_iter(plan.values.values().filter_map(|recipe| match recipe {
-            Recipe::Argument(merge, block, inputs) => Some((*block, self.base_type(*merge), inputs)),
-            _ => None,
-        }));
+        let mut arguments =
+            Vec::from_iter(plan.values.values().filter_map(|recipe| match recipe {
+                Recipe::Argument(merge, block, inputs) => {
+                    Some((*block, self.base_type(*merge), inputs))
+                }
+                _ => None,
+            }));
         arguments.sort_by_key(|argument| argument.0);
         for group in arguments.chunk_by(|a, b| a.0 == b.0) {
             for (turn, &edge) in self.cfg.graph.incoming(group[0].0).iter().enumerate() {

@@ -43,7 +43,9 @@ pub fn choose(
         _ => entrances[used],
     };
     let slow_paths = slow.iter().filter(|&&slow| slow).count();
-    if slow_paths > 0 && relocates_exceed(facts, fresh_since, RELOCATES_PER_SLOW_PATH * (slow_paths + 1)) {
+    if slow_paths > 0
+        && relocates_exceed(facts, fresh_since, RELOCATES_PER_SLOW_PATH * (slow_paths + 1))
+    {
         zones = Zones::new(&facts.points, |_| true);
         entrances = zones.loop_entrances(&facts.points);
     }

@@ -80,7 +80,8 @@ impl<'c> Framer<'_, 'c> {
         let site = |site: Site| handles.sites[site].op;
         let is_slow = |at| self.form == RootForm::Cheapest && self.program.is_slow_path(site(at));
         // LLVM's ordinary landing pads have no token to relocate from.
-        let is_forced = self.form == RootForm::Frames || snapshot.sites.keys().map(site).any(catches);
+        let is_forced =
+            self.form == RootForm::Frames || snapshot.sites.keys().map(site).any(catches);
         let Some((zones, reloads)) = cost::choose(&facts, is_slow, is_forced) else {
             return Ok(false);
         };
@@ -115,7 +116,8 @@ fn excluded(snapshot: &Snapshot, has_slot_form: impl Fn(Ref) -> bool) -> Vec<boo
     if odd.is_empty() {
         return vec![false; snapshot.definitions.len()];
     }
-    let edges = values().flat_map(|to| snapshot.sources(to).iter().map(move |&s| (node(s), node(to))));
+    let edges =
+        values().flat_map(|to| snapshot.sources(to).iter().map(move |&s| (node(s), node(to))));
     Graph::new(snapshot.definitions.len(), edges.collect()).reachable_from(odd)
 }
 

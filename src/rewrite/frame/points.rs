@@ -35,7 +35,9 @@ impl Points {
             blocks.push(blocks[before.index()]);
             ends[before.index()] = Some(site);
         }
-        edges.extend(cfg.edges().map(|edge| (point(snapshot.exits[cfg.source(edge)]), cfg.target(edge))));
+        edges.extend(
+            cfg.edges().map(|edge| (point(snapshot.exits[cfg.source(edge)]), cfg.target(edge))),
+        );
 
         let graph = Graph::new(count, edges);
         let tree = DominatorTree::new(&graph);
@@ -121,7 +123,8 @@ impl Zones {
         let graph = &points.graph;
         let loops = components(graph, |point| self.of(point) != point);
         let mut entrances: PrimaryMap<Node, Node> = graph.nodes().collect();
-        let mut order = Vec::from_iter(graph.nodes().filter(|point| loops[point.index()].is_some()));
+        let mut order =
+            Vec::from_iter(graph.nodes().filter(|point| loops[point.index()].is_some()));
         order.sort_unstable_by_key(|&point| points.rank(point));
         for point in order {
             let is_beside = |other: Node| loops[other.index()] == loops[point.index()];
@@ -151,7 +154,12 @@ impl<'a> LiveRange<'a> {
 
     /// Visits, once each, the epochs whose start a value lives through. `source` must dominate the
     /// `uses`. This takes as many steps as there would be relocates and block arguments.
-    pub fn walk(&mut self, source: Node, uses: impl Iterator<Item = Node>, mut visit: impl FnMut(Node)) {
+    pub fn walk(
+        &mut self,
+        source: Node,
+        uses: impl Iterator<Item = Node>,
+        mut visit: impl FnMut(Node),
+    ) {
         self.walks += 1;
         self.stamps[self.epochs.of(source).index()] = self.walks;
         self.open.extend(uses);

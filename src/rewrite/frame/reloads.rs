@@ -137,7 +137,9 @@ impl Planner<'_> {
         }
         let base = self.facts.bases.of(value);
         let recipe = match source {
-            Some(from) => Recipe::Recompute(value, self.need(Subject::Value(from), point, place), place),
+            Some(from) => {
+                Recipe::Recompute(value, self.need(Subject::Value(from), point, place), place)
+            }
             None if subject == Subject::Value(value) && base != subject => {
                 Recipe::Rebase(value, [self.need(base, point, place), self.distance(value)], place)
             }
@@ -190,9 +192,11 @@ impl Planner<'_> {
             let recipe = match self.facts.snapshot.definitions[merge].origin {
                 Origin::Select(choices) => {
                     let waiting = open.len();
-                    open.extend(choices.into_iter().filter_map(|choice| match self.facts.bases.of(choice) {
-                        Base::Parallel(inner) if !is_made(inner) => Some(inner),
-                        _ => None,
+                    open.extend(choices.into_iter().filter_map(|choice| {
+                        match self.facts.bases.of(choice) {
+                            Base::Parallel(inner) if !is_made(inner) => Some(inner),
+                            _ => None,
+                        }
                     }));
                     if open.len() > waiting {
                         continue;

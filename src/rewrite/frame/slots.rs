@@ -37,7 +37,8 @@ pub fn assign(facts: &Facts, zones: &Zones, reloads: &Reloads, first: u32) -> Op
     let mut climbed = vec![None; points.graph.node_count()];
     let mut order = Vec::from_iter(reloads.spilled.iter().map(|(spill, spilled)| {
         let mut is_new = |zone: Node| climbed[zone.index()].replace(spill) != Some(spill);
-        let latest = latest_point(facts, zones, defined(spilled), &spilled.reloaded_in, &mut is_new);
+        let latest =
+            latest_point(facts, zones, defined(spilled), &spilled.reloaded_in, &mut is_new);
         let outside = Some(entrances[latest]).filter(|&at| points.dominates(defined(spilled), at));
         (spill, outside.unwrap_or(latest))
     }));
@@ -87,7 +88,8 @@ fn latest_point(
     });
     let point = exits.reduce(|a, b| points.common_dominator(a, b)).unwrap_or(defined);
     // The sites of an invoke start its successors, but its call is made in the block before.
-    let follows_invoke = points.site_after(point).is_some_and(|at| facts.snapshot.sites[at].ways > 1);
+    let follows_invoke =
+        points.site_after(point).is_some_and(|at| facts.snapshot.sites[at].ways > 1);
     if follows_invoke { points.parent(point) } else { point }
 }
 

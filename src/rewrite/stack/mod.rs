@@ -30,12 +30,16 @@ impl<'c> Memory<'c> {
     /// The memory of an `llvm.alloca`, if it holds references.
     pub fn of_alloca(function: &Function<'c>, alloca: Op<'c>) -> Option<Self> {
         let element = alloca.inherent("elem_type")?.as_type()?;
-        function.strategy.holds_reference(element).then(|| Self { address: alloca.result(), element })
+        function
+            .strategy
+            .holds_reference(element)
+            .then(|| Self { address: alloca.result(), element })
     }
 
     /// The copies that the caller has made for the function.
     pub fn of_arguments(function: &Function<'c>) -> impl Iterator<Item = Self> {
-        let attributes = function.op.inherent("arg_attrs").into_iter().flat_map(Attribute::elements);
+        let attributes =
+            function.op.inherent("arg_attrs").into_iter().flat_map(Attribute::elements);
         function.entry().arguments().zip(attributes).filter_map(|(address, attributes)| {
             let element = attributes.get("llvm.byval")?.as_type()?;
             function.strategy.holds_reference(element).then_some(Self { address, element })
@@ -44,7 +48,8 @@ impl<'c> Memory<'c> {
 
     /// Whether LLVM's format can say that it is a root: as one Direct location.
     fn is_one_reference(&self, words: &Words) -> bool {
-        let count = self.address.defining_op().and_then(|alloca| constant_integer(alloca.operand(0)));
+        let count =
+            self.address.defining_op().and_then(|alloca| constant_integer(alloca.operand(0)));
         (count, words.count, words.stride) == (Some(1), 1, 1) && !self.address.ty().is_gc_operand()
     }
 
@@ -63,8 +68,10 @@ pub fn root<'c>(
     memories: &[Memory<'c>],
     diagnostics: &mut Vec<Diagnostic<'c>>,
 ) -> u32 {
-    if memories.is_empty() { return 0; }
- let cfg = Cfg::new(function.body);
+    if memories.is_empty() {
+        return 0;
+    }
+    let cfg = Cfg::new(function.body);
     let timeline = Timeline::new(&cfg);
     let is_llvm_format = function.strategy.follows_llvm && form == RootForm::Relocates;
     let (mut lists, mut rooted) = (vec![Vec::new(); timeline.statepoints.len()], Vec::new());
@@ -78,18 +85,23 @@ pub fn root<'c>(
             continue;
         };
         let fits = |words: &Words| {
-            let in_entry = memory.address.defining_op().is_some_and(|op| op.block() == function.entry());
+            let in_entry =
+                memory.address.defining_op().is_some_and(|op| op.block() == function.entry());
             let is_fixed = in_entry || matches!(life, Ok(Life::Whole));
             !is_llvm_format || (is_fixed && memory.is_one_reference(words))
         };
-        let (words, refusal) = (Words::of(&function.strategy, memory.element), refusals::stack_memory);
+        let (words, refusal) =
+            (Words::of(&function.strategy, memory.element), refusals::stack_memory);
         match (words.filter(fits), life) {
             (Some(words), Ok(life)) => {
-                diagnostics.extend(is_llvm_format.then(|| refusals::direct_location(memory.address)));
+                diagnostics
+                    .extend(is_llvm_format.then(|| refusals::direct_location(memory.address)));
                 statepoints.into_iter().for_each(|index| lists[index].push(rooted.len() as u32));
                 rooted.push((memory, words, life));
             }
-            (_, Err(_)) => diagnostics.push(refusal(function, memory.address, first, Obstacle::Life)),
+            (_, Err(_)) => {
+                diagnostics.push(refusal(function, memory.address, first, Obstacle::Life))
+            }
             _ if is_llvm_format => {
                 diagnostics.push(refusal(function, memory.address, first, Obstacle::Format))
             }
@@ -116,7 +128,12 @@ pub enum Obstacle {
 }
 
 /// Gives `memory` its number, and zeroes it wherever its life starts.
-fn declare<'c>(function: &Function<'c>, memory: Memory<'c>, (words, life): (&Words, &Life), number: usize) {
+fn declare<'c>(
+    function: &Function<'c>,
+    memory: Memory<'c>,
+    (words, life): (&Words, &Life),
+    number: usize,
+) {
     let entry = Builder::at_start(function.entry(), memory.address.location());
     let alloca = memory.address.defining_op();
     let mut starts = Vec::from_iter(markers(memory.address).filter(|op| op.is(life::START)));

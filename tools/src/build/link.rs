@@ -8,6 +8,7 @@ use std::{
 
 use tempfile::TempDir;
 
+use super::collector::Library;
 use crate::failure::Failure;
 
 pub struct Linker {
@@ -49,9 +50,9 @@ impl Linker {
         Ok(())
     }
 
-    /// Links the inputs with `runtime`, a static library.
-    pub fn link(mut self, runtime: &[u8]) -> Result<Program, Failure> {
-        self.add_bytes("libgc_mlir_runtime.a", runtime)?;
+    /// Links the inputs with the runtime's static libraries.
+    pub fn link(mut self, runtime: &[Library]) -> Result<Program, Failure> {
+        runtime.iter().try_for_each(|(name, bytes)| self.add_bytes(name, bytes))?;
         let program = Program(self.directory);
         // Like make, allow options in the variable.
         let compiler = env::var("CC").unwrap_or_default();
@@ -60,6 +61,9 @@ impl Linker {
         let status = Command::new(compiler)
             .args(words)
             .args(&self.inputs)
+            // Code that is loaded or compiled later calls the program's own runtime.
+            .args(["-Wl,--export-dynamic-symbol=gc_mlir_*", "-Wl,--undefined=gc_mlir_mutator"])
+            .args(runtime.get(1).map(|_| "-Wl,--undefined=gc_mlir_mmtk"))
             // Without the table, the unwinder misses the outermost frame of a static program.
             .args(["-Wl,--eh-frame-hdr", "-lm", "-lpthread", "-ldl", "-o"])
             .arg(program.path())

@@ -1,15 +1,21 @@
 //! `gc-mlir build` and `run`: compiles MLIR to native programs, and runs them.
 
+mod collector;
 mod link;
 
 use std::{
     ffi::OsString,
+    fs,
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     process::{Command, ExitCode},
 };
 
-use clap::{Args, ValueEnum};
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use gc_mlir::Collector;
 use link::Linker;
 
 use crate::{
@@ -35,14 +41,11 @@ pub struct Build {
     #[arg(short = 'g', overrides_with = "debug_info")]
     debug_info: bool,
 
-    /// The collector to link
+    /// The collector to build for, and to link
     #[arg(long, value_name = "NAME", default_value = "semispace")]
+    #[arg(value_parser = PossibleValuesParser::new(Collector::ALL.iter().map(|it| it.name()))
+        .try_map(|name| name.parse::<Collector>()))]
     collector: Collector,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Collector {
-    Semispace,
 }
 
 fn is_native(input: &Path) -> bool {
@@ -61,9 +64,7 @@ impl Build {
         let mut options = self.flags.options();
         options.rules.clone_from(&self.rules);
         options.debug_info = self.debug_info;
-        options.collector = match self.collector {
-            Collector::Semispace => gc_mlir::Collector::Semispace,
-        };
+        options.collector = self.collector;
         self.flags.compile(path, &options)
     }
 
@@ -94,16 +95,19 @@ impl Build {
     }
 
     fn link(&self) -> Result<link::Program, Failure> {
-        let mut linker = Linker::new()?;
+        let (libraries, mut linker) = (collector::libraries(self.collector)?, Linker::new()?);
         for input in &self.inputs {
-            match is_native(input) {
-                true => linker.add_file(input)?,
-                false => linker.add_object(&self.compile(input)?)?,
-            }
+            let bytes = if is_native(input) {
+                linker.add_file(input)?;
+                fs::read(input).unwrap_or_default()
+            } else {
+                let object = self.compile(input)?;
+                linker.add_object(&object)?;
+                object
+            };
+            collector::check(input, &bytes, self.collector)?;
         }
-        match self.collector {
-            Collector::Semispace => linker.link(include_bytes!(env!("RUNTIME_LIBRARY"))),
-        }
+        linker.link(&libraries)
     }
 
     pub fn write_program(&self, output: Option<PathBuf>) -> Result<(), Failure> {

@@ -1,0 +1,166 @@
+//! Run time under both collectors, beside malloc, Boehm's collector and OCaml.
+//!
+//! The peers need `libgc-dev` and `ocaml-nox`. Every program of a workload must print the same.
+
+#![allow(unsafe_code, reason = "only wait4 gives one child's peak memory")]
+
+use std::{
+    fmt::Write,
+    fs,
+    io::Read,
+    mem,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    time::Instant,
+};
+
+/// Each program runs this often, in turn with the others, and its median counts.
+const RUNS: usize = 5;
+
+pub const MALLOC: &str = "C, malloc and free";
+pub const BOEHM: &str = "C, Boehm";
+pub const OCAML: &str = "OCaml";
+pub const COLLECTORS: &[&str] =
+    if cfg!(feature = "mmtk") { &["semispace", "mmtk"] } else { &["semispace"] };
+
+/// One program, in each language that has it. Paths start at the root of the repository.
+pub struct Workload {
+    name: &'static str,
+    arguments: &'static [&'static str],
+    mlir: &'static str,
+    c: &'static str,
+    ocaml: Option<&'static str>,
+}
+
+pub const BINARY_TREES: Workload = Workload {
+    name: "binary-trees 18",
+    arguments: &["18"],
+    mlir: "examples/binary-trees.mlir",
+    c: "bench/run_time/binary-trees.c",
+    ocaml: Some("bench/run_time/binary_trees.ml"),
+};
+
+const CHANGING_HEAP: Workload = Workload {
+    name: "changing heap",
+    arguments: &["21", "500000"],
+    mlir: "bench/run_time/changing-heap.mlir",
+    c: "bench/run_time/changing-heap.c",
+    ocaml: None,
+};
+
+/// What one contestant took: a collector, or one of the peers above.
+#[derive(Clone, Copy)]
+pub struct Figure {
+    pub contestant: &'static str,
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_megabytes: i64,
+}
+
+fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+fn build(command: &mut Command, program: PathBuf) -> PathBuf {
+    let built = command.arg("-o").arg(&program).status().is_ok_and(|status| status.success());
+    assert!(built, "{command:?} failed; `make bench-runtime` installs the peers");
+    program
+}
+
+fn build_ours(mlir: &str, collector: &str, scratch: &Path) -> PathBuf {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gc-mlir"));
+    command.arg("build").arg(source(mlir)).args(["--collector", collector]);
+    build(&mut command, scratch.join(collector))
+}
+
+impl Workload {
+    fn programs(&self, scratch: &Path) -> Vec<(&'static str, PathBuf)> {
+        let ours = COLLECTORS.iter().map(|&name| (name, build_ours(self.mlir, name, scratch)));
+        let mut programs = Vec::from_iter(ours);
+        for (name, flags) in [(MALLOC, &[][..]), (BOEHM, &["-DBOEHM", "-lgc"])] {
+            let mut clang = Command::new(Path::new(env!("LLVM_PREFIX")).join("bin/clang"));
+            clang.arg("-O2").arg(source(self.c)).args(flags);
+            programs.push((name, build(&mut clang, scratch.join(name))));
+        }
+        if let Some(ocaml) = self.ocaml {
+            // The compiler leaves files beside its input.
+            fs::copy(source(ocaml), scratch.join("peer.ml")).unwrap();
+            let mut command = Command::new("ocamlopt");
+            command.current_dir(scratch).args(["-unsafe", "-inline", "100", "peer.ml"]);
+            programs.push((OCAML, build(&mut command, scratch.join(OCAML))));
+        }
+        programs
+    }
+
+    /// Builds and times every contestant.
+    pub fn measure(&self) -> Vec<Figure> {
+        let scratch = tempfile::tempdir().unwrap();
+        let programs = self.programs(scratch.path());
+        let (mut runs, mut expected) = (vec![Vec::new(); programs.len()], None);
+        for _ in 0..RUNS {
+            for ((name, program), runs) in programs.iter().zip(&mut runs) {
+                let (figure, output) = time(name, Command::new(program).args(self.arguments));
+                assert_eq!(*expected.get_or_insert(output.clone()), output, "{name} differs");
+                runs.push(figure);
+            }
+        }
+        runs.iter_mut().for_each(|runs| runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds)));
+        runs.iter().map(|runs| runs[RUNS / 2]).collect()
+    }
+}
+
+#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
+fn time(contestant: &'static str, command: &mut Command) -> (Figure, String) {
+    let (start, mut output) = (Instant::now(), String::new());
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_to_string(&mut output).unwrap();
+    let mut status = -1;
+    // SAFETY: `rusage` is plain numbers, and both it and the status are writable.
+    let usage = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        libc::wait4(child.id().cast_signed(), &raw mut status, 0, &raw mut usage);
+        usage
+    };
+    let seconds = start.elapsed().as_secs_f64();
+    assert_eq!(status, 0, "{command:?} failed");
+    let spent = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    let cpu_seconds = spent(usage.ru_utime) + spent(usage.ru_stime);
+    (Figure { contestant, seconds, cpu_seconds, peak_megabytes: usage.ru_maxrss >> 10 }, output)
+}
+
+/// The median, the 99th percentile and the most, in microseconds, beside a thread in a tight loop.
+fn time_to_safepoint(collector: &str) -> Vec<String> {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command =
+        Command::new(build_ours("bench/run_time/tight-loop.mlir", collector, scratch.path()));
+    // With one worker, two cores are one for each thread that is not asleep.
+    let run = command.env("GC_MLIR_STATS", "1").env("GC_MLIR_WORKERS", "1").output().unwrap();
+    let report = String::from_utf8(run.stderr).unwrap();
+    assert!(run.status.success(), "{report}");
+    let (_, line) = report.split_once("time to safepoint").unwrap();
+    let after = |word| line.split_whitespace().skip_while(|&it| it != word).nth(1).unwrap().into();
+    ["median", "p99", "max"].map(after).into()
+}
+
+/// Measures everything, and returns two Markdown tables.
+pub fn tables() -> String {
+    let mut text = String::from(
+        "| Workload | Program | Wall, s | CPU, s | Peak, MB | To malloc | To Boehm |\n\
+         |---|---|--:|--:|--:|--:|--:|\n",
+    );
+    for workload in [BINARY_TREES, CHANGING_HEAP] {
+        let figures = workload.measure();
+        let of = |peer| figures.iter().find(|figure| figure.contestant == peer).unwrap().seconds;
+        for Figure { contestant, seconds, cpu_seconds, peak_megabytes } in &figures {
+            let (name, malloc, boehm) = (workload.name, seconds / of(MALLOC), seconds / of(BOEHM));
+            let times = format!("{seconds:.2} | {cpu_seconds:.2} | {peak_megabytes}");
+            writeln!(text, "| {name} | {contestant} | {times} | {malloc:.2} | {boehm:.2} |")
+                .unwrap();
+        }
+    }
+    text += "\n| Time to safepoint, µs | Median | 99th percentile | Most |\n|---|--:|--:|--:|\n";
+    for collector in COLLECTORS {
+        writeln!(text, "| {collector} | {} |", time_to_safepoint(collector).join(" | ")).unwrap();
+    }
+    text
+}

@@ -1,0 +1,74 @@
+//! The libraries of each collector, and the check that compiled code was built for the one in use.
+
+use std::path::Path;
+
+use gc_mlir::{Collector, commands};
+use object::{
+    LittleEndian,
+    elf::FileHeader64,
+    read::{
+        archive::ArchiveFile,
+        elf::{FileHeader, SectionHeader},
+    },
+};
+
+use crate::failure::Failure;
+
+/// A static library, with its file name.
+pub type Library = (&'static str, &'static [u8]);
+
+const RUNTIME: Library = ("libgc_mlir_runtime.a", include_bytes!(env!("RUNTIME_LIBRARY")));
+#[cfg(feature = "mmtk")]
+const MMTK: Option<Library> = Some(("libgc_mlir_mmtk.a", include_bytes!(env!("MMTK_LIBRARY"))));
+#[cfg(not(feature = "mmtk"))]
+const MMTK: Option<Library> = None;
+
+/// What a program with this collector links with.
+pub fn libraries(collector: Collector) -> Result<Vec<Library>, Failure> {
+    match (collector, MMTK) {
+        (Collector::Mmtk, Some(mmtk)) => Ok(vec![RUNTIME, mmtk]),
+        (Collector::Mmtk, None) => Err(Failure::Usage(
+            "this gc-mlir was built without MMTk: build it with `make build`, or with the Cargo \
+             feature `mmtk`"
+                .to_owned(),
+        )),
+        _ => Ok(vec![RUNTIME]),
+    }
+}
+
+/// Refuses an object, an archive or a shared library with code for another collector. A file that
+/// is none of these is left to the C compiler.
+pub fn check(path: &Path, bytes: &[u8], collector: Collector) -> Result<(), Failure> {
+    let members = match ArchiveFile::parse(bytes) {
+        Ok(archive) => archive.members().filter_map(|it| it.ok()?.data(bytes).ok()).collect(),
+        Err(_) => vec![bytes],
+    };
+    let mut marks = members.into_iter().flat_map(|object| built_for(object).unwrap_or_default());
+    match marks.find(|&mark| mark != Some(collector)) {
+        None => Ok(()),
+        Some(other) => Err(Failure::WrongCollector {
+            path: path.display().to_string(),
+            built_for: other.map_or("a newer release", Collector::name),
+            linked: collector.name(),
+        }),
+    }
+}
+
+fn built_for(object: &[u8]) -> object::Result<Vec<Option<Collector>>> {
+    let sections = FileHeader64::<LittleEndian>::parse(object)?.sections(LittleEndian, object)?;
+    let (mut marks, mut is_managed) = (Vec::new(), false);
+    for section in sections.iter() {
+        match sections.section_name(LittleEndian, section)? {
+            b".llvm_stackmaps" | b"gc_mlir_maps" => is_managed = true,
+            name if name == commands::MARK_SECTION.as_bytes() => {
+                marks.extend(commands::marks_in(section.data(LittleEndian, object)?));
+            }
+            _ => {}
+        }
+    }
+    // Managed code that says nothing has no barriers.
+    if is_managed && marks.is_empty() {
+        marks.push(Some(Collector::Semispace));
+    }
+    Ok(marks)
+}
