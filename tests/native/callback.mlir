@@ -1,6 +1,9 @@
 // The roots of a caller are found behind the C library's frames, when it calls back.
 //
-// RUN: native %s %S/inputs/print.c | FileCheck %s --match-full-lines
+// RUN: for strategy in gc-mlir statepoint-example; do \
+// RUN:   native %s %S/inputs/print.c --strategy=$strategy \
+// RUN:     | FileCheck %s --match-full-lines; \
+// RUN: done
 
 !box = !gc.ref<@Box>
 gc.layout @Box fields(i64)

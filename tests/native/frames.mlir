@@ -1,6 +1,9 @@
 // Roots are found in frames of unknown size, and in frames that realign the stack.
 //
-// RUN: native %s %S/inputs/print.c %S/inputs/opaque.c | FileCheck %s --match-full-lines
+// RUN: for strategy in gc-mlir statepoint-example; do \
+// RUN:   native %s %S/inputs/print.c %S/inputs/opaque.c --strategy=$strategy \
+// RUN:     | FileCheck %s --match-full-lines; \
+// RUN: done
 
 !box = !gc.ref<@Box>
 gc.layout @Box fields(i64)

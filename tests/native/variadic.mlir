@@ -1,6 +1,9 @@
 // A variadic callee that collects gets its floating-point arguments, and returns its result.
 //
-// RUN: native %s %S/inputs/print.c %S/inputs/variadic.c | FileCheck %s --match-full-lines
+// RUN: for strategy in gc-mlir statepoint-example; do \
+// RUN:   native %s %S/inputs/print.c %S/inputs/variadic.c --strategy=$strategy \
+// RUN:     | FileCheck %s --match-full-lines; \
+// RUN: done
 
 !box = !gc.ref<@Box>
 gc.layout @Box fields(i64)
