@@ -4,3 +4,6 @@ pub mod dialect;
 mod strategy;
 
 pub use strategy::Strategy;
+
+#[cfg(test)]
+mod tests;

@@ -3,17 +3,17 @@
 
 use gc_mlir_dialects::{
     gc::{Relocate, Statepoint},
-    ir::{Attribute, Callee, Location, Op},
+    ir::{Attribute, Callee, Location, Name, Op},
 };
 use hashbrown::{HashMap, HashSet};
 
 use super::{Definition, LaterUse, Lifetimes};
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    foreign,
+    foreign::{UNFINISHED, is_foreign},
     ir::{Kind, Kinds},
     place::Placement,
-    program::{CallClass, Function, Program, body_of},
+    program::{CallClass, Function, Program, body_of, direct_callee},
     rewrite::lifetimes::Live,
 };
 
@@ -37,6 +37,8 @@ pub struct Causes<'c> {
     marked: HashMap<Location<'c>, (usize, Cause)>,
     /// The roots of the statepoints that had theirs in the input.
     settled: HashMap<Op<'c>, Vec<Live<'c>>>,
+    /// The foreign op that each callee has been made for.
+    outlined: HashMap<Attribute<'c>, Name<'c>>,
 }
 
 impl<'c> Causes<'c> {
@@ -66,7 +68,7 @@ impl<'c> Causes<'c> {
                 Kind::Statepoint => {
                     let statepoint = Statepoint::of(op).expect("its kind says so");
                     causes.settled.insert(op, settled_roots(statepoint));
-                    call(statepoint, |symbol| program.symbol(symbol))
+                    causes.outlined_op(program, op).unwrap_or_else(|| call(program, statepoint))
                 }
                 Kind::Call if program.calls.classify(op) == CallClass::Lowered => {
                     let help = "explain the module that it came from, or use `gc-mlir maps`";
@@ -82,30 +84,39 @@ impl<'c> Causes<'c> {
         Ok(causes)
     }
 
+    fn outlined_op(&mut self, program: &Program<'c>, call: Op<'c>) -> Option<Cause> {
+        let symbol = direct_callee(call)?;
+        let callee = program.symbol(symbol).filter(|op| op.attribute(UNFINISHED).is_some())?;
+        let name = callee.children().find(|&op| is_foreign(op))?.name();
+        self.outlined.insert(symbol, name);
+        Some(cause("allocation", format!("the op {name} may collect")))
+    }
+
     /// The cause of a statepoint of the rewritten function, and its position in the input.
-    pub fn of(&self, statepoint: Statepoint<'c>) -> (usize, Cause) {
+    pub fn of(&self, program: &Program<'c>, statepoint: Statepoint<'c>) -> (usize, Cause) {
         let marked = self.marked.get(&statepoint.op().location()).cloned();
-        marked.unwrap_or_else(|| (usize::MAX, call(statepoint, |_| None)))
+        marked.unwrap_or_else(|| (usize::MAX, call(program, statepoint)))
     }
 
     /// Adds the roots that `statepoint` had already, and hides what only expansion has made.
     pub fn complete(&mut self, statepoint: Op<'c>, lifetimes: &mut Lifetimes<'c>) {
         lifetimes.live.splice(..0, self.settled.remove(&statepoint).unwrap_or_default());
         lifetimes.rematerialised.retain(|(value, _)| !self.marked.contains_key(&value.location));
+        let roots = lifetimes.live.iter_mut().map(|root| &mut root.later_use);
+        let pointers = lifetimes.rematerialised.iter_mut().map(|pointer| &mut pointer.1);
+        for user in roots.chain(pointers).flatten() {
+            if let Some(&name) = user.callee.and_then(|callee| self.outlined.get(&callee)) {
+                (user.name, user.callee) = (name, None);
+            }
+        }
     }
 }
 
-fn call<'c>(statepoint: Statepoint<'c>, find: impl Fn(Attribute<'c>) -> Option<Op<'c>>) -> Cause {
+fn call<'c>(program: &Program<'c>, statepoint: Statepoint<'c>) -> Cause {
     let Callee::Direct(symbol) = statepoint.callee() else {
         return cause("call", "an indirect call, whose callee may collect");
     };
-    let callee = find(symbol);
-    if let Some(op) =
-        callee.and_then(|callee| callee.children().find(|&op| foreign::is_outlined(op)))
-    {
-        return cause("allocation", format!("the op {} may collect", op.name()));
-    }
-    match callee.and_then(body_of) {
+    match program.symbol(symbol).and_then(body_of) {
         Some(_) => cause("call", format!("a call of {symbol}, which is not a leaf")),
         None => cause("call", format!("a call of {symbol}, which is not declared a leaf")),
     }

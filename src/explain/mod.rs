@@ -84,13 +84,14 @@ fn watch(root: Op<'_>) -> Result<Vec<Account<'_>>, Reported> {
         }
         let mut lifetimes = rewrite::explain(program)?;
         for (function, causes, placement) in watched {
-            accounts.push(account(function, causes, &placement, &mut lifetimes));
+            accounts.push(account(program, function, causes, &placement, &mut lifetimes));
         }
     }
     Ok(accounts)
 }
 
 fn account<'c>(
+    program: &Program<'c>,
     function: &Function<'c>,
     mut causes: Causes<'c>,
     placement: &Placement<'c>,
@@ -104,7 +105,7 @@ fn account<'c>(
     let mut safepoints = Vec::new();
     for statepoint in function.op.children().filter_map(Statepoint::of) {
         let op = statepoint.op();
-        let (order, cause) = causes.of(statepoint);
+        let (order, cause) = causes.of(program, statepoint);
         let mut lifetimes = lifetimes.remove(&op).unwrap_or_default();
         causes.complete(op, &mut lifetimes);
         let block = positions[&op.block()];

@@ -21,8 +21,8 @@
 // BUDGET: gc.relocate
 // UNSOUND: the rule same is unsound
 // UNSOUND: ?t is a collection that moves
-// UNBOUND: ?q is not bound
-// UNBOUND: .rules:2:24]
+// UNBOUND-DAG: ?q is not bound
+// UNBOUND-DAG: .rules:2:24{{[]:]}}
 // UNBOUND: rule odd: (copy ?p) => ?q
 // ABSENT: .absent: cannot read these rules: No such file
 

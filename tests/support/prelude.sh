@@ -31,3 +31,10 @@ status() {
 
 # The C++ library, for programs that throw.
 cxx_library() { cc -print-file-name=libstdc++.so; }
+
+# The plug-in, and unmodified mlir-opt with it.
+plugin() { echo "$(dirname "$(type -P gc-mlir)")/libgc_mlir_plugin.so"; }
+stock_mlir_opt() {
+  mlir-opt --load-dialect-plugin="$(plugin)" --load-pass-plugin="$(plugin)" \
+    --mlir-print-op-on-diagnostic=false "$@"
+}

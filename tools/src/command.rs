@@ -11,7 +11,7 @@ use crate::{
     explain,
     failure::{self, Failure},
     files::{self, Usage},
-    rules,
+    maps, rules,
 };
 
 /// Compiles MLIR with managed references to x86-64 programs that have a moving collector.
@@ -57,6 +57,12 @@ enum Action {
         #[command(flatten)]
         flags: Flags,
     },
+    /// Decode the stack maps of an object, a program or a shared library
+    Maps {
+        /// An ELF file; - is standard input
+        #[arg(value_name = "BINARY")]
+        input: PathBuf,
+    },
     /// Test or list rewrite rules
     #[command(subcommand)]
     Rules(rules::Action),
@@ -84,6 +90,9 @@ pub fn main() -> ExitCode {
             Action::Explain { input, format, output, flags } => {
                 files::refuse_to_overwrite(&input, &output)?;
                 files::write(&output, flags.explain(&input, format)?.as_bytes(), Usage::Data)?
+            }
+            Action::Maps { input } => {
+                files::write("-".as_ref(), maps::describe(&input)?.as_bytes(), Usage::Data)?
             }
             Action::Rules(action) => action.run()?,
         }

@@ -32,6 +32,10 @@ pub struct Flags {
     #[arg(long, value_name = "LIBRARY")]
     load_dialect_plugin: Vec<PathBuf>,
 
+    /// Accept ops of dialects that are not known
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+
     #[command(flatten)]
     strictness: Strictness,
 }
@@ -49,10 +53,16 @@ impl Flags {
         options
     }
 
+    fn session(&self, input: &Arc<Source>) -> Session {
+        let session = Session::new(input, self.strictness);
+        session.context.set_allow_unregistered_dialects(self.allow_unregistered_dialect);
+        session
+    }
+
     /// An object file for the input at `path`.
     pub fn compile(&self, path: &Path, options: &Options) -> Result<Vec<u8>, Failure> {
         let input = Arc::new(Source::read(path)?);
-        let session = Session::new(&input, self.strictness);
+        let session = self.session(&input);
         let mut module = session.parse(&input.bytes)?;
         let passes = session::pass_manager(&session.context)?;
         let lowered = commands::run_pipeline_with(&passes, &mut module, options)?;
@@ -65,7 +75,7 @@ impl Flags {
     /// What the passes decide about the input at `path`.
     pub fn explain(&self, path: &Path, format: explain::Format) -> Result<String, Failure> {
         let input = Arc::new(Source::read(path)?);
-        let session = Session::new(&input, self.strictness);
+        let session = self.session(&input);
         let mut module = session.parse(&input.bytes)?;
         let passes = session::pass_manager(&session.context)?;
         // Without inlining, each function is still the one that was written.

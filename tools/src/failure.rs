@@ -44,6 +44,12 @@ pub enum Failure {
     #[diagnostic(help("build every part of the program with the same --collector"))]
     WrongCollector { path: String, built_for: &'static str, linked: &'static str },
 
+    #[error("cannot decode {path}: {reason}")]
+    #[diagnostic(help(
+        "name an object, a program or a shared library that this release can build"
+    ))]
+    Maps { path: String, reason: String },
+
     #[error("linking failed")]
     #[diagnostic(help(
         "a program needs a public function @main, and a definition of all that it declares: add \

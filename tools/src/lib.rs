@@ -7,6 +7,7 @@ mod explain;
 mod failure;
 mod files;
 mod listing;
+mod maps;
 mod opt;
 mod plugins;
 mod report;

@@ -118,6 +118,12 @@ impl Position {
         (self.file == input.name && self.line > 0).then(|| input.listing())?
     }
 
+    /// The file that this position is in, if that is a regular one.
+    pub fn read_file(&self) -> Option<Listing> {
+        fs::metadata(&self.file).ok().filter(fs::Metadata::is_file)?;
+        Some(Listing::new(fs::read(&self.file).ok()?))
+    }
+
     /// The name of the LLVM function that this position is in, as it is spelled there.
     fn llvm_function(&self, input: &Source) -> Option<String> {
         let listing = input.format.is_llvm().then(|| self.listing_in(input))??;
@@ -130,8 +136,7 @@ impl Position {
         let listing = if let Some(listing) = self.listing_in(input) {
             listing
         } else {
-            fs::metadata(&self.file).ok().filter(fs::Metadata::is_file)?;
-            other = Listing::new(fs::read(&self.file).ok()?);
+            other = self.read_file()?;
             &other
         };
         if self.line == 0 || self.column > LAST_COLUMN {

@@ -1,6 +1,7 @@
 //! `gc-mlir explain`: shows each safepoint, and what lives across it.
 
 mod dot;
+mod json;
 mod model;
 mod names;
 mod text;
@@ -14,15 +15,18 @@ use crate::files::Source;
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     Text,
+    Json,
     /// A Graphviz graph of each function's blocks
     Dot,
 }
 
 /// `input` gives values the names that they have there.
 pub fn render(accounts: &[Account], input: &Source, format: Format) -> String {
-    let functions = Vec::from_iter(accounts.iter().map(|one| Describer(input).function(one)));
+    let describer = Describer::new(input);
+    let functions = Vec::from_iter(accounts.iter().map(|one| describer.function(one)));
     match format {
         Format::Text => text::render(&functions),
+        Format::Json => json::render(&functions),
         Format::Dot => dot::render(&functions),
     }
 }

@@ -1,10 +1,13 @@
 //! An explanation as plain data, in the words of the input. Its strings may hold anything.
 
+use std::cell::RefCell;
+
 use gc_mlir::commands::{Account, Definition, LaterUse};
 use gc_mlir_dialects::ir::{Attribute, Location};
+use hashbrown::HashMap;
 
 use super::names;
-use crate::{files::Source, report::Position};
+use crate::{files::Source, listing::Listing, report::Position};
 
 pub struct Function {
     pub name: String,
@@ -54,13 +57,21 @@ pub struct Use {
     pub through: Option<Value>,
 }
 
-pub struct Describer<'a>(pub &'a Source);
+pub struct Describer<'a> {
+    input: &'a Source,
+    /// The other files that locations name, such as the one that an earlier tool has read.
+    others: RefCell<HashMap<String, Option<Listing>>>,
+}
 
 fn place(location: Location) -> Option<Position> {
     Position::of(location.to_melior())
 }
 
-impl Describer<'_> {
+impl<'a> Describer<'a> {
+    pub fn new(input: &'a Source) -> Self {
+        Self { input, others: RefCell::default() }
+    }
+
     pub fn function(&self, account: &Account) -> Function {
         let name = account.function.symbol().and_then(Attribute::as_bytes).unwrap_or_default();
         let safepoints = account.safepoints.iter().map(|safepoint| {
@@ -113,7 +124,14 @@ impl Describer<'_> {
     fn value(&self, definition: Definition) -> Value {
         let place = place(definition.location);
         let written = place.as_ref().and_then(|place| {
-            let line = place.listing_in(self.0)?.line(place.line)?;
+            let mut others = self.others.borrow_mut();
+            let listing = match place.listing_in(self.input) {
+                Some(listing) => listing,
+                None => {
+                    others.entry_ref(&place.file).or_insert_with(|| place.read_file()).as_ref()?
+                }
+            };
+            let line = listing.line(place.line)?;
             let (before, after) = line.split_at_checked(place.column.saturating_sub(1))?;
             let [before, after] = [before, after].map(String::from_utf8_lossy);
             names::at(&before, &after, definition.maker.is_some(), definition.position)
