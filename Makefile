@@ -2,14 +2,16 @@
 DEBIAN_PREFIX := /usr/lib/llvm-22
 LLVM_PREFIX ?= $(or $(MLIR_SYS_220_PREFIX),$(DEBIAN_PREFIX))
 BIN := $(or $(CARGO_TARGET_DIR),target)/release
+PREFIX ?= /usr/local
+WORKSPACE := --locked --workspace --features gc-mlir-tools/mmtk
 
 export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
 export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 
-.PHONY: build demo test bench lint toolchain
+.PHONY: build demo test examples bench lint docs install dist toolchain
 
 build: toolchain
-	cargo build --release --locked --workspace
+	cargo build --release $(WORKSPACE)
 
 demo: build
 	@printf '\n== examples/relocation.mlir, with its safepoints and relocations made explicit\n\n'
@@ -18,14 +20,27 @@ demo: build
 	GC_MLIR_STRESS=1 $(BIN)/gc-mlir run examples/binary-trees.mlir -- 6
 
 test: build
-	cargo test --release --locked --workspace
+	cargo test --release $(WORKSPACE)
+
+# Builds the C++ and the Rust example against an installed tree, and follows the tutorial.
+examples: dist
+	tests/examples/run.sh '$(BIN)/../dist' '$(BIN)/..'
 
 bench: build
-	cargo bench --locked --workspace --bench passes
+	cargo bench $(WORKSPACE) --bench passes
 
 lint: toolchain
 	cargo fmt --all --check
-	cargo clippy --release --locked --workspace --all-targets -- -D warnings
+	cargo clippy --release $(WORKSPACE) --all-targets -- -D warnings
+
+docs: toolchain
+	scripts/dialect-reference.sh '$(LLVM_PREFIX)' > docs/dialect-reference.md
+
+install: build
+	scripts/install.sh '$(DESTDIR)$(PREFIX)' '$(BIN)' '$(LLVM_PREFIX)'
+
+dist: build
+	scripts/dist.sh '$(BIN)/../dist' '$(BIN)' '$(LLVM_PREFIX)'
 
 toolchain:
 	@scripts/toolchain.sh '$(LLVM_PREFIX)' '$(DEBIAN_PREFIX)'

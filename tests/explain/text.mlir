@@ -1,7 +1,7 @@
 // RUN: gc-mlir explain %s | FileCheck %s --match-full-lines
 // RUN: gc-mlir explain %s --format=json | jq -c '.version, (.functions[0].safepoints[] | select(.kind == "call"))' \
 // RUN:   | FileCheck %s --check-prefix=JSON
-// RUN: gc-mlir explain %s --format=dot -o %t.dot && dot -Tplain %t.dot | FileCheck %s --check-prefix=DOT
+// RUN: gc-mlir explain %s --format=dot -o %t.dot && dot -Tplain %t.dot | sed -z 's/\\\n//g' | FileCheck %s --check-prefix=DOT
 // RUN: status 2 gc-mlir explain %t.dot -o %t.dot
 // RUN: gc-mlir-opt %s --gc-pipeline=level=0 | status 1 gc-mlir explain - 2>&1 | grep 'lowered already'
 

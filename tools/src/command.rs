@@ -6,7 +6,7 @@ use clap::Parser;
 use gc_mlir_dialects::driver;
 
 use crate::{
-    build::Build,
+    build::{self, Build},
     compile::Flags,
     explain,
     failure::{self, Failure},
@@ -63,6 +63,11 @@ enum Action {
         #[arg(value_name = "BINARY")]
         input: PathBuf,
     },
+    /// Write the runtime's libraries to DIR/lib and its header to DIR/include, to link by hand
+    Runtime {
+        #[arg(value_name = "DIR")]
+        prefix: PathBuf,
+    },
     /// Test or list rewrite rules
     #[command(subcommand)]
     Rules(rules::Action),
@@ -94,6 +99,7 @@ pub fn main() -> ExitCode {
             Action::Maps { input } => {
                 files::write("-".as_ref(), maps::describe(&input)?.as_bytes(), Usage::Data)?
             }
+            Action::Runtime { prefix } => build::write_runtime(&prefix)?,
             Action::Rules(action) => action.run()?,
         }
         Ok(ExitCode::SUCCESS)

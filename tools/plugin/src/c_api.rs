@@ -58,7 +58,9 @@ unsafe extern "C" fn gcMlirRefTypeGet(context: MlirContext, layout: MlirStringRe
     // SAFETY: the context is the caller's, and is only borrowed.
     unsafe {
         mlir_sys::mlirDialectHandleLoadDialect(gc::handle(), context);
-        let context = ContextRef::from_raw(context).to_ref();
+        // What `to_ref` gives points into this.
+        let handle = ContextRef::from_raw(context);
+        let context = handle.to_ref();
         match &*String::from_utf8_lossy(bytes(&layout)) {
             "" => gc_mlir::dialect::ref_type(context).to_raw(),
             layout => gc_mlir::dialect::ref_type_of(context, layout).to_raw(),

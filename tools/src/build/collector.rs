@@ -1,6 +1,6 @@
 //! The libraries of each collector, and the check that compiled code was built for the one in use.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use gc_mlir::{Collector, commands};
 use object::{
@@ -12,7 +12,10 @@ use object::{
     },
 };
 
-use crate::failure::Failure;
+use crate::{
+    failure::Failure,
+    files::{self, Usage},
+};
 
 /// A static library, with its file name.
 pub type Library = (&'static str, &'static [u8]);
@@ -34,6 +37,19 @@ pub fn libraries(collector: Collector) -> Result<Vec<Library>, Failure> {
         )),
         _ => Ok(vec![RUNTIME]),
     }
+}
+
+/// Writes every library, and their header, below `prefix`, for those who link by themselves.
+pub fn write_runtime(prefix: &Path) -> Result<(), Failure> {
+    let header = ("gc_mlir.h", &include_bytes!("../../../runtime/include/gc_mlir.h")[..]);
+    let libraries = [RUNTIME].into_iter().chain(MMTK).map(|library| ("lib", library));
+    for (folder, (name, bytes)) in libraries.chain([("include", header)]) {
+        let folder = prefix.join(folder);
+        fs::create_dir_all(&folder)
+            .map_err(|reason| Failure::Write { path: folder.display().to_string(), reason })?;
+        files::write(&folder.join(name), bytes, Usage::Data)?;
+    }
+    Ok(())
 }
 
 /// Refuses an object, an archive or a shared library with code for another collector. A file that

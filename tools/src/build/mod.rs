@@ -15,6 +15,7 @@ use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+pub use collector::write_runtime;
 use gc_mlir::Collector;
 use link::Linker;
 
