@@ -67,6 +67,14 @@ bool gcHasLibrarySignature(MlirStringRef name, MlirType signature) {
   return cLibrary().getLibFunc(*Specimen(unwrap(name), signature).function, known);
 }
 
+/// Otherwise a call that never returns may be a function's last instruction, and
+/// its return address, by which its roots are found, lie in the next function.
+void gcTrapAtUnreachable(LLVMTargetMachineRef target) {
+  llvm::TargetOptions &options = reinterpret_cast<llvm::TargetMachine *>(target)->Options;
+  options.TrapUnreachable = true;
+  options.NoTrapAfterNoreturn = false;
+}
+
 /// Whether a function of this LLVM function type returns in registers. A null
 /// `convention` is C's.
 bool gcReturnsInRegisters(LLVMTargetMachineRef target, MlirType signature,

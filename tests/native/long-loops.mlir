@@ -3,7 +3,7 @@
 //
 // RUN: native %s %S/inputs/print.c | FileCheck %s --match-full-lines
 // RUN: gc-mlir-opt %s --gc-place-safepoints=statistics -o /dev/null 2>&1 | FileCheck %s --check-prefix=STRIPS
-// STRIPS-COUNT-3: strip-mined, with a poll every 32767 trips
+// STRIPS-COUNT-3: strip-mined, with a poll every 32768 trips
 
 gc.layout @Numbers fields() elements(i64)
 func.func private @print(i64)
@@ -64,13 +64,13 @@ func.func @main() {
   // CHECK-NEXT: 0
   %none = arith.constant 0 : i64
   call @show(%none) : (i64) -> ()
-  // CHECK-NEXT: 32767
-  // CHECK-NEXT: 536854528
-  %one_strip = arith.constant 32767 : i64
-  call @show(%one_strip) : (i64) -> ()
   // CHECK-NEXT: 32768
   // CHECK-NEXT: 536887296
-  %one_more = arith.constant 32768 : i64
+  %one_strip = arith.constant 32768 : i64
+  call @show(%one_strip) : (i64) -> ()
+  // CHECK-NEXT: 32769
+  // CHECK-NEXT: 536920065
+  %one_more = arith.constant 32769 : i64
   call @show(%one_more) : (i64) -> ()
   // CHECK-NEXT: 100000
   // CHECK-NEXT: 5000050000

@@ -111,6 +111,7 @@ llvm.func weak @weak() { llvm.return }
 llvm.func linkonce_odr @one_of_many() { llvm.return }
 llvm.func @interposable() { llvm.return }
 func.func private @patched() { return }
+func.func private @waits_to_attach() attributes {gc.callback} { return }
 
 // CHECK-LABEL: @hidden(
 // CHECK-SAME: gc.inferred_leaf

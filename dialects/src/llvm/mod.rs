@@ -91,7 +91,7 @@ impl Target {
         };
         // SAFETY: the target has just been registered, and all strings are C strings.
         Self(unsafe {
-            LLVMCreateTargetMachine(
+            let machine = LLVMCreateTargetMachine(
                 LLVMGetTargetFromName(c"x86-64".as_ptr()),
                 TRIPLE.as_ptr(),
                 c"x86-64".as_ptr(),
@@ -99,7 +99,9 @@ impl Target {
                 level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
-            )
+            );
+            ffi::gcTrapAtUnreachable(machine);
+            machine
         })
     }
 

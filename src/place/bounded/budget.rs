@@ -198,8 +198,9 @@ impl Planner<'_> {
         let (Some(limit), Some(trips)) = (self.limit, self.shape.trips.get(&looping.header)) else {
             return Verdict::Polled;
         };
-        // Half, so that what surrounds the loop has some left.
-        let strip = limit / 2 / trip;
+        // Half, so that what surrounds the loop has some left. A power of two leaves a vectorised
+        // loop no remainder.
+        let strip = (limit.div_ceil(2) / trip).checked_ilog2().map_or(0, |bits| 1 << bits);
         match trips.most {
             Some(most) if most <= limit / trip => Verdict::Counted(most),
             _ if trips.can_be_stripped && !collects && strip >= SHORTEST_STRIP => {

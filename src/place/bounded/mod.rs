@@ -23,6 +23,7 @@ use self::{
 use super::{PLACED, Settings, statistics::Placement};
 use crate::{
     analysis::{DepthFirst, Graph, Node},
+    expand::native::{CALLBACK, NATIVE},
     program::{
         Function, Program, Role, direct_callee,
         leaves::INFERRED_LEAF,
@@ -244,6 +245,7 @@ impl<'a, 'c> Module<'a, 'c> {
         let is_candidate =
             |symbol| self.exact.contains_key(&symbol) && !self.pinned.contains(&symbol);
         !function.op.symbol().is_some_and(is_candidate)
+            || [NATIVE, CALLBACK].iter().any(|mark| function.op.attribute(mark).is_some())
             || facts.has_statepoints
             || facts.steps.iter().any(|step| self.callee(step).is_none())
     }

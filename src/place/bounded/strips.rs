@@ -66,7 +66,7 @@ impl<'c> Arithmetic<'c> {
     /// A count of trips, as far as it is positive in this type.
     fn capped(self, trips: u128) -> i128 {
         let width = self.ty.integer_width().expect("it counts");
-        trips.min((1 << (width - 1)) - 1) as i128
+        trips.min(1 << (width - 2)) as i128
     }
 
     fn apply(self, names: [&str; 2], operands: &[Value<'c>]) -> Value<'c> {

@@ -2,7 +2,7 @@
 
 use gc_mlir_dialects::ir::{Attribute, Op};
 
-use crate::{place::calls::has_bundles, program::directives};
+use crate::{expand::native::NATIVE, place::calls::has_bundles, program::directives};
 
 /// The symbol whose address `op` gives.
 pub fn named_symbol(op: Op<'_>) -> Option<Attribute<'_>> {
@@ -17,6 +17,7 @@ pub fn named_symbol(op: Op<'_>) -> Option<Attribute<'_>> {
 /// to be patched into another call.
 pub fn is_special_call(call: Op) -> bool {
     call.is("gc.call")
+        || call.attribute(NATIVE).is_some()
         || has_bundles(call)
         || directives::entries(call).any(directives::is_absorbed)
 }
