@@ -20,7 +20,8 @@ use melior::{
 /// A run of `opt` that takes longer is given up.
 pub const PEER_LIMIT_SECONDS: u32 = 20;
 
-fn tool(name: &str) -> PathBuf {
+/// One of LLVM's programs.
+pub fn tool(name: &str) -> PathBuf {
     Path::new(env!("LLVM_PREFIX")).join("bin").join(name)
 }
 

@@ -21,12 +21,19 @@ pub const SHAPES: [Shape; 8] = [
     Shape { name: "derived", size: 1500, write: derived_pointers },
 ];
 
+/// Its relocated form is quadratic, so it is measured from source to object only.
+pub const WIDE: Shape = Shape { name: "wide", size: 200, write: wide };
+
 /// `ref` stands for the type of references.
 const PRELUDE: &str = r#"
 target triple = "x86_64-unknown-linux-gnu"
 declare ref @pair(ref, ref)
-declare void @collect()
 declare i32 @personality(...)
+"#;
+
+/// A poll function, which tests a global.
+pub const POLL: &str = r#"
+declare void @collect()
 @asked = external global i8
 define void @gc.safepoint_poll() {
   %word = load volatile i8, ptr @asked
@@ -42,7 +49,7 @@ resume:
 
 impl Shape {
     pub fn generate(&self, size: usize) -> String {
-        let mut program = Program { text: PRELUDE.to_owned(), block: String::new(), names: 0 };
+        let mut program = Program { text: [PRELUDE, POLL].concat(), block: String::new(), names: 0 };
         (self.write)(&mut program, size);
         program.text.replace("ref", "ptr addrspace(1)")
     }
@@ -143,6 +150,18 @@ impl Program {
         self.line(format_args!("  br i1 {again}, label {header}, label {exit}"));
         self.start(&exit);
     }
+}
+
+/// References that are all live across an eighth as many calls.
+fn wide(program: &mut Program, count: usize) {
+    program.function(1, |program, table| {
+        let loaded = Vec::from_iter((0..count).map(|index| {
+            let slot = program.offset(&table[0], 8 * index);
+            program.load(&slot)
+        }));
+        (0..count / 8).for_each(|_| program.collect());
+        program.write_through(&loaded);
+    });
 }
 
 /// Small functions that each walk a list, with four calls and a few live references.

@@ -12,11 +12,12 @@ pub use crate::{
     read::{Format, read},
     tokens::check as check_tokens,
 };
-use crate::{lower, place, predicates, prepare, rewrite, simplify, verify};
+use crate::{lower, optimise, place, predicates, prepare, rewrite, simplify, verify};
 
 /// Every pass, in the order in which a program goes through them.
 pub static PASSES: &[&Pass] = &[
     &prepare::PASS,
+    &optimise::PASS,
     &place::PASS,
     &rewrite::PASS,
     &predicates::PASS,

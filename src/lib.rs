@@ -44,6 +44,7 @@ mod explain;
 mod foreign;
 mod ir;
 mod lower;
+mod optimise;
 mod pipeline;
 mod place;
 mod predicates;
@@ -63,6 +64,7 @@ pub use api::{Strategy, dialect};
 pub use melior;
 use melior::dialect::DialectRegistry;
 pub use pipeline::{Collector, Error, Lowered, Options, run_pipeline};
+pub use program::strategy::RootForm;
 
 /// Adds the `gc` dialect to `registry`, with what the passes need from upstream's dialects.
 pub fn register_dialect(registry: &DialectRegistry) {

@@ -9,8 +9,8 @@ use gc_mlir_dialects::{
 };
 use melior::{ir::Module, pass::PassManager, utility};
 
-use crate::emit;
 pub use crate::expand::collector::Collector;
+use crate::{emit, program::strategy::RootForm};
 
 /// How to compile a module. Start from [`Options::default`], and set the fields that matter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub struct Options {
     pub strategy: Option<String>,
     /// Files with rewrite rules, to apply beside the built-in ones.
     pub rules: Vec<PathBuf>,
+    /// The root form of every function, whatever its strategy says.
+    pub roots: Option<RootForm>,
     /// Whether to turn the locations of ops into DWARF line tables.
     pub debug_info: bool,
     /// The bundled collector that the code will be linked with.
@@ -31,7 +33,14 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let collector = Collector::default();
-        Self { level: 2, strategy: None, rules: Vec::new(), debug_info: false, collector }
+        Self {
+            level: 2,
+            strategy: None,
+            rules: Vec::new(),
+            roots: None,
+            debug_info: false,
+            collector,
+        }
     }
 }
 
@@ -83,15 +92,18 @@ pub fn stages(options: &Options) -> Result<Vec<String>, Error> {
     });
     let rules = option("rules", Some(&rules.collect::<Result<Vec<_>, _>>()?.join(",")))?;
 
-    let mut stages = vec![
-        format!("gc-prepare{{{}}}", [collector, strategy].join(" ").trim()),
+    let roots = option("roots", options.roots.map(RootForm::name))?;
+
+    let mut stages = vec![format!("gc-prepare{{{}}}", [collector, strategy].join(" ").trim())];
+    stages.extend((options.level > 0).then(|| "gc-optimise".to_owned()));
+    stages.extend([
         PLACE.to_owned(),
-        REWRITE.to_owned(),
+        format!("{REWRITE}{{{roots}}}"),
         "gc-predicate-info{null-tests-only}".to_owned(),
         format!("gc-simplify{{{rules}}}"),
         "gc-verify{strict}".to_owned(),
         "gc-lower".to_owned(),
-    ];
+    ]);
     if options.debug_info {
         stages.push("ensure-debug-info-scope-on-llvm-func".to_owned());
     }
@@ -157,7 +169,14 @@ impl<'c> Lowered<'_, 'c> {
 
     /// An x86-64 ELF object with its stack maps, to link with a collector.
     pub fn emit_object(self) -> Result<Vec<u8>, Error> {
-        Ok(emit::object(Op::of_module(self.module), self.options.level)?)
+        self.emit_object_with_progress(&|_, _| {})
+    }
+
+    /// [`Self::emit_object`], which tells `progress` how much of the work is done, and how much there
+    /// is. It may do so from any thread.
+    #[doc(hidden)]
+    pub fn emit_object_with_progress(self, progress: emit::Progress) -> Result<Vec<u8>, Error> {
+        Ok(emit::object(Op::of_module(self.module), self.options.level, progress)?)
     }
 }
 
@@ -172,6 +191,7 @@ const LEVEL: PassOption = PassOption {
 };
 const STRATEGY: PassOption = text("strategy", "Use this strategy, whatever the input names");
 const RULES: PassOption = text("rules", "Add the rules in these files, separated by commas");
+const ROOTS: PassOption = text("roots", "Report roots as cheapest, frames or relocates");
 const DEBUG_INFO: PassOption = PassOption::flag("debug-info", "Turn locations into line tables");
 const COLLECTOR: PassOption = text("collector", "The collector to be linked [default: semispace]");
 
@@ -179,7 +199,7 @@ const COLLECTOR: PassOption = text("collector", "The collector to be linked [def
 pub static PIPELINE: Pipeline = Pipeline {
     name: "gc-pipeline",
     description: "Run every stage from plain references to the LLVM dialect, as gc-mlir build does",
-    options: &[LEVEL, STRATEGY, RULES, DEBUG_INFO, COLLECTOR],
+    options: &[LEVEL, STRATEGY, RULES, ROOTS, DEBUG_INFO, COLLECTOR],
     expand: |arguments| match options_in(arguments).and_then(|options| stages(&options)) {
         Ok(stages) => Ok(stages.join(",")),
         Err(error) => Err(error.to_string()),
@@ -194,6 +214,11 @@ fn options_in(arguments: &Arguments) -> Result<Options, Error> {
         level: level.unwrap_or(default.level),
         strategy: arguments.text(&STRATEGY),
         rules: rules.split_terminator(',').map(PathBuf::from).collect(),
+        roots: arguments
+            .text(&ROOTS)
+            .map(|name| name.parse())
+            .transpose()
+            .map_err(Error::Options)?,
         debug_info: arguments.flag(&DEBUG_INFO),
         collector: arguments.text(&COLLECTOR).map_or(Ok(default.collector), |name| name.parse())?,
     })

@@ -16,8 +16,7 @@ use gc_mlir_dialects::{
     pass::Reported,
 };
 use hooks::Hooks;
-pub use inline::hoist_stack_slots;
-use inline::inline;
+pub use inline::{hoist_stack_slots, inline};
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},

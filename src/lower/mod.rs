@@ -5,6 +5,7 @@
 mod adapter;
 mod call;
 mod deopt;
+mod frame;
 mod heap;
 mod pads;
 mod prepare;
@@ -15,12 +16,15 @@ mod tagged;
 mod transition;
 
 use call::Call;
+use frame::Frame;
+pub use frame::KEEPS_SLOTS;
 use gc_mlir_dialects::{
     gc::Statepoint,
     ir::{Builder, Op, Region, StructuredLowering},
     pass::{Invocation, Pass, Reported},
 };
 use statepoint::{Needs, ReturnConventions, StatepointLowering};
+pub use symbols::COMPACT_MAPS;
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
@@ -98,10 +102,19 @@ fn needs_conversion(op: Op) -> bool {
             Statepoint::of(op).is_some_and(|s| !statepoint::has_llvm_result(s))
         }
         "gc.landingpad" => false,
+        "gc.spill" | "gc.reload" | "gc.distance" | "gc.root_slot" | "gc.derive" => {
+            !has_llvm_types(op)
+        }
         "gc.keep_alive" => !op.operands().all(|value| value.ty().is_llvm_compatible()),
         "gc.relocate" | "gc.result" => !op.results().all(|value| value.ty().is_llvm_compatible()),
         _ => op.dialect() != "llvm",
     }
+}
+
+fn has_llvm_types(op: Op) -> bool {
+    op.operands()
+        .chain(op.results())
+        .all(|value| value.ty().is_llvm_compatible() || value.ty().is_token())
 }
 
 /// Upstream's conversion would skip them, and leave their ops in converted functions.
@@ -121,9 +134,12 @@ fn lower_function<'c>(
     let is_projection =
         |op: &Op| matches!(op.name().as_str(), "gc.relocate" | "gc.result" | "gc.landingpad");
     let ops = function.op.descendants().filter(|op| op.dialect() == "gc" && !is_projection(op));
-    let mut statepoints = StatepointLowering::new(program, function, returns);
-    statepoints.needs.pads.extend(pads::lower(function.op)?);
-    for op in ops.collect::<Vec<_>>() {
+    let mut ops = Vec::from_iter(ops);
+    let pads = pads::lower(function.op)?;
+    let frame = Frame::lower(function, &mut ops)?;
+    let mut statepoints = StatepointLowering::new(program, function, returns, frame);
+    statepoints.needs.pads.extend(pads);
+    for op in ops {
         // What the conversion could not retype stays, and is reported.
         if !op.operands().all(|operand| operand.ty().is_llvm_compatible()) {
             continue;

@@ -17,6 +17,7 @@ use super::{
     adapter::{self, Adapter},
     call::{Call, intrinsic},
     deopt,
+    frame::{Frame, Operand},
     pads::Support,
 };
 use crate::{
@@ -27,8 +28,8 @@ use crate::{
 
 pub const INTRINSIC: &str = "llvm.experimental.gc.statepoint.p0";
 pub const VARIADIC_TRAMPOLINE: &str = "gc.call_variadic";
-/// The id that LLVM's own rewriter gives.
-const DEFAULT_ID: i64 = 0xABCD_EF00;
+/// The flag that lets deopt values be in registers which the call overwrites.
+const LIVE_IN: i64 = 2;
 
 /// The attributes of a call that its statepoint keeps.
 const CARRIED: [&str; 7] =
@@ -97,6 +98,7 @@ pub struct StatepointLowering<'a, 'c> {
     returns: &'a ReturnConventions<'c>,
     context: Context<'c>,
     function: &'a Function<'c>,
+    frame: Frame<'c>,
     constants: HashMap<(u32, i64), Value<'c>>,
     /// The type of the token, and that of the intrinsic.
     types: Option<(Type<'c>, Type<'c>)>,
@@ -108,12 +110,14 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         program: &'a Program<'c>,
         function: &'a Function<'c>,
         returns: &'a ReturnConventions<'c>,
+        frame: Frame<'c>,
     ) -> Self {
         Self {
             program,
             returns,
             context: function.op.context(),
             function,
+            frame,
             constants: HashMap::new(),
             types: None,
             needs: Needs::default(),
@@ -198,11 +202,17 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let fixed = || context.llvm_function_type(&parameters, call.result).to_attribute();
         let signature = call.variadic.unwrap_or_else(fixed);
         let is_transition = call.bundles.iter().any(|bundle| bundle.0 == "gc-transition");
-        let flags = statepoint.flags().unwrap_or(0) | i64::from(is_transition);
+        let mut flags = statepoint.flags().unwrap_or(0) | i64::from(is_transition);
+        let listing = self.frame.listing(statepoint);
+        if statepoint.slots().next().is_some() {
+            flags &= !LIVE_IN;
+            // `tail` promises that the callee does not touch the caller's slots.
+            call.attributes.retain(|(name, _)| *name != "TailCallKind");
+        }
         let target = self.with_attribute(target, "llvm.elementtype", signature);
         let mut number = |width, value| (self.constant(width, value), context.dictionary([]));
         let mut arguments = vec![
-            number(64, statepoint.id().unwrap_or(DEFAULT_ID)),
+            number(64, statepoint.id().unwrap_or(gc_mlir_maps::DEFAULT_ID as i64)),
             number(32, statepoint.patch_bytes().unwrap_or(0)),
             target,
             number(32, parameters.len() as i64),
@@ -212,7 +222,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         // Two counts that bundles have replaced.
         arguments.extend([number(32, 0); 2]);
 
-        let live: Vec<Value> = statepoint.operands(Segment::Live).collect();
+        let live: Vec<Value> = statepoint.operands(Segment::Live).chain(listing.live).collect();
         if !live.is_empty() {
             call.bundles.push(("gc-live", live));
         }
@@ -224,6 +234,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
             }
         }
         deopt::pin_derived_values(builder, statepoint, &mut call);
+        self.append_to_deopt(&mut call, listing.deopt);
         let result_attributes = call.attribute("res_attrs");
         call.attributes.retain(|(name, _)| CARRIED.contains(name));
         let (token_type, intrinsic_type) = *self.types.get_or_insert_with(|| {
@@ -254,6 +265,18 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
             }
         });
         (Some(token), result)
+    }
+
+    fn append_to_deopt(&mut self, call: &mut Call<'c>, tail: Vec<Operand<'c>>) {
+        if !tail.is_empty() && call.bundles.first().is_none_or(|bundle| bundle.0 != "deopt") {
+            call.bundles.insert(0, ("deopt", Vec::new()));
+        }
+        for operand in tail {
+            call.bundles[0].1.push(match operand {
+                Operand::Value(value) => value,
+                Operand::Number(number) => self.constant(64, number),
+            });
+        }
     }
 
     /// Passes the hidden pointer that the callee expects for a large result, and returns it. The

@@ -19,6 +19,9 @@ use crate::{
 /// An array of all global roots, which the runtime finds by this name.
 const ROOT_SECTION: &str = "gc_mlir_roots";
 
+/// Marks a lowered module whose runtime reads the compact maps, since no function follows LLVM.
+pub const COMPACT_MAPS: &str = "gc_mlir.compact_maps";
+
 pub fn lower<'c>(program: &Program<'c>, needs: Needs<'c>) {
     let (module, context) = (program.module, program.module.context());
     let declare = |name: &str, text: String| {
@@ -37,6 +40,11 @@ pub fn lower<'c>(program: &Program<'c>, needs: Needs<'c>) {
     pads::define(program, &needs.pads);
     needs.adapters.into_iter().for_each(|adapter| adapter.define(module));
 
+    if program.functions.iter().all(|function| !function.strategy.follows_llvm)
+        && !program.functions.is_empty()
+    {
+        module.set_attribute(COMPACT_MAPS, context.unit());
+    }
     for function in &program.functions {
         let collector = context.string(function.strategy.llvm_collector);
         function.op.set_attribute(LLVM_STRATEGY, collector);

@@ -131,7 +131,7 @@ impl<'c> Strategy<'c> {
             call_exemption: CallExemption::OnEveryPath,
             hooks: [Some(Provider::Bundled), Some(Provider::Bundled), None, None],
             alignment: 8,
-            roots: RootForm::Relocates,
+            roots: RootForm::Cheapest,
             null_survives: true,
             undef_survives: true,
             constants_move: false,

@@ -164,7 +164,8 @@ fn access(op: Op) {
             None => op.remove_attribute(METADATA),
         }
     }
-    if let Some(tags) = op.inherent("tbaa") {
+    let is_immutable = |tag: Attribute| tag.to_mutable_tbaa_tag() != tag;
+    if let Some(tags) = op.inherent("tbaa").filter(|tags| tags.elements().any(is_immutable)) {
         let tags: Vec<Attribute> = tags.elements().map(Attribute::to_mutable_tbaa_tag).collect();
         op.set_attribute("tbaa", op.context().array(&tags));
     }

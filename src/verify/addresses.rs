@@ -2,7 +2,10 @@
 //!
 //! A number that is only computed from addresses, such as a distance, a tag or a hash, is none.
 
-use gc_mlir_dialects::ir::{Op, Value};
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Op, Value},
+};
 use hashbrown::{HashMap, HashSet};
 
 use super::{
@@ -33,10 +36,39 @@ pub fn exposes_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
         && !op.results().any(|result| strategy.holds_reference(result.ty()))
 }
 
-pub fn check<'c>(subject: &Subject<'_, 'c>, references: &Ages<'c>) -> Vec<Diagnostic<'c>> {
+/// Whether all that `cast` gives is used up at once, by distances from the next cast and by tests.
+/// That is most of the casts in real code, and they need no analysis.
+pub fn is_short_lived<'c>(strategy: &Strategy<'c>, cast: Op<'c>) -> bool {
+    const NEAR: usize = 8;
+    let is_cast = |value: Value<'c>| {
+        let cast = value.defining_op().filter(|&op| exposes_address(strategy, op));
+        cast.is_some_and(|cast| !is_literal(cast.operand(0)))
+    };
+    let is_quiet =
+        |op: &Op| !op.has_regions() && !op.traits().call && Statepoint::of(*op).is_none();
+    let near =
+        || std::iter::successors(cast.next(), |op| op.next()).take(NEAR).take_while(is_quiet);
+    cast.results().flat_map(Value::uses).all(|(user, _)| match user.name().as_str() {
+        "llvm.trunc" => user.result().ty().integer_width().is_some_and(|width| width < 64),
+        "llvm.icmp" | "llvm.sub" => user.operands().all(is_cast) && near().any(|op| op == user),
+        _ => false,
+    })
+}
+
+/// Whether `value` is a constant, or one offset from it.
+pub fn is_literal(value: Value) -> bool {
+    let offset = value.defining_op().filter(|op| op.is("llvm.getelementptr") || op.is("gc.derive"));
+    let maker = offset.map_or(value, |offset| offset.operand(0)).defining_op();
+    maker.is_some_and(|op| op.traits().constant || op.is("gc.null"))
+}
+
+/// `is_fixed` says which references never move.
+pub fn check<'c>(
+    subject: &Subject<'_, 'c>,
+    is_fixed: impl Fn(Value<'c>) -> bool,
+) -> Vec<Diagnostic<'c>> {
     let exposes = |op: &Op<'c>| {
-        exposes_address(&subject.function.strategy, *op)
-            && !op.operands().all(|value| references.is_fixed(value))
+        exposes_address(&subject.function.strategy, *op) && !op.operands().all(&is_fixed)
     };
     let casts: Vec<Op> = subject.steps().map(|step| step.op).filter(exposes).collect();
     if casts.is_empty() {

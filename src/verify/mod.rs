@@ -9,6 +9,7 @@ mod bases;
 mod calls;
 mod cycles;
 mod flow;
+mod frames;
 mod horizon;
 mod inferred;
 mod slots;
@@ -72,7 +73,7 @@ fn faults<'c>(
     unpolled: Vec<Diagnostic<'c>>,
     strict: bool,
 ) -> Vec<Diagnostic<'c>> {
-    let mut kinds = vec![unpolled];
+    let mut kinds = vec![unpolled, frames::check(subject)];
     if subject.has_statepoints() {
         let ages = stale::ages(subject);
         let stale = stale::check(subject, &ages);
@@ -82,7 +83,7 @@ fn faults<'c>(
             stale,
             bases,
             slots::check(subject, &ages),
-            addresses::check(subject, &ages),
+            addresses::check(subject, |value| ages.is_fixed(value)),
         ]);
     }
     kinds.extend(strict.then(|| calls::unfinished(subject)));
@@ -96,9 +97,15 @@ pub fn root_faults<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Di
 
 /// The addresses that cross a statepoint of a rewritten function. No rewrite can make those right.
 pub fn stale_addresses<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Diagnostic<'c>> {
-    if !function.op.descendants().any(|op| exposes_address(&function.strategy, op)) {
+    let mut casts = function.op.descendants().filter(|&op| exposes_address(&function.strategy, op));
+    if casts.all(|cast| addresses::is_short_lived(&function.strategy, cast)) {
         return Vec::new();
     }
     let subject = Subject::new(program, function);
-    addresses::check(&subject, &stale::ages(&subject))
+    // Finding all references that never move costs more than the check itself.
+    if addresses::check(&subject, addresses::is_literal).is_empty() {
+        return Vec::new();
+    }
+    let ages = stale::ages(&subject);
+    addresses::check(&subject, |value| ages.is_fixed(value))
 }

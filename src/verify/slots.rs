@@ -11,6 +11,7 @@ use hashbrown::{HashMap, HashSet};
 use super::{
     ages::Ages,
     flow::Time,
+    frames::slot_number,
     subject::{Step, Subject},
 };
 use crate::{analysis::Node, diagnostic::Diagnostic, ir::Kind};
@@ -31,9 +32,19 @@ enum Access<'c> {
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
     let mut slot_of: HashMap<Value, usize> = HashMap::new();
+    let mut numbered: HashMap<u32, usize> = HashMap::new();
     let (mut slots, mut statepoints) = (Vec::<Vec<(Time, Access)>>::new(), Vec::new());
     for step @ Step { op, kind, time, .. } in subject.steps() {
         statepoints.extend(subject.moves_objects(op, kind).then_some(time));
+        if let Some(statepoint) = (kind == Kind::Statepoint).then(|| Statepoint::of(op)).flatten() {
+            for &slot in statepoint.slots().filter_map(|number| numbered.get(&number)) {
+                slots[slot].push((time, Access::Root));
+            }
+        } else if kind == Kind::Frame {
+            let slot = slot_of.get(&op.operand(0)).filter(|_| op.is("gc.root_slot"));
+            numbered.extend(slot.map(|&slot| (slot_number(op), slot)));
+            continue;
+        }
         if kind == Kind::StackSlot {
             slot_of.insert(op.result(), slots.len());
             slots.push(Vec::new());

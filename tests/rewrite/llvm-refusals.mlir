@@ -5,7 +5,7 @@
 
 llvm.func @work()
 llvm.func @lost_roots(%count: i64, %object: !llvm.ptr<1>) attributes {garbageCollector = "coreclr"} {
-  // expected-warning @+1 {{a reference in a stack slot is not updated when its object moves}}
+  // expected-warning @+1 {{this stack memory holds references, but cannot be a root}}
   %slot = llvm.alloca %count x !llvm.struct<(i64, ptr<1>)> : (i64) -> !llvm.ptr
   // expected-warning @+1 {{holds a reference across a safepoint}}
   %pair = llvm.load %slot : !llvm.ptr -> !llvm.array<1025 x ptr<1>>

@@ -79,17 +79,6 @@ func.func @aggregate_with_too_many_parts(%slot: !llvm.ptr) attributes {gc.strate
 // -----
 
 func.func private @work()
-func.func @reference_in_a_stack_slot(%count: i64) attributes {gc.strategy = "gc-mlir"} {
-  // expected-error @+1 {{a reference in a stack slot is not updated when its object moves}}
-  %slot = llvm.alloca %count x !llvm.ptr<1> : (i64) -> !llvm.ptr
-  // expected-note @+1 {{objects may move here}}
-  call @work() : () -> ()
-  return
-}
-
-// -----
-
-func.func private @work()
 // expected-error @+1 {{a leaf function may collect}}
 func.func @leaf_that_collects() attributes {gc.leaf} {
   // expected-note @+1 {{objects may move here}}

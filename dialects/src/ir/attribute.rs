@@ -18,10 +18,20 @@ handle! {
 }
 
 impl<'c> Name<'c> {
-    /// The name's text, or nothing if it is not UTF-8.
-    pub fn as_str(self) -> &'c str {
+    #[inline]
+    pub(super) fn as_bytes(self) -> &'c [u8] {
         // SAFETY: interned strings live as long as the context.
-        str::from_utf8(unsafe { bytes_of(ffi::mlirIdentifierStr(self.raw)) }).unwrap_or_default()
+        unsafe { bytes_of(ffi::mlirIdentifierStr(self.raw)) }
+    }
+
+    /// The name's text, or nothing if it is not UTF-8.
+    #[inline]
+    pub fn as_str(self) -> &'c str {
+        match self.as_bytes() {
+            // SAFETY: ASCII is UTF-8. Passes read the name of every op, and this test is far cheaper.
+            bytes if bytes.is_ascii() => unsafe { str::from_utf8_unchecked(bytes) },
+            bytes => str::from_utf8(bytes).unwrap_or_default(),
+        }
     }
 }
 

@@ -22,8 +22,9 @@ impl<'c> Op<'c> {
     }
 
     /// Whether the op has this name.
+    #[inline]
     pub fn is(self, name: &str) -> bool {
-        self.name().as_str() == name
+        self.name().as_bytes() == name.as_bytes()
     }
 
     /// The part of the name before its first dot.

@@ -1,12 +1,15 @@
 //! The flags that say how to compile, and what they mean.
 
+mod progress;
+
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Instant,
 };
 
 use clap::Args;
-use gc_mlir::{Options, commands};
+use gc_mlir::{Options, RootForm, commands};
 use gc_mlir_dialects::driver::PluginKind;
 
 use crate::{
@@ -27,6 +30,10 @@ pub struct Flags {
     /// Use this strategy, whatever the input names
     #[arg(long, value_name = "NAME")]
     strategy: Option<String>,
+
+    /// Report roots as cheapest, frames or relocates, whatever the strategy says
+    #[arg(long, value_name = "FORM")]
+    roots: Option<RootForm>,
 
     /// Load the dialects of a plug-in
     #[arg(long, value_name = "LIBRARY")]
@@ -50,6 +57,7 @@ impl Flags {
         let mut options = Options::default();
         options.level = self.level.unwrap_or(options.level);
         options.strategy.clone_from(&self.strategy);
+        options.roots = self.roots;
         options
     }
 
@@ -61,13 +69,16 @@ impl Flags {
 
     /// An object file for the input at `path`.
     pub fn compile(&self, path: &Path, options: &Options) -> Result<Vec<u8>, Failure> {
+        let start = Instant::now();
         let input = Arc::new(Source::read(path)?);
         let session = self.session(&input);
         let mut module = session.parse(&input.bytes)?;
         let passes = session::pass_manager(&session.context)?;
         let lowered = commands::run_pipeline_with(&passes, &mut module, options)?;
         session.check()?;
-        let object = session::in_llvm(|| lowered.emit_object())?;
+        let object = progress::shown(path, start, |progress| {
+            session::in_llvm(|| lowered.emit_object_with_progress(progress))
+        })?;
         session.check()?;
         Ok(object)
     }

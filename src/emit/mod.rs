@@ -1,23 +1,31 @@
 //! From a lowered module to LLVM IR and to an object file.
 
-use std::mem::offset_of;
+mod elf;
+mod maps;
+mod merge;
+mod parts;
+
+use std::{
+    cmp::Reverse,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 
 use gc_mlir_dialects::{
-    ir::{Builder, NewOp, Op},
+    ir::{Builder, Context, NewOp, Op},
     llvm::{self, Target},
     pass::Reported,
 };
-use object::{
-    LittleEndian,
-    elf::{self, FileHeader64, SectionHeader64},
-    read::elf::{FileHeader, SectionHeader},
-};
+use gc_mlir_maps::Format;
 
 use crate::{
     diagnostic::{Diagnostic, report},
     ir::BuildLlvm,
+    lower::{COMPACT_MAPS, KEEPS_SLOTS},
     program::body_of,
 };
+
+/// Is told how much work is done, and how much there is.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// The module as LLVM IR, with nothing optimised.
 pub fn llvm_ir(module: Op) -> Result<String, Reported> {
@@ -25,7 +33,7 @@ pub fn llvm_ir(module: Op) -> Result<String, Reported> {
 }
 
 /// An x86-64 ELF object with stack maps, optimised at a `level` from 0 to 3.
-pub fn object(module: Op, level: u8) -> Result<Vec<u8>, Reported> {
+pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Reported> {
     let refuse = |message: String, help| Diagnostic::error(module.location(), message, help);
     // The back end crashes on these.
     let resumes_token = |op: &Op| op.is("llvm.resume") && op.operand(0).ty().is_llvm_token();
@@ -48,14 +56,57 @@ pub fn object(module: Op, level: u8) -> Result<Vec<u8>, Reported> {
     translated.assume_static_thread_local(c"gc_mlir_mutator");
     // The runtime finds frames by unwinding, and one without a table would hide all behind it.
     translated.require_unwind_tables();
-    let generated = translated
-        .optimise(&format!("default<O{level}>"), &target)
-        .and_then(|()| translated.into_object(&target))
-        .and_then(|object| make_stack_maps_linkable(object).map_err(|error| error.to_string()));
+    let format =
+        if module.attribute(COMPACT_MAPS).is_some() { Format::Compact } else { Format::Llvm };
+    let generated =
+        generate(module.context(), translated, level, progress).and_then(|mut object| {
+            maps::finish(&mut object, format)
+                .map_err(|reason| format!("bad stack maps: {reason}"))?;
+            object.to_bytes().map_err(|reason| reason.to_string())
+        });
     generated.map_err(|reason| {
         let help = "`gc-mlir-opt --emit=llvm` shows what LLVM was given";
         refuse(format!("cannot generate code: {reason}"), help).into()
     })
+}
+
+/// Optimises and compiles `module`: if it is large, in parts, on the context's threads.
+fn generate(
+    context: Context,
+    mut module: llvm::Module,
+    level: u8,
+    progress: Progress,
+) -> Result<elf::Object, String> {
+    let compile = |mut module: llvm::Module| {
+        let target = Target::new(level);
+        module.optimise(&format!("default<O{level}>"), &target)?;
+        module.allow_optimisation_of(KEEPS_SLOTS);
+        module.into_object(&target)
+    };
+    let join =
+        |objects: &[_], locals: &[_]| merge::merge(objects, locals).map_err(|e| e.to_string());
+    // Once it is split, no part can tell that a function has no user.
+    if level > 0 {
+        module.optimise("globaldce", &Target::new(level))?;
+    }
+    let parts = module.outline().map_or(Vec::new(), |functions| parts::divide(&functions));
+    if parts.len() < 2 {
+        return join(&[compile(module)?], &[]);
+    }
+
+    let (bitcode, locals) = module.into_shared();
+    let (done, total) = (AtomicUsize::new(0), parts.iter().map(|part| part.size).sum());
+    // The largest go first, so that the threads finish together.
+    let mut order = Vec::from_iter(0..parts.len());
+    order.sort_by_key(|&index| Reverse(parts[index].size));
+    let mut objects = context.map_in_parallel(&order, |&index| {
+        let (part, object) =
+            (&parts[index], compile(bitcode.load(&parts[index].shares, index == 0)));
+        progress(done.fetch_add(part.size, Ordering::Relaxed) + part.size, total);
+        (index, object)
+    });
+    objects.sort_by_key(|entry| entry.0);
+    join(&objects.into_iter().map(|entry| entry.1).collect::<Result<Vec<_>, _>>()?, &locals)
 }
 
 fn translate(module: Op) -> Result<llvm::Module, Reported> {
@@ -98,21 +149,4 @@ fn return_zero(main: Op) {
             .create(NewOp { operands: &[builder.constant(32, 0)], ..NewOp::named("llvm.return") });
         exit.erase();
     }
-}
-
-/// LLVM's stack maps hold absolute addresses in a read-only section that nothing refers to. Making
-/// it writable avoids text relocations, and retaining it keeps it from `--gc-sections`.
-fn make_stack_maps_linkable(mut object: Vec<u8>) -> object::Result<Vec<u8>> {
-    let header = FileHeader64::<LittleEndian>::parse(&*object)?;
-    let sections = header.sections(LittleEndian, &*object)?;
-    if let Some((index, section)) = sections.section_by_name(LittleEndian, b".llvm_stackmaps") {
-        let flags = section.sh_flags(LittleEndian) | elf::SHF_WRITE | elf::SHF_GNU_RETAIN;
-        let start = header.e_shoff(LittleEndian) as usize
-            + index.0 * size_of::<SectionHeader64<LittleEndian>>()
-            + offset_of!(SectionHeader64<LittleEndian>, sh_flags);
-        object[start..][..8].copy_from_slice(&flags.0.to_le_bytes());
-        // GNU ld knows the retain flag only in objects of its own ABI.
-        object[offset_of!(elf::Ident, os_abi)] = elf::ELFOSABI_GNU.0;
-    }
-    Ok(object)
 }

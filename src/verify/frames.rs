@@ -1,0 +1,160 @@
+//! Checks the numbered slots of a frame. Whenever the collector or the program reads one, it has
+//! been filled, every statepoint since has updated it, and it still holds what is wanted.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::EntityRef;
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Attribute, Op},
+};
+use hashbrown::HashMap;
+
+use super::{
+    flow::Time,
+    subject::{Step, Subject},
+};
+use crate::{diagnostic::Diagnostic, ir::Kind};
+
+/// What is done with one slot. Each list is in the order of time.
+#[derive(Default)]
+struct Slot {
+    /// Its spills, or its `gc.root_slot`.
+    fills: Vec<Time>,
+    is_memory: bool,
+    listings: Vec<Time>,
+    /// Each reload, behind the time of its spill.
+    reloads: Vec<(Time, Time)>,
+}
+
+/// The number that a spill or a `gc.root_slot` names.
+pub fn slot_number(op: Op) -> u32 {
+    op.inherent("slot").and_then(Attribute::as_integer).unwrap_or_default() as u32
+}
+
+pub fn check<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
+    let (mut slots, mut spills) = (BTreeMap::<u32, Slot>::new(), HashMap::new());
+    let mut statepoints = Vec::new();
+    for Step { op, kind, time, .. } in subject.steps() {
+        if subject.moves_objects(op, kind) {
+            statepoints.push(time);
+            for number in Statepoint::of(op).into_iter().flat_map(Statepoint::slots) {
+                slots.entry(number).or_default().listings.push(time);
+            }
+        } else if kind == Kind::Frame {
+            let slot = slots.entry(slot_number(op)).or_default();
+            slot.fills.push(time);
+            slot.is_memory |= op.is("gc.root_slot");
+            spills.insert(op, time);
+        } else if kind == Kind::Reload
+            && let Some(spill) = op.operand(0).defining_op()
+        {
+            slots.entry(slot_number(spill)).or_default().reloads.push((spills[&spill], time));
+        }
+    }
+    let mut search = Search { subject, entered: vec![0; subject.flow.runs.len()], round: 0 };
+    slots
+        .iter_mut()
+        .filter_map(|(&number, slot)| search.fault(number, slot, &statepoints))
+        .collect()
+}
+
+struct Search<'a, 'c> {
+    subject: &'a Subject<'a, 'c>,
+    /// The last round that came into each run from its end.
+    entered: Vec<u32>,
+    round: u32,
+}
+
+impl<'c> Search<'_, 'c> {
+    fn fault(
+        &mut self,
+        number: u32,
+        slot: &mut Slot,
+        statepoints: &[Time],
+    ) -> Option<Diagnostic<'c>> {
+        let subject = self.subject;
+        let place = |time| subject.flow.op_at(time).location();
+        let has = |times: &[Time], time| times.binary_search(&time).is_ok();
+        if let (true, &[first, second, ..]) = (slot.is_memory, &slot.fills[..]) {
+            let error = Diagnostic::error(
+                place(second),
+                format!("slot {number} is taken"),
+                "number this anew",
+            );
+            return Some(error.with_note(place(first), "it is taken here"));
+        }
+
+        // Stack memory is zeroed as its life starts again, so it need not be listed in between.
+        let events = [&slot.fills[..], if slot.is_memory { &[][..] } else { statepoints }];
+        let readers = slot.listings.iter().copied().chain(slot.reloads.iter().map(|pair| pair.1));
+        let is_good = |event| has(&slot.fills, event) || has(&slot.listings, event);
+        if let Some((reader, event)) = self.bad_event_before(readers, events, is_good) {
+            let help = "list a slot at every statepoint between its spill and its reloads, and at no other";
+            return Some(match event {
+                None => Diagnostic::error(
+                    place(reader),
+                    format!("slot {number} may be empty here"),
+                    help,
+                ),
+                Some(statepoint) => {
+                    let message = format!("this reads a stale reference from slot {number}");
+                    let fill =
+                        slot.fills.iter().rfind(|&&fill| fill < statepoint).or(slot.fills.first());
+                    Diagnostic::error(place(reader), message, help)
+                        .with_note(place(*fill.unwrap_or(&reader)), "it is stored here")
+                        .with_note(place(statepoint), "its object may move here")
+                }
+            });
+        }
+
+        slot.reloads.sort_unstable();
+        let mut shared = slot.reloads.chunk_by(|a, b| a.0 == b.0).filter(|_| slot.fills.len() > 1);
+        shared.find_map(|reloads| {
+            let (own, readers) = (reloads[0].0, reloads.iter().map(|pair| pair.1));
+            let (reader, other) =
+                self.bad_event_before(readers, [&slot.fills, &[]], |at| at == own)?;
+            let message = format!("this may reload another reference from slot {number}");
+            let error =
+                Diagnostic::error(place(reader), message, "give the two spills different slots");
+            let error = error.with_note(place(own), "its own is stored here");
+            Some(error.with_note(place(other?), "the other is stored here"))
+        })
+    }
+
+    /// Follows every path back from each reader to the last of the `events` on it. Returns a reader
+    /// for which that is not good, or for which a path from the function's entry has none.
+    fn bad_event_before(
+        &mut self,
+        mut readers: impl Iterator<Item = Time>,
+        events: [&[Time]; 2],
+        is_good: impl Fn(Time) -> bool,
+    ) -> Option<(Time, Option<Time>)> {
+        let flow = &self.subject.flow;
+        self.round += 1;
+        let mut open = Vec::new();
+        readers.find_map(|reader| {
+            open.push((flow.run_at(reader), reader));
+            while let Some((node, end)) = open.pop() {
+                let last =
+                    |times: &[Time]| times[..times.partition_point(|&at| at < end)].last().copied();
+                match events
+                    .into_iter()
+                    .filter_map(last)
+                    .max()
+                    .filter(|&at| at > flow.runs[node].start)
+                {
+                    Some(event) if is_good(event) => continue,
+                    Some(event) => return Some((reader, Some(event))),
+                    None if node == flow.order[0] => return Some((reader, None)),
+                    None => {}
+                }
+                let earlier = flow.graph.predecessors(node).filter(|earlier| {
+                    std::mem::replace(&mut self.entered[earlier.index()], self.round) != self.round
+                });
+                open.extend(earlier.map(|earlier| (earlier, flow.runs[earlier].end())));
+            }
+            None
+        })
+    }
+}
