@@ -14,6 +14,7 @@ mod statepoint;
 mod symbols;
 mod tagged;
 mod transition;
+mod variadic;
 
 use call::Call;
 use frame::Frame;

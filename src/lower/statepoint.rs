@@ -4,7 +4,7 @@
 //! right: a result that is returned through memory or in x87 registers, a variadic callee, and a
 //! callee that comes out of an aggregate.
 
-use std::sync::Mutex;
+use std::{collections::BTreeSet, sync::Mutex};
 
 use gc_mlir_dialects::{
     gc::{Continuation, Relocate, Segment, Statepoint},
@@ -19,6 +19,7 @@ use super::{
     deopt,
     frame::{Frame, Operand},
     pads::Support,
+    variadic::Trampoline,
 };
 use crate::{
     expand::native,
@@ -27,7 +28,7 @@ use crate::{
 };
 
 pub const INTRINSIC: &str = "llvm.experimental.gc.statepoint.p0";
-pub const VARIADIC_TRAMPOLINE: &str = "gc.call_variadic";
+
 /// The flag that lets deopt values be in registers which the call overwrites.
 const LIVE_IN: i64 = 2;
 
@@ -39,7 +40,7 @@ const CARRIED: [&str; 7] =
 #[derive(Default)]
 pub struct Needs<'c> {
     pub intrinsic: bool,
-    pub variadic_trampoline: bool,
+    pub trampolines: BTreeSet<Trampoline>,
     pub adapters: Vec<Adapter<'c>>,
     pub pads: Vec<Support<'c>>,
 }
@@ -52,7 +53,7 @@ impl Needs<'_> {
             adapters: self.adapters,
             pads: self.pads,
             intrinsic: self.intrinsic || other.intrinsic,
-            variadic_trampoline: self.variadic_trampoline || other.variadic_trampoline,
+            trampolines: &self.trampolines | &other.trampolines,
         }
     }
 }
@@ -328,9 +329,10 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         if call.variadic.take_if(|_| !is_plain).is_some() {
             // A statepoint never sets %al, and may not return a value from a variadic callee. The
             // trampoline is called with a fixed signature, sets %al and jumps, leaving no frame.
-            self.needs.variadic_trampoline = true;
+            let trampoline = Trampoline::for_arguments(call.arguments.iter().map(|a| a.0.ty()));
+            self.needs.trampolines.insert(trampoline);
             call.arguments.push(self.with_attribute(address, "llvm.nest", context.unit()));
-            return builder.address_of(context.symbol(VARIADIC_TRAMPOLINE));
+            return builder.address_of(context.symbol(&trampoline.name()));
         }
         if address.defining_op().is_some_and(|op| op.is("llvm.mlir.addressof")) {
             return address;

@@ -4,7 +4,7 @@ use gc_mlir_dialects::ir::{Attribute, Builder, Op};
 
 use super::{
     pads,
-    statepoint::{INTRINSIC, Needs, VARIADIC_TRAMPOLINE},
+    statepoint::{INTRINSIC, Needs},
 };
 use crate::{
     expand::bundled::append,
@@ -33,8 +33,8 @@ pub fn lower<'c>(program: &Program<'c>, needs: Needs<'c>) {
         let ty = "(i64, i32, !llvm.ptr, i32, i32, ...) -> !llvm.token";
         declare(INTRINSIC, format!("llvm.func @{INTRINSIC}{ty}"));
     }
-    if needs.variadic_trampoline {
-        declare(VARIADIC_TRAMPOLINE, variadic_trampoline());
+    for trampoline in &needs.trampolines {
+        declare(&trampoline.name(), trampoline.definition());
     }
 
     pads::define(program, &needs.pads);
@@ -62,18 +62,6 @@ pub fn lower<'c>(program: &Program<'c>, needs: Needs<'c>) {
         }
     }
     module.remove_attribute(STRATEGY);
-}
-
-/// The callee is in %r10. Eight is right for any call, since %al is only an upper bound on the
-/// number of vector registers that carry arguments.
-fn variadic_trampoline() -> String {
-    format!(
-        r#"llvm.func internal @{VARIADIC_TRAMPOLINE}()
-             attributes {{no_inline, passthrough = ["naked", "{LLVM_LEAF}"]}} {{
-           llvm.inline_asm has_side_effects "movb $$8, %al; jmpq *%r10", "" : () -> ()
-           llvm.unreachable
-         }}"#
-    )
 }
 
 fn descriptor(words: &[u32]) -> String {

@@ -1,18 +1,26 @@
 //! `--gc-optimise`: what LLVM can no longer do once there are statepoints.
 //!
-//! LLVM inlines no statepoint's callee, and promotes no slot that is a root. All else that it does
-//! works as well after the rewrite, so it is left for then, when it cannot merge two addresses
-//! across a safepoint or make a derived pointer escape.
+//! LLVM inlines no statepoint's callee, turns no statepoint into a jump, and promotes no slot that
+//! is a root. All else that it does works as well after the rewrite, so it is left for then, when it
+//! cannot merge two addresses across a safepoint or make a derived pointer escape.
 
 mod inlining;
+mod recursion;
 
-use gc_mlir_dialects::pass::{Invocation, Pass, Reported};
+use gc_mlir_dialects::{
+    ir::StructuredLowering,
+    pass::{Invocation, Pass, Reported},
+};
 
-use crate::program::{Function, Program};
+use crate::{
+    diagnostic::report,
+    place::Linkages,
+    program::{Function, Program},
+};
 
 pub static PASS: Pass = Pass {
     name: "gc-optimise",
-    description: "Promote stack slots that hold references, and inline small managed functions",
+    description: "Promote stack slots that hold references, turn last calls into loops, and inline small functions",
     options: &[],
     nested_pipeline: "sroa,mem2reg",
     run,
@@ -23,7 +31,13 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
     if programs.iter().any(|program| program.map_functions(has_reference_slot).contains(&true)) {
         invocation.run_nested_pipeline()?;
     }
-    programs.iter().for_each(inlining::run);
+    let context = invocation.module.context();
+    let (linkages, lowering) = (Linkages::new(context), StructuredLowering::new(context));
+    for program in &programs {
+        let outcomes = program.map_functions(|f| recursion::into_loop(f, &linkages, &lowering));
+        report(outcomes.into_iter().filter_map(Result::err))?;
+        inlining::run(program);
+    }
     Ok(())
 }
 

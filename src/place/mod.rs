@@ -18,6 +18,7 @@ mod survey;
 
 use std::io::{self, Write};
 
+pub use bounded::{Linkage, Linkages, is_special_call};
 pub use exemptions::{counted_edges, is_short};
 pub use flow::constant_choice;
 use gc_mlir_dialects::{

@@ -102,6 +102,8 @@ pub struct Strategy<'c> {
     pub polls: bool,
     /// Whether each inserted poll needs deopt state.
     pub deopt_on_polls: bool,
+    /// Whether placement marks the functions that cannot collect as leaves.
+    pub infer_leaves: bool,
     /// A loop needs no poll if its trip count fits this many bits.
     pub counted_loop_trip_width: u32,
     pub call_exemption: CallExemption,
@@ -127,6 +129,7 @@ impl<'c> Strategy<'c> {
             foreign_ops: ForeignOps::default(),
             polls: true,
             deopt_on_polls: false,
+            infer_leaves: true,
             counted_loop_trip_width: 16,
             call_exemption: CallExemption::OnEveryPath,
             hooks: [Some(Provider::Bundled), Some(Provider::Bundled), None, None],
@@ -147,6 +150,7 @@ impl<'c> Strategy<'c> {
             name,
             llvm_collector: name,
             follows_llvm: true,
+            infer_leaves: false,
             counted_loop_trip_width: 32,
             call_exemption: CallExemption::Dominating,
             hooks: [poll, allocate, None, None],
@@ -179,6 +183,7 @@ impl<'c> Strategy<'c> {
             foreign_ops: ForeignOps::named_by(op)?,
             polls: flag("polls").unwrap_or(parent.polls),
             deopt_on_polls: flag("deopt_on_polls").unwrap_or(parent.deopt_on_polls),
+            infer_leaves: flag("infer_leaves").unwrap_or(parent.infer_leaves),
             counted_loop_trip_width: number("counted_loop_trip_width")
                 .unwrap_or(parent.counted_loop_trip_width),
             hooks: Hook::ALL.map(|kind| hook(kind).or(parent.hook(kind))),
@@ -194,6 +199,13 @@ impl<'c> Strategy<'c> {
         if let Some(ty) = strategy.references.iter().find(is_number) {
             let help = "name pointer types, or types of your own dialect";
             return Err(refuse(format!("{ty} cannot be a reference"), help));
+        }
+        if strategy.infer_leaves && strategy.follows_llvm {
+            let message = "LLVM's strategies infer no leaves".to_owned();
+            return Err(refuse(
+                message,
+                "extend \"gc-mlir\", and name your own `poll` and `allocate`",
+            ));
         }
         if strategy.alignment != 8 && strategy.hook(Hook::Allocate) == Some(Provider::Bundled) {
             let message = "the bundled allocator aligns objects to 8 bytes".to_owned();

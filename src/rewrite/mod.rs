@@ -5,6 +5,7 @@
 //! [`remat`] and [`plan`] decide, without MLIR; and [`apply`] edits. [`stack`] and [`frame`] see to
 //! the roots that stay in the stack frame.
 
+mod addresses;
 mod aggregates;
 mod apply;
 mod bases;
@@ -149,7 +150,13 @@ impl<'c> Rewriter<'_, 'c> {
         if let Some(first) = self.relocate(function, framer, diagnostics, lifetimes)? {
             diagnostics.extend(verify::collecting_leaf(function, first));
 
-            diagnostics.extend(verify::stale_addresses(self.program, function));
+            let stale = verify::stale_addresses(self.program, function);
+            let may_be_merged =
+                !stale.is_empty() && !diagnostics.iter().chain(&stale).any(Diagnostic::is_error);
+            diagnostics.extend(stale);
+            if may_be_merged && addresses::read_again(self.program, function) {
+                self.relocate(function, None, diagnostics, lifetimes)?;
+            }
         }
         // Every statepoint is finished now, so this clobbers whatever the first round missed.
         if self.options.clobber {

@@ -105,6 +105,31 @@ pub fn check<'c>(
     faults.collect()
 }
 
+/// See [`super::merged_addresses`]. An op that also takes a fresh address means to tell the two
+/// apart, and is left out.
+pub fn merged<'c>(subject: &Subject<'_, 'c>, references: &Ages<'c>) -> Vec<(Op<'c>, usize)> {
+    let is_address = |value: Value<'c>| {
+        value.defining_op().is_some_and(|op| {
+            exposes_address(&subject.function.strategy, op)
+                && op.is_pure()
+                && !references.is_fixed(op.operand(0))
+        })
+    };
+    let ages = Ages::new(subject, is_address, |_| Source::Own(Age::FRESH));
+    let (mut used_fresh, mut stale) = (HashSet::new(), Vec::new());
+    for Step { op, kind, horizon, .. } in subject.steps() {
+        let age = |(position, value)| Some((position, ages.at(value, horizon)?.fresh));
+        let addresses = Vec::from_iter(op.operands().enumerate().filter_map(age));
+        let fresh = addresses.iter().filter(|address| address.1);
+        used_fresh.extend(fresh.clone().map(|address| op.operand(address.0)));
+        if fresh.count() == 0 && consumes(subject, op, kind) {
+            stale.extend(addresses.iter().map(|address| (op, address.0)));
+        }
+    }
+    stale.retain(|&(op, position)| used_fresh.contains(&op.operand(position)));
+    stale
+}
+
 fn is_gc_ref(value: Value) -> bool {
     let cast = value.defining_op().filter(|op| op.is("gc.bitcast"));
     value.ty().is_gc_ref() || cast.is_some_and(|cast| cast.operand(0).ty().is_gc_ref())

@@ -18,7 +18,10 @@ mod subject;
 
 pub use addresses::exposes_address;
 pub use calls::collecting_leaf;
-use gc_mlir_dialects::pass::{Invocation, OptionKind, Pass, PassOption, Reported};
+use gc_mlir_dialects::{
+    ir::Op,
+    pass::{Invocation, OptionKind, Pass, PassOption, Reported},
+};
 use hashbrown::HashMap;
 use subject::Subject;
 
@@ -93,6 +96,15 @@ fn faults<'c>(
 /// The strict check of one function, apart from its polls.
 pub fn root_faults<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Diagnostic<'c>> {
     faults(&Subject::new(program, function), Vec::new(), true)
+}
+
+/// The operands that take a stale address straight from a pure cast, which has a fresh use too.
+pub fn merged_addresses<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+) -> Vec<(Op<'c>, usize)> {
+    let subject = Subject::new(program, function);
+    addresses::merged(&subject, &stale::ages(&subject))
 }
 
 /// The addresses that cross a statepoint of a rewritten function. No rewrite can make those right.

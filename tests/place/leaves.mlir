@@ -10,6 +10,7 @@ module attributes {gc.strategy = "gc-mlir"} {
 
 gc.strategy @unpolled extends "gc-mlir" {polls = false}
 gc.strategy @slow_barrier extends "gc-mlir" {write_barrier = @barrier}
+gc.strategy @patchable extends "gc-mlir" {infer_leaves = false}
 gc.layout @Cell fields(!gc.ref)
 func.func private @work()
 
@@ -111,6 +112,7 @@ llvm.func weak @weak() { llvm.return }
 llvm.func linkonce_odr @one_of_many() { llvm.return }
 llvm.func @interposable() { llvm.return }
 func.func private @patched() { return }
+func.func private @opted_out() attributes {gc.strategy = "patchable"} { return }
 func.func private @waits_to_attach() attributes {gc.callback} { return }
 
 // CHECK-LABEL: @hidden(

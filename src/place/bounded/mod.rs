@@ -17,8 +17,11 @@ use hashbrown::{HashMap, HashSet};
 
 use self::{
     budget::{Cost, Plan},
-    linkage::{Linkage, Linkages},
     outline::{Action, Outline, Step},
+};
+pub use self::{
+    linkage::{Linkage, Linkages},
+    symbols::is_special_call,
 };
 use super::{PLACED, Settings, statistics::Placement};
 use crate::{
@@ -244,7 +247,8 @@ impl<'a, 'c> Module<'a, 'c> {
         let (function, Outline { facts, .. }) = &self.members[member];
         let is_candidate =
             |symbol| self.exact.contains_key(&symbol) && !self.pinned.contains(&symbol);
-        !function.op.symbol().is_some_and(is_candidate)
+        !function.strategy.infer_leaves
+            || !function.op.symbol().is_some_and(is_candidate)
             || [NATIVE, CALLBACK].iter().any(|mark| function.op.attribute(mark).is_some())
             || facts.has_statepoints
             || facts.steps.iter().any(|step| self.callee(step).is_none())
