@@ -49,7 +49,8 @@ resume:
 
 impl Shape {
     pub fn generate(&self, size: usize) -> String {
-        let mut program = Program { text: [PRELUDE, POLL].concat(), block: String::new(), names: 0 };
+        let mut program =
+            Program { text: [PRELUDE, POLL].concat(), block: String::new(), names: 0 };
         (self.write)(&mut program, size);
         program.text.replace("ref", "ptr addrspace(1)")
     }

@@ -19,6 +19,7 @@ use gc_mlir_maps::Format;
 
 use crate::{
     diagnostic::{Diagnostic, report},
+    expand::collector::Collector,
     ir::BuildLlvm,
     lower::{COMPACT_MAPS, KEEPS_SLOTS},
     program::body_of,
@@ -89,7 +90,10 @@ fn generate(
     if level > 0 {
         module.optimise("globaldce", &Target::new(level))?;
     }
-    let parts = module.outline().map_or(Vec::new(), |functions| parts::divide(&functions));
+    // Any assembly but our own mark may define something, which must happen once.
+    let is_mark = |line: &str| Collector::ALL.iter().any(|collector| collector.mark() == line);
+    let outline = module.assembly().lines().all(is_mark).then(|| module.outline()).flatten();
+    let parts = outline.map_or(Vec::new(), |functions| parts::divide(&functions));
     if parts.len() < 2 {
         return join(&[compile(module)?], &[]);
     }

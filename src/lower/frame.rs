@@ -177,8 +177,9 @@ fn escape<'c>(builder: Builder<'c>, address: Value<'c>) {
     let element = (context.name("elementtype"), context.integer_type(8).to_attribute());
     builder.create(NewOp {
         operands: &[address],
- // Without a result, MLIR exports the operand's attribute as the result's.
- results: &[context.integer_type(64)], attributes: &[
+        // Without a result, MLIR exports the operand's attribute as the result's.
+        results: &[context.integer_type(64)],
+        attributes: &[
             ("asm_string", context.string("")),
             ("constraints", context.string("=r,*m")),
             ("has_side_effects", context.unit()),

@@ -9,8 +9,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(text: Vec<u8>) -> Self {
-        let breaks = text.iter().enumerate().filter(|&(_, &byte)| byte == b'\n');
-        let starts = breaks.map(|(position, _)| position + 1);
+        let starts = memchr::memchr_iter(b'\n', &text).map(|position| position + 1);
         Self { starts: [0].into_iter().chain(starts).chain([text.len() + 1]).collect(), text }
     }
 

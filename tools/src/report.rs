@@ -3,7 +3,7 @@
 use std::{
     fmt, fs,
     io::{self, Write},
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use gc_mlir_dialects::llvm;
@@ -124,6 +124,16 @@ impl Position {
         Some(Listing::new(fs::read(&self.file).ok()?))
     }
 
+    /// [`Self::read_file`], but only once for a run of diagnostics in one file.
+    fn recent_file(&self) -> Option<Arc<Listing>> {
+        static LAST: Mutex<Option<(String, Arc<Listing>)>> = Mutex::new(None);
+        let mut last = LAST.lock().ok()?;
+        if last.as_ref().is_none_or(|last| last.0 != self.file) {
+            *last = Some((self.file.clone(), Arc::new(self.read_file()?)));
+        }
+        last.as_ref().map(|last| last.1.clone())
+    }
+
     /// The name of the LLVM function that this position is in, as it is spelled there.
     fn llvm_function(&self, input: &Source) -> Option<String> {
         let listing = input.format.is_llvm().then(|| self.listing_in(input))??;
@@ -136,7 +146,7 @@ impl Position {
         let listing = if let Some(listing) = self.listing_in(input) {
             listing
         } else {
-            other = self.read_file()?;
+            other = self.recent_file()?;
             &other
         };
         if self.line == 0 || self.column > LAST_COLUMN {

@@ -43,16 +43,14 @@ pub struct Bitcode {
 
 impl Module {
     /// Outlines every function, in order. A module cannot be split, and has no outline, if it has
-    /// aliases, assembly of its own, or addresses of blocks.
+    /// aliases or addresses of blocks.
     pub fn outline(&self) -> Option<Vec<FunctionOutline>> {
         let positions: HashMap<LLVMValueRef, usize> = self.functions().zip(0..).collect();
         let mut outlines = Vec::new();
         // SAFETY: the module is live and does not change, and only calls are asked for a callee.
         unsafe {
-            let mut assembly = 0;
-            LLVMGetModuleInlineAsm(self.module, &mut assembly);
             let aliases = [LLVMGetFirstGlobalAlias, LLVMGetFirstGlobalIFunc];
-            if assembly > 0 || aliases.iter().any(|first| !first(self.module).is_null()) {
+            if aliases.iter().any(|first| !first(self.module).is_null()) {
                 return None;
             }
             for function in self.functions() {
@@ -82,6 +80,16 @@ impl Module {
             }
         }
         Some(outlines)
+    }
+
+    /// The assembly that stands outside any function. Each part gets all of it.
+    pub fn assembly(&self) -> String {
+        let mut length = 0;
+        // SAFETY: the module is live, and the text is copied at once.
+        ffi::lossy(unsafe {
+            let start = LLVMGetModuleInlineAsm(self.module, &mut length);
+            slice::from_raw_parts(start.cast(), length)
+        })
     }
 
     /// Makes every definition one that other parts can refer to. Also returns the names of those
