@@ -1,6 +1,8 @@
 // The work between two polls is bounded, with as few polls as that takes.
 //
 // RUN: gc-mlir-opt %s --gc-place-safepoints=no-entry | FileCheck %s --implicit-check-not=gc.poll
+// A poll on an inner back edge does not serve the outer loop.
+// RUN: gc-mlir-opt %s --gc-place-safepoints=split-backedge --gc-verify -o /dev/null
 // RUN: gc-mlir-opt %s --gc-place-safepoints --gc-rewrite --gc-verify=strict --emit=llvm \
 // RUN:   | opt -O2 -mtriple=x86_64-linux -S | FileCheck %s --check-prefix=VECTOR
 

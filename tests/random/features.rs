@@ -16,7 +16,7 @@ llvm.func @__cxa_throw(!llvm.ptr, !llvm.ptr, !llvm.ptr)
 llvm.func @__cxa_begin_catch(!llvm.ptr) -> !llvm.ptr
 llvm.func @__cxa_end_catch()
 
-llvm.func @may_throw(%n: i64) {
+llvm.func @may_throw(%n: i64) attributes {gc.strategy = "gc-mlir"} {
   func.call @gc_mlir_collect() : () -> ()
   %five = llvm.mlir.constant(5 : i64) : i64
   %shifted = llvm.lshr %n, %five : i64
@@ -44,11 +44,16 @@ const JOINED: &str = "i64, !gc.ref, !gc.ref, i64";
 
 impl Generator {
     pub fn feature(&mut self, scope: &mut Scope, depth: usize) {
-        match self.random.usize(0..if depth == 0 { 9 } else { 7 }) {
+        match self.random.usize(0..if depth == 0 { 17 } else { 15 }) {
             0 => self.base_and_offset(scope),
             1..5 => self.vectors(scope, depth),
             5 | 6 => self.aggregates(scope, depth),
-            7 => self.invoke(scope),
+            7 | 8 => self.tagged(scope),
+            9 => self.addresses(scope),
+            10 | 11 => self.stack_slot(scope),
+            12 | 13 => self.counted_loop(scope, depth),
+            14 => self.recursion(scope),
+            15 => self.invoke(scope),
             _ => self.invokes_with_one_pad(scope),
         }
     }
@@ -65,7 +70,7 @@ impl Generator {
         scope.hash = self.value(format!("arith.addi {}, {bytes} : i64", scope.hash));
     }
 
-    fn llvm_pointer(&mut self, reference: &str) -> String {
+    pub fn llvm_pointer(&mut self, reference: &str) -> String {
         self.value(format!("gc.bitcast {reference} : !gc.ref to !llvm.ptr<1>"))
     }
 
@@ -204,7 +209,7 @@ impl Generator {
         self.mix(scope, Pointer { address, offset });
     }
 
-    fn labels<const COUNT: usize>(&mut self) -> [String; COUNT] {
+    pub fn labels<const COUNT: usize>(&mut self) -> [String; COUNT] {
         [(); COUNT].map(|()| self.name().replace('%', "^"))
     }
 

@@ -1,19 +1,35 @@
 //! Writes programs with random control flow over objects and derived pointers.
 
+#[path = "control.rs"]
+mod control;
 #[path = "features.rs"]
 mod features;
+#[path = "memory.rs"]
+mod memory;
+#[path = "runs.rs"]
+mod runs;
 
 use std::fmt::Write;
 
 use fastrand::Rng;
 use hashbrown::HashSet;
 
-pub const FUNCTIONS_IN_BATCH: usize = 40;
 /// How many blocks a function enters before it returns.
-const FUEL: usize = 40;
+const FUEL: i64 = 24;
+/// How often each function calls itself, at most.
+const RECURSIONS: i64 = 3;
+
+/// Each function has one of these strategies, which differ from `gc-mlir` in these fields. Seven
+/// bits make short strips, and polls in the nests of short loops.
+const STRATEGIES: [(&str, &str); 4] = [
+    ("plain", ""),
+    ("hasty", "counted_loop_trip_width = 7"),
+    ("framed", r#"counted_loop_trip_width = 7, roots = "frames""#),
+    ("relocated", r#"counted_loop_trip_width = 7, roots = "relocates""#),
+];
 
 const PRELUDE: &str = r#"
-gc.layout @Object fields(i64, i64, i64, i64, !gc.ref)
+gc.layout @Object fields(i64, i64, i64, i64, !gc.ref, !gc.tagged)
 llvm.mlir.global private constant @format("%ld\0A\00")
 llvm.func @printf(!llvm.ptr, ...) -> i32
 func.func private @gc_mlir_collect()
@@ -25,7 +41,12 @@ func.func private @make(%seed: i64) -> !gc.ref {
   return %object : !gc.ref
 }
 
+func.func private @swap_in_a_leaf(%a: !gc.ref, %n: i64, %b: !gc.ref) -> (!gc.ref, i64, !gc.ref, i64) {
+  return %b, %n, %a, %n : !gc.ref, i64, !gc.ref, i64
+}
+
 func.func private @swap(%a: !gc.ref, %n: i64, %b: !gc.ref) -> (!gc.ref, i64, !gc.ref, i64) {
+  gc.poll
   return %b, %n, %a, %n : !gc.ref, i64, !gc.ref, i64
 }
 "#;
@@ -44,6 +65,8 @@ struct Scope {
     pointers: Vec<Pointer>,
     /// Pointers in two lanes.
     vectors: Vec<Pointer>,
+    /// The addresses of stack slots that hold objects.
+    slots: Vec<String>,
     hash: String,
 }
 
@@ -51,6 +74,9 @@ struct Generator {
     random: Rng,
     text: String,
     names: usize,
+    /// The name of the function that is being written.
+    function: String,
+    most_blocks: usize,
     omitted: HashSet<u64>,
     parts: Vec<u64>,
 }
@@ -105,7 +131,7 @@ impl Generator {
     }
 
     fn statements(&mut self, scope: &mut Scope, depth: usize) {
-        for _ in 0..self.random.usize(0..7) {
+        for _ in 0..self.random.usize(0..if depth == 0 { 7 } else { 4 }) {
             self.statement(scope, depth);
         }
     }
@@ -126,7 +152,7 @@ impl Generator {
     }
 
     fn any_statement(&mut self, scope: &mut Scope, depth: usize) {
-        if self.random.usize(0..5) == 0 {
+        if self.random.usize(0..3) == 0 {
             return self.feature(scope, depth);
         }
         let [a, b] = [(); 2].map(|()| self.pick(&scope.objects));
@@ -163,9 +189,10 @@ impl Generator {
             }
             7 => {
                 let results = [(); 4].map(|()| self.name());
+                let callee = self.pick(&["swap", "swap_in_a_leaf"]);
                 let ty = "(!gc.ref, i64, !gc.ref) -> (!gc.ref, i64, !gc.ref, i64)";
                 self.line(format!(
-                    "{} = func.call @swap({a}, {hash}, {b}) : {ty}",
+                    "{} = func.call @{callee}({a}, {hash}, {b}) : {ty}",
                     results.join(", ")
                 ));
                 let [first, _, second, hash] = results;
@@ -193,158 +220,6 @@ impl Generator {
             kind => self.structured(scope, depth, kind == 12),
         }
     }
-
-    /// Branches on whether a reference is null, and tests it again on each arm and behind them.
-    fn null_tests(&mut self, scope: &mut Scope, depth: usize) {
-        let (condition, object) = (self.condition(scope), self.pick(&scope.objects));
-        let null = self.value("gc.null : !gc.ref".to_owned());
-        let maybe = self.value(format!("arith.select {condition}, {null}, {object} : !gc.ref"));
-        let mut test = self.test_for_null(&maybe);
-        if self.random.bool() {
-            let (other, logic) = (self.condition(scope), self.pick(&["andi", "ori"]));
-            test = self.value(format!("arith.{logic} {test}, {other} : i1"));
-        }
-        let [hash, passed] = [(); 2].map(|()| self.name());
-        self.line(format!("{hash}, {passed} = scf.if {test} -> (i64, !gc.ref) {{"));
-        for end in ["} else {", "}"] {
-            let mut arm = scope.clone();
-            self.statements(&mut arm, depth + 1);
-            self.mix_null_test(&mut arm, &maybe);
-            self.line(format!("scf.yield {}, {maybe} : i64, !gc.ref\n  {end}", arm.hash));
-        }
-        scope.hash = hash;
-        self.statement(scope, 2);
-        let retested = self.pick(&[maybe, passed]);
-        self.mix_null_test(scope, &retested);
-    }
-
-    /// Whether `value` is null, or whether it is not, in one of the spellings.
-    fn test_for_null(&mut self, value: &str) -> String {
-        let Some(predicate) = self.pick(&[None, Some("eq"), Some("ne")]) else {
-            return self.value(format!("gc.is_null {value} : !gc.ref"));
-        };
-        let pointer = self.value(format!("gc.bitcast {value} : !gc.ref to !llvm.ptr<1>"));
-        let null = self.value("llvm.mlir.zero : !llvm.ptr<1>".to_owned());
-        if self.random.bool() {
-            self.line("gc.poll".to_owned());
-        }
-        self.value(format!("llvm.icmp \"{predicate}\" {pointer}, {null} : !llvm.ptr<1>"))
-    }
-
-    fn mix_null_test(&mut self, scope: &mut Scope, value: &str) {
-        let (test, salt) = (self.test_for_null(value), self.random.i64(1..));
-        let salt = self.number(salt);
-        let salted = self.value(format!("arith.xori {}, {salt} : i64", scope.hash));
-        scope.hash = self.value(format!("arith.select {test}, {salted}, {} : i64", scope.hash));
-    }
-
-    /// The operands that give a block or a region its [`Self::receive`]d values.
-    fn send(&mut self, scope: &Scope) -> [String; 4] {
-        let Pointer { address, offset } = self.pick(&scope.pointers);
-        [scope.hash.clone(), self.pick(&scope.objects), address, offset]
-    }
-
-    fn receive(scope: &mut Scope, [hash, object, address, offset]: [String; 4]) {
-        scope.hash = hash;
-        scope.objects.push(object);
-        scope.pointers.push(Pointer { address, offset });
-    }
-
-    fn structured(&mut self, scope: &mut Scope, depth: usize, looping: bool) {
-        const TYPES: &str = "i64, !gc.ref, !gc.ref, i64";
-        let (names, mut inner) = ([(); 4].map(|()| self.name()), scope.clone());
-        let results = names.join(", ");
-        if looping {
-            let [zero, trips, one] = [0, 3, 1].map(|number| self.number(number));
-            let (counter, carried) = (self.name(), [(); 4].map(|()| self.name()));
-            let pairs = carried
-                .iter()
-                .zip(self.send(scope))
-                .map(|(name, value)| format!("{name} = {value}"));
-            let pairs = pairs.collect::<Vec<_>>().join(", ");
-            let range = format!("{counter} = {zero} to {trips} step {one}");
-            self.line(format!(
-                "{results} = scf.for {range} iter_args({pairs}) -> ({TYPES}) : i64 {{"
-            ));
-            Self::receive(&mut inner, carried);
-        } else {
-            let condition = self.condition(scope);
-            self.line(format!("{results} = scf.if {condition} -> ({TYPES}) {{"));
-            let unchanged = self.send(scope).join(", ");
-            self.line(format!("scf.yield {unchanged} : {TYPES}\n  }} else {{"));
-        }
-        self.statements(&mut inner, depth + 1);
-        let yielded = self.send(&inner).join(", ");
-        self.line(format!("scf.yield {yielded} : {TYPES}\n  }}"));
-        Self::receive(scope, names);
-    }
-
-    /// Blocks form a tree. Each may also branch to a child of any of its ancestors, which keeps
-    /// that tree within the dominator tree and makes loops of every kind, irreducible ones too.
-    fn function(&mut self, name: &str) {
-        let count = self.random.usize(2..12);
-        let parents: Vec<usize> =
-            (0..count).map(|block| self.random.usize(0..block.max(1))).collect();
-        let attributes = "attributes {personality = @__gxx_personality_v0}";
-        self.line(format!("func.func private @{name}(%seed: i64) -> i64 {attributes} {{"));
-        let object = self.value("func.call @make(%seed) : (i64) -> !gc.ref".to_owned());
-        let pointers = vec![self.first_field(&object)];
-        let entry = Scope {
-            objects: vec![object],
-            pointers,
-            hash: "%seed".to_owned(),
-            vectors: Vec::new(),
-        };
-
-        let mut scopes: Vec<Scope> = Vec::new();
-        for block in 0..count {
-            let mut scope = scopes.get(parents[block]).unwrap_or(&entry).clone();
-            let fuel = if block == 0 {
-                self.number(FUEL as i64)
-            } else {
-                let [fuel, names @ ..] = [(); 5].map(|()| self.name());
-                let [hash, object, address, offset] = &names;
-                let arguments =
-                    format!("{hash}: i64, {object}: !gc.ref, {address}: !gc.ref, {offset}: i64");
-                self.line(format!("^b{block}({fuel}: i64, {arguments}):"));
-                Self::receive(&mut scope, names);
-                fuel
-            };
-            self.statements(&mut scope, 0);
-            let is_ancestor = |other| {
-                std::iter::successors(Some(block), |&b| (b > 0).then(|| parents[b]))
-                    .any(|b| b == other)
-            };
-            let targets: Vec<usize> = (1..count).filter(|&b| is_ancestor(parents[b])).collect();
-            self.leave(&scope, &fuel, &targets, block);
-            scopes.push(scope);
-        }
-        self.line("}".to_owned());
-    }
-
-    fn leave(&mut self, scope: &Scope, fuel: &str, targets: &[usize], block: usize) {
-        let one = self.number(1);
-        let left = self.value(format!("arith.subi {fuel}, {one} : i64"));
-        let spent = self.value(format!("arith.cmpi slt, {left}, {one} : i64"));
-        self.line(format!("cf.cond_br {spent}, ^exit{block}, ^on{block}\n^exit{block}:"));
-        let mut last = scope.clone();
-        for _ in 0..2 {
-            let pointer = self.pick(&scope.pointers);
-            self.mix(&mut last, pointer);
-        }
-        self.line(format!("return {} : i64\n^on{block}:", last.hash));
-
-        let cases = self.pick(&[0, 1, 1, 1, 3, 11]);
-        let edges = (0..=cases).map(|case| {
-            let (target, operands) = (self.pick(targets), self.send(scope).join(", "));
-            let label = if case == 0 { "default".to_owned() } else { (case - 1).to_string() };
-            format!("{label}: ^b{target}({left}, {operands} : i64, i64, !gc.ref, !gc.ref, i64)")
-        });
-        let edges = edges.collect::<Vec<_>>().join(",\n    ");
-        let modulus = self.number(cases + 1);
-        let choice = self.value(format!("arith.remui {}, {modulus} : i64", scope.hash));
-        self.line(format!("cf.switch {choice} : i64, [{edges}]"));
-    }
 }
 
 /// A program that prints one line for each of its functions.
@@ -354,22 +229,39 @@ pub struct Batch {
     pub parts: Vec<u64>,
 }
 
-pub fn batch(seed: u64, omitted: &HashSet<u64>) -> Batch {
-    let (random, text) = (Rng::with_seed(seed), [features::PRELUDE, PRELUDE].concat());
-    let mut generator =
-        Generator { random, text, names: 0, omitted: omitted.clone(), parts: Vec::new() };
+pub fn batch(seed: u64, functions: usize, omitted: &HashSet<u64>) -> Batch {
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        text: [features::PRELUDE, memory::PRELUDE, runs::PRELUDE, PRELUDE].concat(),
+        names: 0,
+        function: String::new(),
+        most_blocks: 0,
+        omitted: omitted.clone(),
+        parts: Vec::new(),
+    };
+    for (name, fields) in STRATEGIES {
+        generator.line(format!("gc.strategy @{name} extends \"gc-mlir\" {{{fields}}}"));
+    }
     let mut calls = Vec::new();
-    for index in 0..FUNCTIONS_IN_BATCH {
+    for index in 0..functions {
+        // Most faults show in a few blocks, and LLVM's time grows faster than the size.
+        generator.most_blocks = if index % 20 == 0 { 11 } else { 3 };
         generator.part(|generator| {
             calls.push((index, generator.random.i64(..)));
             generator.function(&format!("f{index}"));
         });
     }
     generator.line("func.func @main() -> i32 {".to_owned());
-    let format = generator.value("llvm.mlir.addressof @format : !llvm.ptr".to_owned());
+    let [format, calls_left] = ["format", "calls_left"]
+        .map(|name| generator.value(format!("llvm.mlir.addressof @{name} : !llvm.ptr")));
+    let [fuel, recursions] = [FUEL, RECURSIONS].map(|number| generator.number(number));
     for (index, seed) in calls {
         let seed = generator.number(seed);
-        let hash = generator.value(format!("func.call @f{index}({seed}) : (i64) -> i64"));
+        generator.line(format!("llvm.store {recursions}, {calls_left} : i64, !llvm.ptr"));
+        let given = generator.value(format!("func.call @make({seed}) : (i64) -> !gc.ref"));
+        let call =
+            format!("func.call @f{index}({seed}, {fuel}, {given}) : (i64, i64, !gc.ref) -> i64");
+        let hash = generator.value(call);
         let ty = "vararg(!llvm.func<i32 (ptr, ...)>) : (!llvm.ptr, i64) -> i32";
         generator.line(format!("llvm.call @printf({format}, {hash}) {ty}"));
     }

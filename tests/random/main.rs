@@ -1,7 +1,8 @@
 //! Random programs, run natively while every object moves.
 //!
 //! The reference is the same program with no statepoints and a heap that never moves.
-//! `RANDOM_BATCHES=N` runs more batches. A failure is shrunk, and left in `target/tmp/random`.
+//! `RANDOM_PROGRAMS=N` runs more, and `RANDOM_SEED=N` others. A failure
+//! is shrunk, and left in `target/tmp/random`.
 
 mod faults;
 mod generator;
@@ -9,43 +10,75 @@ mod shrink;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::{env, fs, path::Path};
+use std::{
+    env, fs, iter,
+    path::Path,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+};
 
 use faults::Fault;
-use generator::{FUNCTIONS_IN_BATCH, batch};
+use generator::batch;
 use hashbrown::HashSet;
 
 const REFERENCE: &str = include_str!("reference.sh");
 
+/// A program is one function. So many share a process, to spread the cost of starting and linking.
+const LONG_BATCH: usize = 100;
+const SHORT_BATCH: usize = 10;
+
+fn setting(name: &str) -> Option<usize> {
+    env::var(name).ok().map(|number| number.parse().unwrap())
+}
+
+/// Runs `script` on one batch. If that fails, it shrinks the batch and panics.
+fn check(name: &str, script: &str, seed: u64, functions: usize) {
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random/{name}-{seed}"));
+    fs::create_dir_all(&scratch).unwrap();
+    let run = |program: &str| {
+        fs::write(scratch.join("t.mlir"), program).unwrap();
+        support::shell(&[REFERENCE, script].concat(), &scratch)
+    };
+    if let Err(failure) = run(&batch(seed, functions, &HashSet::new()).text) {
+        eprintln!("seed {seed} fails, and is being shrunk in {}", scratch.display());
+        let smallest = shrink::smallest(seed, functions, |program| run(program).is_err());
+        panic!("seed {seed}: {}", run(&smallest).err().unwrap_or(failure));
+    }
+    let expected = fs::read_to_string(scratch.join("t.expected")).unwrap();
+    assert_eq!(expected.lines().count(), functions, "seed {seed}");
+    fs::remove_dir_all(scratch).unwrap();
+}
+
 #[test]
 fn moving_every_object_changes_no_result() {
-    let batches = env::var("RANDOM_BATCHES").map_or(2, |count| count.parse().unwrap());
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random");
-    fs::create_dir_all(&scratch).unwrap();
-    let check = |program: &str| {
-        fs::write(scratch.join("t.mlir"), program).unwrap();
-        support::shell(&[REFERENCE, include_str!("batch.sh")].concat(), &scratch)
+    let programs = setting("RANDOM_PROGRAMS").unwrap_or(5 * SHORT_BATCH);
+    let (first_seed, next) = (setting("RANDOM_SEED").unwrap_or(1), AtomicUsize::new(0));
+    let work = || {
+        let batches = iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for index in batches.take_while(|index| index * LONG_BATCH < programs) {
+            let (seed, functions) =
+                (first_seed + index, LONG_BATCH.min(programs - index * LONG_BATCH));
+            check("levels", include_str!("levels.sh"), seed as u64, functions);
+            println!("seed {seed}: {functions} programs agree");
+        }
     };
-    for seed in 0..batches {
-        let output = check(&batch(seed, &HashSet::new()).text).unwrap_or_else(|_| {
-            let smallest = shrink::smallest(seed, |program| check(program).is_err());
-            panic!(
-                "seed {seed}, shrunk in {}: {}",
-                scratch.display(),
-                check(&smallest).unwrap_err()
-            )
-        });
-        assert_eq!(output.lines().count(), FUNCTIONS_IN_BATCH, "seed {seed}");
-    }
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| (0..cores).for_each(|_| _ = scope.spawn(work)));
+}
+
+#[test]
+fn unusual_pipelines_change_no_result() {
+    let seed = setting("RANDOM_SEED").unwrap_or(0) as u64;
+    check("pipelines", include_str!("pipelines.sh"), seed, SHORT_BATCH);
 }
 
 #[test]
 fn planted_faults_are_caught_by_a_run_and_by_the_verifier() {
     let scratch = tempfile::tempdir().unwrap();
     let shell = |script: &str| support::shell(script, scratch.path());
-    fs::write(scratch.path().join("t.mlir"), batch(0, &HashSet::new()).text).unwrap();
+    fs::write(scratch.path().join("t.mlir"), batch(0, SHORT_BATCH, &HashSet::new()).text).unwrap();
     shell(REFERENCE).unwrap();
-    let passes = "--gc-place-safepoints --gc-rewrite=remat-threshold=0 --mlir-print-op-generic";
+    let passes = "--gc-place-safepoints --gc-rewrite='remat-threshold=0 roots=relocates' --mlir-print-op-generic";
     let relocated = shell(&format!("gc-mlir-opt $t.mlir {passes}")).unwrap();
 
     for fault in
@@ -71,7 +104,8 @@ fn planted_faults_are_caught_by_a_run_and_by_the_verifier() {
 #[test]
 fn a_failure_shrinks_to_the_part_that_causes_it() {
     let fails = |program: &str| program.contains("gc.invoke");
-    let (whole, smallest) = (batch(0, &HashSet::new()).text, shrink::smallest(0, fails));
+    let (whole, smallest) =
+        (batch(0, LONG_BATCH, &HashSet::new()).text, shrink::smallest(0, LONG_BATCH, fails));
     assert_eq!(smallest.matches("gc.invoke").count(), 1);
     assert!(smallest.len() < whole.len() / 20, "{} of {}", smallest.len(), whole.len());
 }

@@ -5,9 +5,9 @@ use hashbrown::HashSet;
 use crate::generator::batch;
 
 /// Tries ever shorter runs of parts. The batch of `seed` must fail.
-pub fn smallest(seed: u64, fails: impl Fn(&str) -> bool) -> String {
+pub fn smallest(seed: u64, functions: usize, fails: impl Fn(&str) -> bool) -> String {
     let mut omitted = HashSet::new();
-    let mut current = batch(seed, &omitted);
+    let mut current = batch(seed, functions, &omitted);
     let mut length = current.parts.len();
     while length > 1 {
         length = length.div_ceil(2);
@@ -15,7 +15,7 @@ pub fn smallest(seed: u64, fails: impl Fn(&str) -> bool) -> String {
         while start < current.parts.len() {
             let run = current.parts[start..].iter().take(length);
             let without = omitted.iter().chain(run).copied().collect();
-            let smaller = batch(seed, &without);
+            let smaller = batch(seed, functions, &without);
             if fails(&smaller.text) {
                 (omitted, current) = (without, smaller);
             } else {

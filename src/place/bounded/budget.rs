@@ -50,6 +50,14 @@ pub struct Shape {
     pub returns: Vec<Node>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Rules {
+    /// The work that a loop may do without a poll. With none, no loop may repeat.
+    pub limit: Option<u128>,
+    /// Whether the poll of a back edge stands in front of its branch, and so serves the other edges.
+    pub polls_before_branches: bool,
+}
+
 /// Where a poll goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Site {
@@ -88,7 +96,7 @@ struct Judged {
 struct Planner<'a> {
     shape: &'a Shape,
     costs: &'a SecondaryMap<Node, Cost>,
-    limit: Option<u128>,
+    rules: Rules,
     /// The work from the header of a node's innermost loop to the node's end.
     within: SecondaryMap<Node, Unpolled>,
     /// For a header, one further out, and the work from there to the start of its last trip.
@@ -98,10 +106,9 @@ struct Planner<'a> {
     plan: Plan,
 }
 
-/// A loop may do `limit` work without a poll. With no limit, none may repeat.
-pub fn plan(shape: &Shape, costs: &SecondaryMap<Node, Cost>, limit: Option<u128>) -> Plan {
+pub fn plan(shape: &Shape, costs: &SecondaryMap<Node, Cost>, rules: Rules) -> Plan {
     let (within, links, judged, polled_ends, plan) = Default::default();
-    let mut planner = Planner { shape, costs, limit, within, links, judged, polled_ends, plan };
+    let mut planner = Planner { shape, costs, rules, within, links, judged, polled_ends, plan };
     for &edge in &shape.nest.irreducible {
         let source = shape.graph.source(edge);
         let needs_poll = !costs[source].polls;
@@ -110,7 +117,7 @@ pub fn plan(shape: &Shape, costs: &SecondaryMap<Node, Cost>, limit: Option<u128>
             .verdicts
             .push((edge, if needs_poll { Verdict::Polled } else { Verdict::Stops }));
         planner.plan.polls.extend(needs_poll.then_some(Site::BackEdge(edge)));
-        planner.polled_ends[source] |= needs_poll;
+        planner.polled_ends[source] |= needs_poll && rules.polls_before_branches;
     }
     for looping in &shape.nest.loops {
         planner.judged[looping.header] = planner.judge(looping);
@@ -177,7 +184,7 @@ impl Planner<'_> {
             (Verdict::Counted(trips) | Verdict::Stripped(trips), _) => trips * trip.unwrap_or(0),
             (Verdict::Polled, &[edge]) => {
                 self.plan.polls.push(Site::BackEdge(edge));
-                self.within[graph.source(edge)] = None;
+                self.within[graph.source(edge)].take_if(|_| self.rules.polls_before_branches);
                 0
             }
             // One poll serves all its back edges.
@@ -195,7 +202,8 @@ impl Planner<'_> {
 
     /// For a loop that can be gone round without a poll, with at most `trip` work.
     fn verdict(&self, looping: &Loop, trip: u128, collects: bool) -> Verdict {
-        let (Some(limit), Some(trips)) = (self.limit, self.shape.trips.get(&looping.header)) else {
+        let (Some(limit), Some(trips)) = (self.rules.limit, self.shape.trips.get(&looping.header))
+        else {
             return Verdict::Polled;
         };
         // Half, so that what surrounds the loop has some left. A power of two leaves a vectorised
@@ -226,9 +234,13 @@ mod tests {
         Shape { nest: Nest::new(&graph), trips: trips.iter().map(bound).collect(), returns, graph }
     }
 
+    fn rules(limit: u128) -> Rules {
+        Rules { limit: Some(limit), polls_before_branches: true }
+    }
+
     fn two_deep(trips: &[(usize, u128)]) -> Plan {
         let nested = graph(5, &[(0, 1), (1, 2), (2, 2), (2, 3), (3, 1), (3, 4)]);
-        plan(&shape(nested, trips), &SecondaryMap::new(), Some(1000))
+        plan(&shape(nested, trips), &SecondaryMap::new(), rules(1000))
     }
 
     #[test]
@@ -295,7 +307,7 @@ mod tests {
                 trips.extend((most > 0).then_some((node.index(), most)));
             }
             let shape = shape(graph, &trips);
-            let plan = plan(&shape, &costs, Some(LIMIT));
+            let plan = plan(&shape, &costs, rules(LIMIT));
             let (first, longest, returned_unpolled) = walk(&shape, &costs, &plan, &choices);
             prop_assert!(first <= plan.work);
             prop_assert!(longest <= 2 * (LIMIT + 4) * shape.nest.loops.len() as u128);

@@ -16,14 +16,14 @@ use gc_mlir_dialects::ir::{Attribute, Op};
 use hashbrown::{HashMap, HashSet};
 
 use self::{
-    budget::{Cost, Plan},
+    budget::{Cost, Plan, Rules},
     outline::{Action, Outline, Step},
 };
 pub use self::{
     linkage::{Linkage, Linkages},
     symbols::is_special_call,
 };
-use super::{PLACED, Settings, statistics::Placement};
+use super::{BackEdgePoll, PLACED, Settings, statistics::Placement};
 use crate::{
     analysis::{DepthFirst, Graph, Node},
     expand::native::{CALLBACK, NATIVE},
@@ -223,22 +223,25 @@ impl<'a, 'c> Module<'a, 'c> {
 
         let is_visible = function.op.symbol().is_some_and(|symbol| self.visible.contains(&symbol));
         let allowed = if is_visible { allowance.unknown } else { allowance.known };
-        let limit = settings.trip_width.map(|_| allowance.known);
-        let (mut plan, mut own_poll) = (budget::plan(shape, &costs, limit), OwnPoll::None);
+        let rules = Rules {
+            limit: settings.trip_width.map(|_| allowance.known),
+            polls_before_branches: settings.back_edges == BackEdgePoll::BeforeBranch,
+        };
+        let (mut plan, mut own_poll) = (budget::plan(shape, &costs, rules), OwnPoll::None);
         if plan.work > allowed {
             // These need the poll where `entry` puts it.
             let can_wait = !(facts.exposes_addresses || facts.has_escape);
             let late = ahead_of(&calling, &shape.nest).filter(|_| can_wait && settings.entry);
             let late = late.map(|node| {
                 costs[node] = Cost { work: 0, polls: true, collects: true };
-                (budget::plan(shape, &costs, limit), OwnPoll::In(node))
+                (budget::plan(shape, &costs, rules), OwnPoll::In(node))
             });
             (plan, own_poll) = late.filter(|late| late.0.work <= allowed).unwrap_or_else(|| {
                 (Plan { work: 0, always_polls: settings.entry, ..plan }, OwnPoll::AtEntry)
             });
         }
         let collects = collects || own_poll != OwnPoll::None || plan.has_polls();
-        let always_polls = plan.always_polls && settings.back_edges != super::BackEdgePoll::None;
+        let always_polls = plan.always_polls && settings.back_edges != BackEdgePoll::None;
         Decision { summary: Summary { work: plan.work, always_polls, collects }, plan, own_poll }
     }
 

@@ -1,7 +1,10 @@
 # shellcheck shell=bash
-# Checks the random programs in $t.mlir against $t.expected, and prints that.
+# Checks the random programs in $t.mlir against $t.expected, after unusual pipelines.
 
-native "${t:?}.mlir" "$(cxx_library)" | diff "$t.expected" -
+# Without stress, allocations take their fast path.
+gc-mlir run "${t:?}.mlir" "$(cxx_library)" -O1 | diff "$t.expected" -
+GC_MLIR_STRESS=1 gc-mlir run "$t.mlir" "$(cxx_library)" -O0 --strategy=statepoint-example \
+  | diff "$t.expected" -
 
 # MLIR cannot read back its own custom form of a cf.switch whose default takes a numbered result.
 passes() { gc-mlir-opt --mlir-print-op-generic "$@"; }
@@ -32,4 +35,3 @@ passes "$t.5" --gc-simplify=extract-worst --gc-predicate-info --gc-rewrite --gc-
 GC_MLIR_STRESS=1 gc-mlir run "$t.6" "$(cxx_library)" -O0 | diff "$t.expected" -
 passes "$t.5" --gc-simplify=extract-worst --gc-predicate-info --gc-rewrite --gc-simplify \
   --mlir-disable-threading | diff "$t.6" -
-cat "$t.expected"

@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# Checks the random programs in $t.mlir against $t.expected, under stress, at -O0 and -O2.
+
+for level in 0 2; do
+  GC_MLIR_STRESS=1 timeout 600 gc-mlir run "${t:?}.mlir" "$(cxx_library)" "-O$level" \
+    --warnings-as-errors | diff "$t.expected" -
+done
