@@ -60,10 +60,11 @@ impl<'c> Frame<'c> {
         let is_own =
             |op: &mut Op| matches!(op.name().as_str(), "gc.spill" | "gc.reload" | "gc.root_slot");
         let own = Vec::from_iter(ops.extract_if(.., is_own));
-        let named = |name| Vec::from_iter(own.iter().copied().filter(|op| op.is(name)));
+        let [spills, root_slots] = ["gc.spill", "gc.root_slot"]
+            .map(|name| Vec::from_iter(own.iter().copied().filter(|op| op.is(name))));
         let mut frame = Self::default();
-        frame.lower_spills(function, &named("gc.spill"));
-        named("gc.root_slot").into_iter().try_for_each(|op| frame.lower_root_slot(function, op))?;
+        frame.lower_spills(function, &spills);
+        root_slots.into_iter().try_for_each(|op| frame.lower_root_slot(function, op))?;
         if frame.slots.values().any(|slot| matches!(slot, Slot::Direct(_))) {
             keep_from_optimiser(function.op);
         }
