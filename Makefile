@@ -8,7 +8,7 @@ WORKSPACE := --locked --workspace --features gc-mlir-tools/mmtk
 export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
 export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 
-.PHONY: build demo test examples bench lint docs install dist toolchain
+.PHONY: build demo test soak examples bench bench-runtime lint docs install dist toolchain
 
 build: toolchain
 	cargo build --release $(WORKSPACE)
@@ -22,6 +22,11 @@ demo: build
 test: build
 	cargo test --release $(WORKSPACE)
 
+# Runs the threads example 200 times on each collector, and the native tests on MMTk.
+soak: build
+	tests/runtime/soak.sh '$(BIN)/gc-mlir'
+	COLLECTOR=mmtk cargo test --release $(WORKSPACE) --test filecheck native/
+
 # Builds the C++ and the Rust example against an installed tree, and follows the tutorial.
 examples: dist
 	tests/examples/run.sh '$(BIN)/../dist' '$(BIN)/..'
@@ -29,9 +34,14 @@ examples: dist
 bench: build
 	cargo bench $(WORKSPACE) --bench passes
 
+bench-runtime: build
+	@bench/run_time/install-peers.sh
+	cargo bench $(WORKSPACE) --bench collectors
+
 lint: toolchain
 	cargo fmt --all --check
 	cargo clippy --release $(WORKSPACE) --all-targets -- -D warnings
+	cargo clippy --release --locked -p gc-mlir-mmtk --features mmtk -- -D warnings
 
 docs: toolchain
 	scripts/dialect-reference.sh '$(LLVM_PREFIX)' > docs/dialect-reference.md

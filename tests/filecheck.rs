@@ -1,7 +1,8 @@
 //! Runs the `RUN:` lines of every `.mlir`, `.ll` and `.test` file in this folder, as lit would.
 //!
 //! `%s` is the file, `%S` its folder and `%t` a path prefix for scratch files. A line that ends in
-//! a backslash goes on in the next. Folders named `inputs` hold files that tests use.
+//! a backslash goes on in the next. Folders named `inputs` hold files that tests use. A file that
+//! says `REQUIRES: mmtk` runs only with that Cargo feature.
 //!
 //! The tests of the passes run a second time, as `mlir-opt/NAME`, through the plug-in.
 
@@ -32,8 +33,10 @@ fn main() -> ExitCode {
         let name = path.strip_prefix(&folder).unwrap();
         let mut add = |prefix, host| {
             let name = name.to_owned();
-            trials
-                .push(Trial::test(format!("{prefix}{}", name.display()), move || run(&name, host)));
+            let needs_mmtk = fs::read_to_string(&path).unwrap().contains("REQUIRES: mmtk");
+            let trial =
+                Trial::test(format!("{prefix}{}", name.display()), move || run(&name, host));
+            trials.push(trial.with_ignored_flag(needs_mmtk && !cfg!(feature = "mmtk")));
         };
         if is_test(name) {
             add("", Host::Own);

@@ -51,7 +51,8 @@ impl Settings {
     /// How many threads a parallel collector may use.
     pub fn workers(&self) -> usize {
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-        self.workers.unwrap_or_else(|| cores().min(DEFAULT_WORKERS))
+        // Under stress there is so little to share that waking a second worker takes longer.
+        self.workers.unwrap_or_else(|| if self.stress { 1 } else { cores().min(DEFAULT_WORKERS) })
     }
 }
 

@@ -130,7 +130,7 @@ fn a_polling_thread_never_runs_during_a_stop() {
 
 #[test]
 fn a_thread_waits_on_its_way_back_from_a_native_call() {
-    explore(None, &[|world| (0..2).for_each(|_| collect(world)), calling_native_code]);
+    explore(Some(5), &[|world| (0..2).for_each(|_| collect(world)), calling_native_code]);
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn two_threads_that_both_collect_take_turns() {
 
 #[test]
 fn a_stop_waits_for_each_of_several_threads() {
-    explore(Some(2), &[collect, polling, calling_native_code]);
+    explore(Some(3), &[collect, polling, calling_native_code]);
 }
 
 #[test]

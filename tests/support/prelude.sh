@@ -5,19 +5,30 @@ set -euo pipefail
 
 # native FILE... [BUILD FLAG]... [-- ARGUMENT...]
 # Builds a program at -O0 and -O2, and runs each with and without stress. Prints the output, if all
-# four runs succeed and agree.
+# four runs succeed and agree. $COLLECTOR may name the collector.
 native() {
   local inputs=() level stress
   while [ $# -gt 0 ] && [ "$1" != -- ]; do inputs+=("$1"); shift; done
   [ $# = 0 ] || shift
   for level in 0 2; do
-    gc-mlir build "${inputs[@]}" "-O$level" -o "${t:?}.program" || return
+    gc-mlir build ${COLLECTOR:+"--collector=$COLLECTOR"} "${inputs[@]}" "-O$level" -o "${t:?}.program" || return
     for stress in 0 1; do
       GC_MLIR_STRESS=$stress timeout 120 "$t.program" "$@" >"$t.O$level.stress$stress" || return
       diff "$t.O0.stress0" "$t.O$level.stress$stress" >&2 || return
     done
   done
   cat "$t.O0.stress0"
+}
+
+# on_each_collector FILE... [BUILD FLAG]... [-- ARGUMENT...]
+# Does that with each collector in $COLLECTORS. Prints the output, if they agree.
+on_each_collector() {
+  local collector
+  for collector in ${COLLECTORS:?}; do
+    COLLECTOR=$collector native "$@" >"$t.$collector" || return
+    diff "$t.semispace" "$t.$collector" >&2 || return
+  done
+  cat "$t.semispace"
 }
 
 # status CODE COMMAND...

@@ -11,7 +11,10 @@ use mmtk::{
     Mutator,
     scheduler::GCWorker,
     util::{ObjectReference, VMWorkerThread},
-    vm::{ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning, SlotVisitor},
+    vm::{
+        ObjectTracer, ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning, SlotVisitor,
+        slot::Slot as _,
+    },
 };
 
 use crate::{
@@ -51,10 +54,28 @@ impl Scanning<Binding> for Binding {
     fn scan_object<V: SlotVisitor<Slot>>(_: VMWorkerThread, object: ObjectReference, to: &mut V) {
         view(object).for_each_slot(|address| {
             // SAFETY: MMTk scans an object where it stays for the rest of the collection.
+            to.visit_slot(unsafe { Slot::at(address) });
+        });
+    }
+
+    /// Tracing a field at once saves a queue of slots, and a second visit to the object.
+    fn support_slot_enqueuing(_: VMWorkerThread, _: ObjectReference) -> bool {
+        false
+    }
+
+    fn scan_object_and_trace_edges<T: ObjectTracer>(
+        _: VMWorkerThread,
+        object: ObjectReference,
+        tracer: &mut T,
+    ) {
+        view(object).for_each_slot(|address| {
+            // SAFETY: the slot is not kept.
             let slot = unsafe { Slot::at(address) };
-            // Leaves are full of nulls, which need not go through a queue.
-            if mmtk::vm::slot::Slot::load(&slot).is_some() {
-                to.visit_slot(slot);
+            if let Some(old) = slot.load() {
+                let new = tracer.trace_object(old);
+                if new != old {
+                    slot.store(new);
+                }
             }
         });
     }

@@ -1,8 +1,11 @@
 //! One collection: copies all that the roots reach into a new space, which is its own work list.
 
-use std::ops::Range;
+use std::{
+    arch::x86_64::{_MM_HINT_T0, _mm_prefetch},
+    ops::Range,
+};
 
-use gc_mlir_heap::{Object, contract::Strength};
+use gc_mlir_heap::{Object, contract::Strength, may_be_object};
 
 use super::space::Space;
 use crate::{error::Fatal, pause::Pause};
@@ -10,8 +13,12 @@ use crate::{error::Fatal, pause::Pause};
 /// Marks a header that holds the object's new address. Layouts are aligned, so theirs lack it.
 const MOVED: usize = 1;
 
+/// The scan fetches what the objects this many bytes ahead of it refer to. Otherwise it would wait
+/// for memory once for each object.
+const LOOKAHEAD: usize = 512;
+
 pub struct Copier<'a> {
-    from: Range<usize>,
+    from: [Range<usize>; 2],
     /// The other spaces to copy from. There are none unless something has been pinned.
     retained: &'a [Range<usize>],
     /// The part of the new space that is still free.
@@ -26,7 +33,7 @@ impl<'a> Copier<'a> {
     /// Each reference into `from` or `retained` must be the start of a whole object.
     pub unsafe fn run(
         pause: &Pause,
-        from: Range<usize>,
+        from: [Range<usize>; 2],
         retained: &'a [Range<usize>],
         to: &mut Space,
     ) -> Vec<Range<usize>> {
@@ -60,8 +67,9 @@ impl<'a> Copier<'a> {
     /// The first word of the object, unless `reference` is null, tagged or outside the old heap.
     #[inline(always)]
     fn header_of(&self, reference: usize) -> Option<usize> {
-        let is_inside = |space: &Range<usize>| reference.wrapping_sub(space.start) < space.len();
-        let is_old = is_inside(&self.from) || self.retained.iter().any(is_inside);
+        let is_inside =
+            |space: &Range<usize>| reference.wrapping_sub(space.start) < space.end - space.start;
+        let is_old = self.from.iter().any(is_inside) || self.retained.iter().any(is_inside);
         // SAFETY: `run` requires that such a reference is the start of an object.
         (is_old && reference & 1 == 0).then(|| unsafe { *(reference as *const usize) })
     }
@@ -97,13 +105,33 @@ impl<'a> Copier<'a> {
     #[inline(never)]
     fn scan(self, mut next: usize) -> Self {
         let mut copier = Self { ..self };
+        let mut ahead = next;
         while next < copier.free.start {
-            // SAFETY: the new space holds nothing but copies, one behind the other.
+            while ahead < copier.free.start.min(next + LOOKAHEAD) {
+                // SAFETY: the new space holds nothing but copies, one behind the other.
+                let object = unsafe { Object::copied(ahead) };
+                ahead += object.size();
+                if object.size() <= LOOKAHEAD {
+                    object.for_each_slot(prefetch);
+                }
+            }
+            // SAFETY: as above.
             let object = unsafe { Object::copied(next) };
             next += object.size();
             copier.update_fields(object);
         }
         copier
+    }
+}
+
+#[inline(always)]
+fn prefetch(slot: *mut usize) {
+    // SAFETY: the slot is a word of a live object, and a prefetch takes any address.
+    unsafe {
+        // One that is not mapped would cost a walk of the page table.
+        if may_be_object(*slot) {
+            _mm_prefetch::<_MM_HINT_T0>(*slot as _);
+        }
     }
 }
 

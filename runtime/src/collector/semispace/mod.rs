@@ -1,4 +1,7 @@
 //! Cheney's copying collector, with a heap that grows and shrinks with the live data.
+//!
+//! Each collection copies all that is live. New objects are not put behind the copies, but in a
+//! space of their own that is used again at once. So only the live data needs its memory twice.
 
 mod copier;
 mod space;
@@ -14,7 +17,7 @@ use crate::{error::Fatal, lock, pause::Pause, settings::Settings, threads::Threa
 
 /// What may be allocated between collections, however little is live.
 const SMALLEST_BUDGET: usize = 4 << 20;
-/// A space may fill to this multiple of the live data, which keeps the copying for each allocated
+/// The heap may fill to this multiple of the live data, which keeps the copying for each allocated
 /// byte constant.
 const GROWTH: usize = 3;
 /// While memory is cheap, which is up to [`CHEAP`] bytes, it may fill to this multiple.
@@ -22,9 +25,9 @@ const CHEAP_GROWTH: usize = 8;
 const CHEAP: usize = 96 << 20;
 /// Memory is zeroed in pieces this large, which are still in the cache when they are filled.
 const BUFFER_SIZE: usize = 32 << 10;
-/// Under stress, a poisoned space stays untouched for this many collections, so that a stale
+/// Under stress, this many poisoned spaces stay untouched, two from each collection, so that a stale
 /// reference does not find its object back at the old address.
-const QUARANTINE: usize = 30;
+const QUARANTINE: usize = 60;
 
 /// No thread stops while it holds the lock.
 pub struct Semispace(Mutex<Heap>);
@@ -32,10 +35,11 @@ pub struct Semispace(Mutex<Heap>);
 struct Heap {
     stress: bool,
     limit: usize,
-    current: Space,
-    /// How far `current` may fill before the next collection.
-    budget: usize,
-    /// Emptied spaces, the oldest first.
+    /// What the last collection has copied.
+    survivors: Space,
+    /// What has been allocated since. The next collection comes when it is full.
+    fresh: Space,
+    /// Emptied spaces, the oldest first. One is the other semispace.
     spares: VecDeque<Space>,
     /// Spaces that are empty but for objects that were pinned at the last collection.
     retained: Vec<Space>,
@@ -46,10 +50,10 @@ struct Heap {
 impl Semispace {
     pub fn new() -> Self {
         let (stress, limit) = (Settings::get().stress, Settings::get().heap_limit());
-        let budget = SMALLEST_BUDGET.min(limit / 2);
-        let current = Space::map(budget).unwrap_or_else(|fatal| fatal.exit());
+        let [survivors, fresh] = [0, SMALLEST_BUDGET.min(limit / 2)]
+            .map(|size| Space::map(size).unwrap_or_else(|fatal| fatal.exit()));
         let (spares, retained) = Default::default();
-        Self(Mutex::new(Heap { stress, limit, current, budget, spares, retained, pinned: 0 }))
+        Self(Mutex::new(Heap { stress, limit, survivors, fresh, spares, retained, pinned: 0 }))
     }
 
     /// Collects, unless `suffices` says that another thread has just done enough.
@@ -96,7 +100,7 @@ impl Collector for Semispace {
 
 impl Heap {
     fn room(&self) -> usize {
-        self.budget.saturating_sub(self.current.used().len())
+        self.fresh.free().len()
     }
 
     /// Hands out at least `size` bytes, if there is room. Under stress it is no more, so that the
@@ -104,26 +108,40 @@ impl Heap {
     fn take(&mut self, size: usize) -> Option<Range<usize>> {
         let buffer = if self.stress { 0 } else { BUFFER_SIZE.min(self.room()) / WORD * WORD };
         let size = size.max(buffer);
-        (size <= self.room()).then(|| self.current.take(size)).map(|start| start..start + size)
+        (size <= self.room()).then(|| self.fresh.take(size)).map(|start| start..start + size)
     }
 
     /// Moves every reachable object that is not pinned, and leaves room for `needed` bytes. Returns
     /// how many it has copied.
     fn collect(&mut self, pause: &Pause, needed: usize) -> Result<usize, Fatal> {
-        let mut to = self.empty_space(needed)?;
+        let from = [self.fresh.used(), self.survivors.used()];
+        let mut to = self.empty_space(from[0].len() + from[1].len() + self.pinned)?;
         let retained = Vec::from_iter(self.retained.iter().map(Space::used));
         // SAFETY: the spaces hold the whole heap, and `to` has room for all that is in them.
-        let pinned = unsafe { Copier::run(pause, self.current.used(), &retained, &mut to) };
+        let pinned = unsafe { Copier::run(pause, from, &retained, &mut to) };
         self.pinned = pinned.iter().map(Range::len).sum();
+        let copied = to.used().len();
+        let live = copied + self.pinned;
 
-        let mut emptied = mem::take(&mut self.retained);
-        emptied.push(mem::replace(&mut self.current, to));
-        emptied.into_iter().for_each(|space| self.retire(space, &pinned));
+        for space in mem::take(&mut self.retained) {
+            self.retire(space, &pinned);
+        }
+        // What an earlier, larger heap has left in this space would otherwise stay resident.
+        to.release_beyond(2 * copied + SMALLEST_BUDGET);
+        let old = mem::replace(&mut self.survivors, to);
+        self.retire(old, &pinned);
 
-        let live = self.current.used().len();
-        self.budget = self.budget_for(live, needed).min(self.current.capacity());
+        let grown = (live * GROWTH).max((live * CHEAP_GROWTH).min(CHEAP)).max(SMALLEST_BUDGET);
+        let most = (self.limit / 2).saturating_sub(live);
+        let room = (grown - live).saturating_add(if needed <= most { needed } else { 0 }).min(most);
+        if self.stress || pinned.iter().any(|object| self.fresh.used().contains(&object.start)) {
+            let new = self.empty_space(0)?;
+            let old = mem::replace(&mut self.fresh, new);
+            self.retire(old, &pinned);
+        }
+        self.fresh.reset(room).or_else(|_| self.fresh.reset(needed.min(room)))?;
         let full = || Fatal::SemispaceFull { requested: needed, live, limit: self.limit };
-        (needed <= self.room()).then_some(live).ok_or_else(full)
+        (needed <= room).then_some(copied).ok_or_else(full)
     }
 
     /// Keeps a space that has been copied from for its pinned objects, or as a spare.
@@ -138,9 +156,8 @@ impl Heap {
         if self.stress {
             space.poison(used);
         }
-        space.clear();
         self.spares.push_back(space);
-        if self.spares.len() > self.quarantine() + 1 {
+        if self.spares.len() > self.quarantine() + 2 {
             self.spares.pop_front();
         }
     }
@@ -149,23 +166,11 @@ impl Heap {
         if self.stress { QUARANTINE } else { 0 }
     }
 
-    fn budget_for(&self, live: usize, needed: usize) -> usize {
-        let grown = (live * GROWTH).max((live * CHEAP_GROWTH).min(CHEAP));
-        let most = (self.limit / 2).saturating_sub(self.pinned);
-        grown.saturating_add(needed).max(SMALLEST_BUDGET).min(most)
-    }
-
-    /// A space that is large enough even if everything survives.
-    fn empty_space(&mut self, needed: usize) -> Result<Space, Fatal> {
-        let used = self.current.used().len() + self.pinned;
-        let ample = self.budget_for(used, needed).max(used);
-        let spare = (self.spares.len() > self.quarantine()).then(|| self.spares.pop_front());
-        // A spare has its pages already, so it is worth some slack either way.
-        let least = used.saturating_add(needed).max(ample / 2).min(ample);
-        let fits = |space: &Space| (least..=ample.saturating_mul(4)).contains(&space.capacity());
-        match spare.flatten().filter(fits) {
-            Some(space) => Ok(space),
-            None => Space::map(ample).or_else(|_| Space::map(least)),
+    /// A space of this size. A spare has its pages already.
+    fn empty_space(&mut self, size: usize) -> Result<Space, Fatal> {
+        match (self.spares.len() > self.quarantine()).then(|| self.spares.pop_front()).flatten() {
+            Some(mut spare) => spare.reset(size).map(|()| spare),
+            None => Space::map(size),
         }
     }
 }

@@ -7,85 +7,120 @@ use crate::error::Fatal;
 const PAGE: usize = 4 << 10;
 /// From this size on, faults and misses of the TLB cost more than the slack in huge pages.
 const HUGE: usize = 8 << 20;
+/// A mapping is a multiple of a huge page, so that the system aligns it to one, and this small a
+/// change of size needs no new one.
+const GRAIN: usize = 2 << 20;
 
 /// An anonymous mapping. Only the pages that have been touched cost memory.
 pub struct Space {
-    addresses: Range<usize>,
-    cursor: usize,
+    mapping: Range<usize>,
+    free: Range<usize>,
+    /// No page from here on has been touched.
+    untouched: usize,
 }
 
 impl Space {
     pub fn map(size: usize) -> Result<Self, Fatal> {
         let protection = libc::PROT_READ | libc::PROT_WRITE;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        let size = size.max(1);
+        let length = length_for(size);
         // SAFETY: a new anonymous mapping aliases nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), size, protection, flags, -1, 0) };
-        if start == libc::MAP_FAILED {
-            return Err(Fatal::MappingRefused(size));
-        }
-        if size >= HUGE {
-            // SAFETY: this is only advice, about the new mapping.
-            unsafe { libc::madvise(start, size, libc::MADV_HUGEPAGE) };
-        }
-        let start = start as usize;
-        Ok(Self { addresses: start..start + size, cursor: start })
+        let start = unsafe { libc::mmap(ptr::null_mut(), length, protection, flags, -1, 0) };
+        let mapping = mapped(start, length)?;
+        Ok(Self { free: mapping.start..mapping.start + size, untouched: mapping.start, mapping })
     }
 
-    pub fn capacity(&self) -> usize {
-        self.addresses.len()
+    /// Takes back everything that was handed out, and makes room for `size` bytes. The space keeps
+    /// its pages, but may move.
+    pub fn reset(&mut self, size: usize) -> Result<(), Fatal> {
+        let (old, length) = (self.mapping.clone(), length_for(size));
+        let touched = self.untouched - old.start;
+        if !(length..=length.saturating_mul(2).max(HUGE)).contains(&old.len()) {
+            // SAFETY: this owns the mapping, and nothing in it is live.
+            let start =
+                unsafe { libc::mremap(old.start as _, old.len(), length, libc::MREMAP_MAYMOVE) };
+            self.mapping = mapped(start, length)?;
+        }
+        self.free = self.mapping.start..self.mapping.start + size;
+        self.untouched = self.mapping.start + touched.min(self.mapping.len());
+        Ok(())
     }
 
     /// The addresses that have been handed out.
     pub fn used(&self) -> Range<usize> {
-        self.addresses.start..self.cursor
+        self.mapping.start..self.free.start
     }
 
-    /// The addresses that have not.
+    /// The addresses that can still be.
     pub fn free(&self) -> Range<usize> {
-        self.cursor..self.addresses.end
+        self.free.clone()
     }
 
     /// Hands out the next `size` bytes, with whatever they held. Panics if they do not fit.
     pub fn take(&mut self, size: usize) -> usize {
-        assert!(size <= self.addresses.end - self.cursor);
-        self.cursor += size;
-        self.cursor - size
+        assert!(size <= self.free.len());
+        self.free.start += size;
+        self.untouched = self.untouched.max(self.free.start);
+        self.free.start - size
     }
 
     /// Overwrites `addresses` with words that fault when they are used as addresses.
     pub fn poison(&mut self, addresses: Range<usize>) {
-        assert!(self.addresses.start <= addresses.start && addresses.end <= self.addresses.end);
+        assert!(self.mapping.start <= addresses.start && addresses.end <= self.mapping.end);
         // SAFETY: the bytes are inside the mapping.
         unsafe { ptr::write_bytes(addresses.start as *mut u8, 0xDB, addresses.len()) };
+    }
+
+    /// Gives the system back the free pages behind the first `size` bytes.
+    pub fn release_beyond(&mut self, size: usize) {
+        let start = (self.mapping.start + size).max(self.free.start).next_multiple_of(GRAIN);
+        self.release(start..self.untouched);
+        self.untouched = self.untouched.min(start);
     }
 
     /// Gives the system back the pages that hold none of `objects`, which are in order. With
     /// `poison`, all around them is poisoned instead.
     pub fn keep_only(&mut self, objects: &[Range<usize>], poison: bool) {
-        let end = if poison { self.cursor } else { self.addresses.end };
-        let mut start = self.addresses.start;
+        let end = if poison { self.free.start } else { self.mapping.end };
+        let mut start = self.mapping.start;
         for object in objects.iter().cloned().chain(iter::once(end..end)) {
-            let pages = start.next_multiple_of(PAGE)..object.start / PAGE * PAGE;
+            let gap = start..object.start;
             if poison {
-                self.poison(start..object.start);
-            } else if !pages.is_empty() {
-                // SAFETY: the pages are inside the mapping, and nothing in them is live.
-                unsafe { libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_DONTNEED) };
+                self.poison(gap)
+            } else {
+                self.release(gap)
             }
             start = object.end;
         }
     }
 
-    /// Takes back everything that was handed out.
-    pub fn clear(&mut self) {
-        self.cursor = self.addresses.start;
+    fn release(&mut self, addresses: Range<usize>) {
+        let pages = addresses.start.next_multiple_of(PAGE)..addresses.end / PAGE * PAGE;
+        if !pages.is_empty() {
+            // SAFETY: both callers name pages inside the mapping, in which nothing is live.
+            unsafe { libc::madvise(pages.start as _, pages.len(), libc::MADV_DONTNEED) };
+        }
     }
+}
+
+fn length_for(size: usize) -> usize {
+    size.clamp(1, usize::MAX / 2).next_multiple_of(GRAIN)
+}
+
+/// The addresses of what `mmap` or `mremap` has returned.
+fn mapped(start: *mut libc::c_void, length: usize) -> Result<Range<usize>, Fatal> {
+    if start == libc::MAP_FAILED {
+        return Err(Fatal::MappingRefused(length));
+    } else if length >= HUGE {
+        // SAFETY: this is only advice, about that mapping.
+        unsafe { libc::madvise(start, length, libc::MADV_HUGEPAGE) };
+    }
+    Ok(start as usize..start as usize + length)
 }
 
 impl Drop for Space {
     fn drop(&mut self) {
         // SAFETY: this owns the mapping.
-        unsafe { libc::munmap(self.addresses.start as *mut _, self.capacity()) };
+        unsafe { libc::munmap(self.mapping.start as _, self.mapping.len()) };
     }
 }
