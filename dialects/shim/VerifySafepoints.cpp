@@ -133,11 +133,13 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
     return misplaced("write it with no value, on a function or a call");
   }
   if (name == "gc.placed" || name == "gc.foreign" || name == "gc.inferred_leaf" ||
-      name == "gc.callback" || name == "gc.remembered") {
+      name == "gc.callback") {
     if (unit && function)
       return success();
     return misplaced("write it with no value, on a function");
   }
+  if (name == "gc.remembered")
+    return unit ? success() : LogicalResult(misplaced("write it with no value"));
   if (name == "gc.passthrough") {
     auto entries = dyn_cast<ArrayAttr>(attribute.getValue());
     if (entries && llvm::all_of(entries, isPassthroughEntry))

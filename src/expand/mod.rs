@@ -117,8 +117,8 @@ impl<'c> Expander<'_, 'c> {
         let arguments = match hook {
             Hook::Poll => Vec::new(),
             Hook::Allocate => self.size_and_layout(site).to_vec(),
-            Hook::ReadBarrier => object_and_slot(site)?.to_vec(),
-            Hook::WriteBarrier => [&object_and_slot(site)?[..], &[site.operand(0)]].concat(),
+            Hook::ReadBarrier => object_and_slot(site).to_vec(),
+            Hook::WriteBarrier => [&object_and_slot(site)[..], &[site.operand(0)]].concat(),
         };
         let template = self.hooks.template(&self.function.strategy, hook);
         let mut adapted = Ok(());
@@ -182,7 +182,7 @@ fn initialise<'c>(alloc: Op<'c>, object: Value<'c>, layout: Value<'c>) {
 }
 
 /// What a barrier gets for the place that `access` names.
-fn object_and_slot<'c>(access: Op<'c>) -> Outcome<'c, [Value<'c>; 2]> {
+fn object_and_slot<'c>(access: Op<'c>) -> [Value<'c>; 2] {
     let (context, Place { object, path }) = (access.context(), Place::of(access));
     let derive = |operands: &[_], attributes: &[(&str, Attribute<'c>)]| {
         Builder::before(access).value_with("gc.derive", operands, attributes, context.gc_ref_type())
@@ -193,11 +193,11 @@ fn object_and_slot<'c>(access: Op<'c>) -> Outcome<'c, [Value<'c>; 2]> {
             derive(&[object], &[("layout", layout), ("field", field)])
         }
         Path::Element(layout, index) => derive(&[object, index], &[("layout", layout)]),
-        Path::Here | Path::Bytes(_) => {
-            let message = "the strategy's barrier needs the object that holds this reference";
-            let help = "access it as a field or an element";
-            return Err(Diagnostic::error(access.location(), message, help));
-        }
+        Path::Here => object,
+        Path::Bytes(count) => derive(&[object, count], &[]),
     };
-    Ok([object, slot])
+    match path {
+        Path::Field(..) | Path::Element(..) => [object, slot],
+        _ => [Builder::before(access).value("gc.pointer_base", &[object], object.ty()), slot],
+    }
 }

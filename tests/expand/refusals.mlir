@@ -80,9 +80,11 @@ gc.strategy @mine extends "gc-mlir" {write_barrier = @on_write}
 func.func @on_write(%object: !gc.ref, %slot: !gc.ref, %value: !gc.ref) {
   return
 }
-func.func @store_through_a_bare_address(%slot: !gc.ref) attributes {gc.strategy = "mine"} {
-  // expected-error @+1 {{the strategy's barrier needs the object that holds this reference}}
-  gc.store %slot, %slot : !gc.ref, !gc.ref
+func.func @other_writes(%slot: !llvm.ptr<1>, %size: i64) attributes {gc.strategy = "mine"} {
+  // expected-warning @+1 {{the strategy's barrier does not see the references that this may copy}}
+  "llvm.intr.memmove"(%slot, %slot, %size) <{isVolatile = false}> : (!llvm.ptr<1>, !llvm.ptr<1>, i64) -> ()
+  // expected-error @+1 {{the strategy's barrier cannot stand in for this write of a reference}}
+  %old = llvm.atomicrmw xchg %slot, %slot seq_cst : !llvm.ptr<1>, !llvm.ptr<1>
   return
 }
 

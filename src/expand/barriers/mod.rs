@@ -4,6 +4,7 @@
 //! the slot nor the value, and serves stores, atomics and copies alike.
 
 mod fresh;
+mod hooked;
 mod interior;
 mod writes;
 
@@ -20,18 +21,22 @@ use super::{
 };
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
+    foreign,
     program::{Function, Program, body_of},
 };
 
-/// Marks a function that has its barriers.
+/// Marks a function that has its barriers. In one whose foreign ops may yet become writes, it marks
+/// each write that has been seen instead.
 pub const REMEMBERED: &str = "gc.remembered";
 
-/// Gives each function its barriers, if the module is for a collector that needs them.
+/// Gives each function MMTk's barriers if the module is for that, and readies it for its strategy's.
 pub fn insert<'c>(
     program: &Program<'c>,
     lowering: &StructuredLowering<'c>,
 ) -> Result<(), Reported> {
+    hooked::prepare(program)?;
     if Collector::of(program.module)? != Some(Collector::Mmtk) {
+        hooked::finish(program);
         return Ok(());
     }
     report(unmanaged_writes(program))?;
@@ -46,9 +51,7 @@ pub fn insert<'c>(
     }
     report(errors)?;
     let context = program.module.context();
-    for function in &program.functions {
-        function.op.set_attribute(REMEMBERED, context.unit());
-    }
+
     if work.is_empty() {
         return Ok(());
     }
@@ -81,6 +84,14 @@ fn needed<'c>(
         let ops: HashSet<Op> = writes.iter().map(|write| write.op).collect();
         structured::flatten(lowering, function, |op| ops.contains(&op), |_| false)?;
         writes = find()?;
+    }
+    let (unit, all) = (function.op.context().unit(), Vec::from_iter(writes.iter().map(|it| it.op)));
+    writes.retain(|write| write.op.attribute(REMEMBERED).is_none());
+    if function.op.descendants().any(foreign::is_foreign) {
+        all.into_iter().for_each(|op| op.set_attribute(REMEMBERED, unit));
+    } else {
+        all.into_iter().for_each(|op| op.remove_attribute(REMEMBERED));
+        function.op.set_attribute(REMEMBERED, unit);
     }
     fresh::leave_out(program, function, &mut writes);
     Ok(writes)

@@ -8,10 +8,12 @@ use hashbrown::HashSet;
 
 use crate::{
     diagnostic::{Diagnostic, Outcome},
+    foreign,
     ir::{Kind, Kinds},
     program::{direct_callee, strategy::Strategy},
 };
 
+const COPYING_OPS: [&str; 3] = ["llvm.intr.memcpy", "llvm.intr.memcpy.inline", "llvm.intr.memmove"];
 /// Functions that copy any bytes to their first argument, by the start of their names for LLVM's.
 const COPYING_INTRINSICS: [&str; 2] = ["llvm.memcpy", "llvm.memmove"];
 const COPYING_FUNCTIONS: [&str; 6] =
@@ -116,9 +118,7 @@ impl<'a, 'c> Writes<'a, 'c> {
             "llvm.intr.masked.compressstore" | "llvm.intr.masked.scatter" => (1, 0),
             "llvm.atomicrmw" => (0, 1),
             "llvm.cmpxchg" => (0, 2),
-            "llvm.intr.memcpy" | "llvm.intr.memcpy.inline" | "llvm.intr.memmove" => {
-                return Ok(Some(op.operand(0)));
-            }
+
             _ if is_copy(op, kind) => return Ok(arguments(op).first().copied()),
             _ if self.may_write_unseen(op, kind) => {
                 let message =
@@ -136,6 +136,7 @@ impl<'a, 'c> Writes<'a, 'c> {
         let references = op.operands().filter(|value| self.strategy.holds_reference(value.ty()));
         kind == Kind::Other
             && op.dialect() != "gc"
+            && !foreign::is_foreign(op)
             && op.successors().len() == 0
             && !op.has_regions()
             && references.count() >= 2
@@ -175,8 +176,10 @@ fn names_a_write(intrinsic: &str) -> bool {
     ["store", "scatter"].iter().any(|word| intrinsic.contains(word))
 }
 
-fn is_copy(op: Op, kind: Kind) -> bool {
+/// Whether `op` copies bytes of any kind to its first argument.
+pub fn is_copy(op: Op, kind: Kind) -> bool {
     let callee = match kind {
+        _ if COPYING_OPS.contains(&op.name().as_str()) => return true,
         Kind::Call | Kind::Statepoint => direct_callee(op),
         _ => op.is("llvm.call_intrinsic").then(|| op.inherent("intrin")).flatten(),
     };
