@@ -3,7 +3,10 @@
 use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
 
 use super::{scan::Scanner, snapshot::Origin};
-use crate::{foreign::Effect, ir::Kind};
+use crate::{
+    foreign::Effect,
+    ir::{Kind, is_small_integer},
+};
 
 /// What an offset costs to compute again, if it is not a constant. A constant one is free, since it
 /// folds into an addressing mode.
@@ -36,6 +39,8 @@ impl<'c> Scanner<'_, 'c> {
             Kind::Null => return fixed_if(strategy.null_survives, Origin::Null),
             Kind::Undefined => return fixed_if(strategy.undef_survives, Origin::Constant),
             Kind::Constant => return fixed_if(!strategy.constants_move, Origin::Constant),
+            // Like null, it never moves, and a merge of it and a base is a base.
+            _ if is_small_integer(op) => return Origin::Null,
             Kind::Cast if !takes_references => {
                 let constant = op.operands().all(|operand| self.is_constant(operand));
                 return fixed_if(constant && !strategy.constants_move, Origin::Constant);

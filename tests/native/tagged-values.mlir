@@ -43,6 +43,10 @@ func.func private @decode(%value: !gc.tagged) -> i64 {
   return %number : i64
 }
 
+// RUN: gc-mlir-opt %s --gc-rewrite=roots=relocates | FileCheck %s --check-prefix=REWRITE
+// REWRITE-LABEL: @small_integer_is_no_root
+// REWRITE-NOT: gc.relocate
+// REWRITE: return
 // RULES-LABEL: @small_integer_is_no_root
 // RULES-NOT: gc.relocate
 // RULES: return %{{.*}}, %false

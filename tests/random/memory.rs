@@ -70,15 +70,17 @@ impl Generator {
         }
     }
 
-    /// A lone slot and a struct of them, all holding `object`.
+    /// A lone slot and a struct of them, all holding `object`. The comments are for LLVM's
+    /// strategies, whose maps can describe only lone slots.
     pub fn new_slots(&mut self, object: &str) -> Vec<String> {
         let (one, pointer) = (self.number(1), self.llvm_pointer(object));
-        let [lone, record] = ["!llvm.ptr<1>", "!slots"]
-            .map(|ty| self.value(format!("llvm.alloca {one} x {ty} : (i64) -> !llvm.ptr")));
-        let mut slots = vec![lone];
+        let lone = format!("llvm.alloca {one} x !llvm.ptr<1> : (i64) -> !llvm.ptr");
+        let record = format!("llvm.alloca {one} x !slots : (i64) -> !llvm.ptr // alone: {lone}");
+        let (record, mut slots) = (self.value(record), vec![self.value(lone.clone())]);
         for path in ["1", "2, 0", "2, 1"] {
             let ty = "(!llvm.ptr) -> !llvm.ptr, !slots";
-            slots.push(self.value(format!("llvm.getelementptr {record}[0, {path}] : {ty}")));
+            let field = format!("llvm.getelementptr {record}[0, {path}] : {ty} // alone: {lone}");
+            slots.push(self.value(field));
         }
         for slot in &slots {
             self.line(format!("llvm.store {pointer}, {slot} : !llvm.ptr<1>, !llvm.ptr"));

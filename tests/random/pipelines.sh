@@ -1,9 +1,13 @@
 # shellcheck shell=bash
 # Checks the random programs in $t.mlir against $t.expected, after unusual pipelines.
 
+# Freed memory is spoilt, so that reading an erased op shows.
+export GLIBC_TUNABLES=glibc.malloc.perturb=165:glibc.malloc.tcache_count=0
+
 # Without stress, allocations take their fast path.
 gc-mlir run "${t:?}.mlir" "$(cxx_library)" -O1 | diff "$t.expected" -
-GC_MLIR_STRESS=1 gc-mlir run "$t.mlir" "$(cxx_library)" -O0 --strategy=statepoint-example \
+sed -E 's|= .* // alone: |= |' "$t.mlir" >"$t.alone.mlir"
+GC_MLIR_STRESS=1 gc-mlir run "$t.alone.mlir" "$(cxx_library)" -O2 --strategy=statepoint-example \
   | diff "$t.expected" -
 
 # MLIR cannot read back its own custom form of a cf.switch whose default takes a numbered result.
