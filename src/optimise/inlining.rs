@@ -4,19 +4,21 @@
 //! size limit by default, drops deopt state, and moves managed code into unmanaged callers.
 
 use cranelift_entity::EntityRef;
-use gc_mlir_dialects::ir::{Attribute, Block, Op};
+use gc_mlir_dialects::ir::{Attribute, Block, Builder, Op};
 use hashbrown::HashMap;
 
 use crate::{
     analysis::{DepthFirst, Graph, Node},
     expand::{hooks::Template, inline},
-    program::{Function, Program, Role, STRATEGY, direct_callee},
+    program::{Function, Program, Role, STRATEGY, body_of, direct_callee},
 };
 
 /// In ops, without constants.
 const LARGEST_CALLEE: usize = 32;
 /// No function grows by more ops than this.
 const MOST_GROWTH: usize = 2_000;
+
+const MOST_UNROLLED_CALLS: usize = 2;
 
 /// The attributes that a callee must share with its caller, if it has them.
 const SHARED: [&str; 4] = ["passthrough", "target_cpu", "target_features", "tune_cpu"];
@@ -45,7 +47,7 @@ pub fn run(program: &Program) {
             .chain(calls.iter().map(move |c| (node(caller), node(c.1))))
     });
     let order = DepthFirst::new(&Graph::new(functions.len() + 1, edges.collect())).postorder;
-    // A function gets a size once it is final, so none is copied into itself, however indirectly.
+    // A function gets a size once it is final, so no copying goes on without end.
     let mut sizes: Vec<Option<usize>> = vec![None; functions.len()];
     for index in order.into_iter().filter_map(|node| node.index().checked_sub(1)) {
         let (caller, mut growth) = (functions[index], 0);
@@ -53,11 +55,26 @@ pub fn run(program: &Program) {
             if let Some(size) = sizes[callee].filter(|size| growth + size <= MOST_GROWTH)
                 && fits(functions[callee], caller, call)
             {
-                copy_into(caller, functions[callee], call);
+                copy_into(caller, functions[callee].op, call);
                 growth += size;
             }
         }
+        let own_calls = calls[index].iter().rev().filter(|call| call.1 == index);
+        unroll(program, caller, &Vec::from_iter(own_calls.map(|call| call.0)));
         sizes[index] = size_if_inlinable(program, caller);
+    }
+}
+
+/// Copies a small recursive function into itself, once. That halves its calls, each of which costs
+/// a poll and spills, and a frame that LLVM cannot keep out of the base case.
+fn unroll<'c>(program: &Program<'c>, function: &Function<'c>, calls: &[Op<'c>]) {
+    if (1..=MOST_UNROLLED_CALLS).contains(&calls.len())
+        && size_if_inlinable(program, function).is_some()
+        && calls.iter().all(|&call| fits(function, function, call))
+    {
+        let original = Builder::before(function.op).clone_op(function.op);
+        calls.iter().for_each(|&call| copy_into(function, original, call));
+        original.erase();
     }
 }
 
@@ -138,11 +155,11 @@ fn fits(callee: &Function, caller: &Function, call: Op) -> bool {
         && returns()
 }
 
-fn copy_into<'c>(caller: &Function<'c>, callee: &Function<'c>, call: Op<'c>) {
-    let template =
-        Template { body: callee.body, result: call.results().next().map(|result| result.ty()) };
+fn copy_into<'c>(caller: &Function<'c>, callee: Op<'c>, call: Op<'c>) {
+    let body = body_of(callee).expect("it is managed");
+    let template = Template { body, result: call.results().next().map(|result| result.ty()) };
     let keep_locations = |copies: Vec<Op<'c>>| {
-        let pairs = copies.into_iter().zip(callee.op.descendants());
+        let pairs = copies.into_iter().zip(callee.descendants());
         pairs.for_each(|(copy, original)| copy.set_location(original.location()));
     };
     let arguments = Vec::from_iter(call.operands());
