@@ -35,7 +35,7 @@ fn every_op_is_tested_and_documented() {
 
 #[test]
 fn every_verifier_message_is_tested() {
-    let verifiers = ["Verify.h", "VerifyFrames.cpp", "VerifyHeap.cpp",  "VerifySafepoints.cpp"]
+    let verifiers = ["Verify.h", "VerifyFrames.cpp", "VerifyHeap.cpp", "VerifySafepoints.cpp"]
         .map(|file| text_below(&format!("dialects/shim/{file}")))
         .concat();
     let messages = literals_after(&verifiers, "Error()");

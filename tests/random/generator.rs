@@ -8,6 +8,8 @@ mod features;
 mod memory;
 #[path = "runs.rs"]
 mod runs;
+#[path = "writes.rs"]
+mod writes;
 
 use std::fmt::Write;
 

@@ -102,6 +102,22 @@ fn planted_faults_are_caught_by_a_run_and_by_the_verifier() {
 }
 
 #[test]
+#[cfg(feature = "mmtk")]
+fn a_run_without_the_write_barrier_fails() {
+    let scratch = tempfile::tempdir().unwrap();
+    let shell = |script: &str| support::shell(script, scratch.path());
+    fs::write(scratch.path().join("t.mlir"), batch(0, SHORT_BATCH, &HashSet::new()).text).unwrap();
+    shell(REFERENCE).unwrap();
+    shell("gc-mlir build -c -O0 --collector=mmtk $t.mlir -o $t.o").unwrap();
+    for (source, passes) in [("", true), ("void gc_mlir_remember_slow(void *object) {}", false)] {
+        fs::write(scratch.path().join("t.c"), source).unwrap();
+        shell("gc-mlir build --collector=mmtk $t.o $t.c $(cxx_library) -o $t.program").unwrap();
+        let run = shell("GC_MLIR_STRESS=1 timeout 60 $t.program | diff $t.expected -");
+        assert_eq!(run.is_ok(), passes, "{run:?}");
+    }
+}
+
+#[test]
 fn a_failure_shrinks_to_the_part_that_causes_it() {
     let fails = |program: &str| program.contains("gc.invoke");
     let (whole, smallest) =

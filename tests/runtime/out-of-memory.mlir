@@ -15,6 +15,16 @@
 // RUN: status 1 %t -9223372036854775808 2>&1 | FileCheck %s
 // A limit that the system cannot honour.
 // RUN: GC_MLIR_HEAP_LIMIT=9000000000G status 1 %t 100000000000000 2>&1 | FileCheck %s
+//
+// RUN: for collector in $COLLECTORS; do \
+// RUN:   gc-mlir build %s --collector=$collector -o %t; \
+// RUN:   GC_MLIR_HEAP_LIMIT=4M %t 1000; GC_MLIR_HEAP_LIMIT=400M %t 200000; \
+// RUN:   for length in 1000 100000 -1; do \
+// RUN:     GC_MLIR_HEAP_LIMIT=512K status 1 %t $length 2>&1 | FileCheck %s; \
+// RUN:   done; \
+// RUN:   GC_MLIR_HEAP_LIMIT=1 status 1 %t 1 2>&1 | FileCheck %s; \
+// RUN:   GC_MLIR_HEAP_LIMIT=9000000000G status 1 %t 100000000000000 2>&1 | FileCheck %s; \
+// RUN: done
 // CHECK: gc-mlir: out of memory
 
 gc.layout @Chunk fields(!gc.ref) elements(i64)

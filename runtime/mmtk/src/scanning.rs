@@ -4,7 +4,10 @@
 //! address at once. So MMTk is given copies of the bases. When it has traced everything, the roots
 //! are enumerated again and follow the forwarding pointers.
 
-use std::{ffi::c_void, sync::Mutex};
+use std::{
+    ffi::c_void,
+    sync::{Mutex, atomic::Ordering},
+};
 
 use gc_mlir_heap::contract::Strength;
 use mmtk::{
@@ -12,8 +15,8 @@ use mmtk::{
     scheduler::GCWorker,
     util::{ObjectReference, VMWorkerThread},
     vm::{
-        ObjectTracer, ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning, SlotVisitor,
-        slot::Slot as _,
+        ObjectModel, ObjectTracer, ObjectTracerContext, ReferenceGlue, RootsWorkFactory, Scanning,
+        SlotVisitor, slot::Slot as _,
     },
 };
 
@@ -48,6 +51,14 @@ where
 
 fn new_address(object: ObjectReference) -> ObjectReference {
     object.get_forwarded_object().unwrap_or(object)
+}
+
+/// MMTk calls a young large object reachable even if nothing has reached it. But every survivor is
+/// old by now, and has the barrier's bit.
+fn survives(object: ObjectReference) -> bool {
+    object.is_reachable()
+        && Binding::GLOBAL_LOG_BIT_SPEC
+            .is_unlogged::<Binding>(new_address(object), Ordering::Relaxed)
 }
 
 impl Scanning<Binding> for Binding {
@@ -105,7 +116,7 @@ impl Scanning<Binding> for Binding {
 
     fn process_weak_refs(_: &mut GCWorker<Binding>, _: impl ObjectTracerContext<Binding>) -> bool {
         update_roots(Strength::Strong, |object| Some(new_address(object)));
-        update_roots(Strength::Weak, |object| object.is_reachable().then(|| new_address(object)));
+        update_roots(Strength::Weak, |object| survives(object).then(|| new_address(object)));
         false
     }
 

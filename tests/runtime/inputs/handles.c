@@ -56,6 +56,11 @@ static void weak_references(void) {
   gc_mlir_release(held);
   gc_mlir_collect();
   printf("weak when dropped: %s\n", get(weak) ? "alive" : "null");
+
+  gc_mlir_set(weak, gc_mlir_allocate((const gc_mlir_layout *)array_layout, 9000));
+  gc_mlir_handle *small = gc_mlir_weak(cell(0));
+  churn();
+  printf("weak to young objects: %s\n", get(weak) || get(small) ? "alive" : "null");
 }
 
 static void other_words(void) {
