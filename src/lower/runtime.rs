@@ -44,9 +44,11 @@ pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
     let is_bundled = |f: &Function| f.strategy.hook(Hook::Allocate) == Some(Provider::Bundled);
     let implied = program.functions.iter().any(is_bundled).then(Collector::default);
     if let Some(collector) = Collector::of(module)?.or(implied) {
-        let mark = context.string(&collector.mark());
+        // Code that has been lowered before needs only the barriers that it now has.
+        let [mark, plain] = [collector, Collector::Semispace].map(|it| context.string(&it.mark()));
         let lines = module.attribute(MODULE_ASSEMBLY).into_iter().flat_map(Attribute::elements);
-        let lines = Vec::from_iter(lines.filter(|&line| line != mark).chain([mark]));
+        let lines =
+            Vec::from_iter(lines.filter(|&line| line != mark && line != plain).chain([mark]));
         module.set_attribute(MODULE_ASSEMBLY, context.array(&lines));
     }
     module.remove_attribute(COLLECTOR);

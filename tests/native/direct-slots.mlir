@@ -5,7 +5,7 @@
 // RUN: FileCheck %s --check-prefix=WARNING < %t.log
 // RUN: gc-mlir-opt %s --gc-rewrite --emit=llvm 2> %t.log | opt -O2 | llc -O2 -relocation-model=pic -filetype=obj -o %t.o
 // RUN: llvm-readobj --stackmap %t.o | FileCheck %s --check-prefix=MAP
-// RUN: native %t.o %S/inputs/print.c | FileCheck %s --match-full-lines
+// RUN: COLLECTOR=semispace native %t.o %S/inputs/print.c | FileCheck %s --match-full-lines
 
 // CHECK: 42
 // WARNING: warning: this slot goes into the stack map as a Direct location

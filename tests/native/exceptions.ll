@@ -1,7 +1,7 @@
 ; A C++ exception passes through managed frames, each with a cleanup that allocates. The cleanups and
 ; the handler see moved references, derived pointers among them, and get the exception too.
 ;
-; RUN: native %s %S/inputs/print.c "$(cxx_library)" | FileCheck %s --match-full-lines
+; RUN: COLLECTOR=semispace native %s %S/inputs/print.c "$(cxx_library)" | FileCheck %s --match-full-lines
 ;
 ; A second object with a personality wrapper of its own shares the saved exception with the first.
 ; RUN: sed -E 's/@(main|box|descend|throw|show)\b/@other_\1/' %s > %t.other.ll
