@@ -6,6 +6,7 @@ use super::{
     counted::{capped_trips, trip_bounds},
     flow::Flow,
 };
+use crate::ir::constant_integer;
 
 pub fn fits(trips: u128, width: u32) -> bool {
     u128::BITS - trips.leading_zeros() <= width
@@ -18,7 +19,17 @@ pub fn structured_trips(looping: Op) -> Option<u128> {
         let width = looping.loop_counter()?.ty().integer_width()?;
         Some(1u128.checked_shl(width)? - 1)
     };
-    looping.trip_count().map(u128::from).or_else(|| capped_trips(looping)).or_else(by_type)
+    // A count that follows from how two variables are related would be out of the verifier's sight
+    // once the loop is lowered.
+    let mut bounds =
+        looping.operands().take(looping.operand_count().saturating_sub(looping.results().len()));
+    let is_fixed = bounds.all(|bound| constant_integer(bound).is_some());
+    looping
+        .trip_count()
+        .filter(|_| is_fixed)
+        .map(u128::from)
+        .or_else(|| capped_trips(looping))
+        .or_else(by_type)
 }
 
 /// Whether a structured loop is exempt.

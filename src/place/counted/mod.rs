@@ -51,12 +51,14 @@ pub fn bounds_and_countdowns<'c>(
 /// The most trips of an `scf.for` that counts up to the lesser of a constant and something else, as
 /// a strip does.
 pub fn capped_trips(looping: Op) -> Option<u128> {
-    let [lower, upper] =
-        looping.is("scf.for").then(|| [0, 1].map(|n| uncopied(looping.operand(n))))?;
+    let [lower, upper, step] =
+        looping.is("scf.for").then(|| [0, 1, 2].map(|n| uncopied(looping.operand(n))))?;
     let Term::Binary(Operator::Minimum(Sign::Unsigned), _, cap) = Term::of(upper) else {
         return None;
     };
-    u128::try_from(constant(cap)?).ok().filter(|_| constant(lower) >= Some(0))
+    u128::try_from(constant(cap)?)
+        .ok()
+        .filter(|_| constant(lower) >= Some(0) && constant(step) == Some(1))
 }
 
 fn with_loops<'c, R>(flow: &Flow<'c>, work: impl FnOnce(&Loops<'_, 'c>) -> R) -> R {

@@ -182,9 +182,14 @@ impl Fuel {
         Self(64)
     }
 
-    /// The term of `value`, or an opaque one when the fuel is spent.
+    /// The term of `value`. When the fuel is spent it is opaque, unless it is a constant: a cap
+    /// holds however long the term beside it is.
     pub fn look_at<'c>(&mut self, value: Value<'c>) -> Term<'c> {
-        if self.burn() { Term::of(value) } else { Term::Opaque }
+        if self.burn() {
+            Term::of(value)
+        } else {
+            constant(value).map_or(Term::Opaque, Term::Constant)
+        }
     }
 
     pub fn burn(&mut self) -> bool {
