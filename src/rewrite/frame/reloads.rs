@@ -5,6 +5,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{Facts, points::Zones};
 use crate::{
@@ -16,6 +17,9 @@ use crate::{
         snapshot::{Origin, Ref},
     },
 };
+
+/// How many reloads of one value in one epoch are remembered, for the uses that they dominate.
+const MOST_SHARED: usize = 8;
 
 /// A base that is kept in the frame.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,8 +95,8 @@ struct Planner<'a> {
     facts: &'a Facts<'a>,
     zones: &'a Zones,
     entrances: &'a PrimaryMap<Node, Node>,
-    /// What later uses in the same point can share.
-    shared: HashMap<(Subject, Node), (Version, Place)>,
+    /// By epoch, the latest values that other uses can share, each with where it is.
+    shared: HashMap<(Subject, Node), SmallVec<[(Version, Node, Place); 2]>>,
     beside: HashMap<Beside, New>,
     spills: HashMap<Subject, Spill>,
     /// The block arguments that have no inputs yet.
@@ -130,10 +134,13 @@ impl Planner<'_> {
             entrance if entrance != point && source.is_none() => (entrance, Place::End(entrance)),
             _ => (point, place),
         };
-        if let Some(&(version, at)) = self.shared.get(&(subject, point))
-            && precedes(at, place)
-        {
-            return version;
+        let (points, key) = (&self.facts.points, (subject, self.facts.epochs.of(point)));
+        let reaches = |&&(_, from, at): &&(Version, Node, Place)| match from == point {
+            true => precedes(at, place),
+            false => source.is_none() && points.dominates(from, point),
+        };
+        if let Some(made) = self.shared.get(&key).and_then(|made| made.iter().find(reaches)) {
+            return made.0;
         }
         let base = self.facts.bases.of(value);
         let recipe = match source {
@@ -147,7 +154,9 @@ impl Planner<'_> {
         };
         let version = self.add(recipe);
         if !matches!(place, Place::Behind(_)) {
-            self.shared.insert((subject, point), (version, place));
+            let made = self.shared.entry(key).or_default();
+            made.truncate(MOST_SHARED - 1);
+            made.insert(0, (version, point, place));
         }
         version
     }

@@ -1,0 +1,89 @@
+//! From source to object: `gc-mlir build` beside LLVM's tools in their best order.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Stdio},
+    time::Instant,
+};
+
+use object::{Object, ObjectSection, SectionKind};
+use wait4::Wait4;
+
+use crate::{
+    contestants::tool,
+    row::{Goal, Row},
+};
+
+const PEER: &str = "LLVM's best order";
+const PEER_PASSES: &str = "default<O2>,function(place-safepoints),rewrite-statepoints-for-gc,\
+                           function(instcombine<no-verify-fixpoint>)";
+
+#[derive(Default)]
+pub struct Cost {
+    pub seconds: f64,
+    pub peak_megabytes: f64,
+    code_kilobytes: f64,
+    map_kilobytes: f64,
+}
+
+/// Runs `commands` one after the other, the last of which writes the object that it is told to.
+fn cost(mut commands: Vec<Command>) -> Cost {
+    let output = tempfile::NamedTempFile::new().unwrap();
+    commands.last_mut().unwrap().arg("-o").arg(output.path());
+    let (start, mut cost) = (Instant::now(), Cost::default());
+    for mut command in commands {
+        #[expect(clippy::zombie_processes, reason = "`wait4` waits")]
+        let ended = command.stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
+        assert!(ended.status.success(), "{command:?} failed");
+        cost.peak_megabytes = cost.peak_megabytes.max(ended.rusage.maxrss as f64 / 1e6);
+    }
+    cost.seconds = start.elapsed().as_secs_f64();
+
+    let bytes = fs::read(output.path()).unwrap();
+    for section in
+        object::read::elf::ElfFile64::<object::LittleEndian>::parse(&*bytes).unwrap().sections()
+    {
+        let kilobytes = section.size() as f64 / 1e3;
+        match section.name().unwrap() {
+            ".llvm_stackmaps" | "gc_mlir_maps" => cost.map_kilobytes += kilobytes,
+            _ if section.kind() == SectionKind::Text => cost.code_kilobytes += kilobytes,
+            _ => {}
+        }
+    }
+    cost
+}
+
+pub fn ours(source: &Path) -> Cost {
+    let mut build = Command::new(env!("CARGO_BIN_EXE_gc-mlir"));
+    build.args(["build", "-c", "-O2", "--strategy=gc-mlir"]).arg(source);
+    cost(vec![build])
+}
+
+fn peer(source: &Path) -> Cost {
+    let bitcode = tempfile::NamedTempFile::new().unwrap();
+    let (mut opt, mut llc) = (Command::new(tool("opt")), Command::new(tool("llc")));
+    opt.args(["-passes", PEER_PASSES, "-o"]).args([bitcode.path(), source]);
+    llc.args(["-O2", "-filetype=obj"]).arg(bitcode.path());
+    cost(vec![opt, llc])
+}
+
+/// The rows for a real program, with the goals for its time and for its code.
+pub fn real_program(name: &str, source: &Path, [time, code]: [Goal; 2]) -> [Row; 4] {
+    let (ours, peer) = (ours(source), peer(source));
+    let row = |what: &str, unit, figure: fn(&Cost) -> f64, goal| {
+        let measure = format!("`build`, {name}: {what}");
+        Row { measure, peer_name: PEER, unit, ours: figure(&ours), peer: figure(&peer), goal }
+    };
+    [
+        row("wall time", "s", |cost| cost.seconds, time),
+        row("code", "kB", |cost| cost.code_kilobytes, code),
+        row("stack maps", "kB", |cost| cost.map_kilobytes, Goal::AtMost(0.1)),
+        row("peak memory", "MB", |cost| cost.peak_megabytes, Goal::AtMost(2.0)),
+    ]
+}
+
+pub fn time(name: &str, source: &Path, goal: Goal) -> Row {
+    let (measure, ours, peer) = (format!("`build`, {name}: wall time"), ours(source), peer(source));
+    Row { measure, peer_name: PEER, unit: "s", ours: ours.seconds, peer: peer.seconds, goal }
+}

@@ -1,0 +1,119 @@
+//! Measures each of the project's goals beside its peer, and prints the table of
+//! `docs/performance.md`. Arguments choose groups of rows: `passes`, `build` or `run`.
+
+mod building;
+#[expect(dead_code, reason = "the other benchmarks use the rest")]
+#[path = "../contestants.rs"]
+mod contestants;
+mod passes;
+mod programs;
+mod row;
+#[expect(dead_code, reason = "the other benchmarks use the rest")]
+#[path = "../run_time/mod.rs"]
+mod run_time;
+#[path = "../safepoints/mod.rs"]
+mod safepoints;
+#[expect(dead_code, reason = "the other benchmarks use the rest")]
+#[path = "../shapes.rs"]
+mod shapes;
+
+use std::{env, fs};
+
+use passes::{PLACE, REWRITE};
+use programs::{LUA, SQLITE};
+use row::{Goal, Row};
+use tempfile::NamedTempFile;
+
+const LARGE_SHAPES: [(&str, usize); 6] = [
+    ("diamonds", 10_000),
+    ("interp", 5_000),
+    ("nest", 10_000),
+    ("invokes", 10_000),
+    ("straight", 5_000),
+    ("chain", 30_000),
+];
+const TENTH: &str = "itself, on a tenth";
+/// Growth for ten times the input that is taken for linear, given the caches.
+const LINEAR: Goal = Goal::AtMost(15.0);
+
+fn main() {
+    let chosen = Vec::from_iter(env::args().skip(1).filter(|word| !word.starts_with('-')));
+    println!("{}", row::HEAD);
+    for (name, group) in [("passes", pass_times as fn()), ("build", builds), ("run", run_times)] {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            group();
+        }
+    }
+}
+
+fn shape(name: &str, size: usize) -> NamedTempFile {
+    let shape = shapes::SHAPES.iter().chain([&shapes::WIDE]).find(|shape| shape.name == name);
+    let file = NamedTempFile::with_suffix(".ll").unwrap();
+    fs::write(&file, shape.unwrap().generate(size)).unwrap();
+    file
+}
+
+fn pass_times() {
+    for program in [LUA, SQLITE] {
+        println!("{}", passes::compare(REWRITE, program.name, &program.managed(), 2.0));
+    }
+    for (name, size) in LARGE_SHAPES {
+        println!(
+            "{}",
+            passes::compare(REWRITE, &format!("{name} {size}"), shape(name, size).path(), 20.0)
+        );
+    }
+    let placed = passes::compare(PLACE, "nest 400", shape("nest", 400).path(), 100.0);
+    println!("{placed}");
+    let measure = format!("`--{}`, nest 4000", PLACE.0);
+    let ours = passes::ours(PLACE, shape("nest", 4000).path());
+    println!(
+        "{}",
+        Row { measure, peer_name: TENTH, unit: "ms", ours, peer: placed.ours, goal: LINEAR }
+    );
+}
+
+fn builds() {
+    for (program, goals) in [(LUA, [0.85, 0.75]), (SQLITE, [0.55, 0.6])] {
+        let rows =
+            building::real_program(program.name, &program.managed(), goals.map(Goal::AtMost));
+        rows.iter().for_each(|row| println!("{row}"));
+    }
+    // What the smallest input takes does not grow.
+    let [floor, peer, ours] =
+        [1, 1000, 10_000].map(|size| building::ours(shape("many", size).path()).peak_megabytes);
+    let measure = "`build`, many 10000: peak memory above that of many 1".to_owned();
+    println!(
+        "{}",
+        Row {
+            measure,
+            peer_name: TENTH,
+            unit: "MB",
+            ours: ours - floor,
+            peer: peer - floor,
+            goal: LINEAR
+        }
+    );
+    println!("{}", building::time("wide 2000", shape("wide", 2000).path(), Goal::Faster(50.0)));
+}
+
+fn run_times() {
+    let figures = run_time::BINARY_TREES.measure();
+    let seconds = |name| figures.iter().find(|figure| figure.contestant == name).unwrap().seconds;
+    for (peer_name, goal) in [
+        (run_time::MALLOC, Goal::AtMost(0.5)),
+        (run_time::BOEHM, Goal::None),
+        (run_time::OCAML, Goal::None),
+    ] {
+        let (measure, ours) = ("binary-trees 18, semispace".to_owned(), seconds("semispace"));
+        println!("{}", Row { measure, peer_name, unit: "s", ours, peer: seconds(peer_name), goal });
+    }
+    for safepoints::Figure { name, ours, plain, goal } in safepoints::measure() {
+        let (measure, peer_name, goal) =
+            (name.to_owned(), "the same without GC support", Goal::AtMost(goal));
+        println!(
+            "{}",
+            Row { measure, peer_name, unit: "µs", ours: ours * 1e6, peer: plain * 1e6, goal }
+        );
+    }
+}
