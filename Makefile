@@ -8,7 +8,7 @@ WORKSPACE := --locked --workspace --features gc-mlir-tools/mmtk
 export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
 export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 
-.PHONY: build demo test soak examples bench bench-runtime lint docs install dist toolchain
+.PHONY: build demo test soak examples bench bench-passes bench-runtime lint docs install dist toolchain
 
 build: toolchain
 	cargo build --release $(WORKSPACE)
@@ -32,6 +32,10 @@ examples: dist
 	tests/examples/run.sh '$(BIN)/../dist' '$(BIN)/..'
 
 bench: build
+	@bench/run_time/install-peers.sh
+	cargo bench $(WORKSPACE) --bench goals
+
+bench-passes: build
 	cargo bench $(WORKSPACE) --bench passes
 
 bench-runtime: build

@@ -1,6 +1,6 @@
 //! The time of one pass on one thread, beside LLVM's.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, process::Command, time::Duration};
 
 use crate::{
     contestants::{self, PEER_LIMIT_SECONDS},
@@ -13,11 +13,11 @@ pub type Pair = (&'static str, &'static str);
 pub const REWRITE: Pair = ("gc-rewrite", "rewrite-statepoints-for-gc");
 pub const PLACE: Pair = ("gc-place-safepoints", "function(place-safepoints)");
 
-const RUNS: usize = 7;
+const RUNS: usize = 5;
 /// A slower run is not repeated.
 const REPEATED_BELOW: Duration = Duration::from_secs(2);
 
-fn median_milliseconds(run: impl Fn() -> Duration) -> f64 {
+fn median_milliseconds(mut run: impl FnMut() -> Duration) -> f64 {
     let mut times = vec![run()];
     if times[0] < REPEATED_BELOW {
         times.extend((1..RUNS).map(|_| run()));
@@ -27,9 +27,16 @@ fn median_milliseconds(run: impl Fn() -> Duration) -> f64 {
 }
 
 pub fn ours((pass, _): Pair, source: &Path) -> f64 {
-    let context = contestants::context();
-    let module = contestants::import(&context, source);
-    median_milliseconds(|| contestants::ours(&context, &module, pass).0)
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gc-mlir-opt"));
+    command.arg(source).arg(format!("--{pass}")).args(["--emit=bytecode", "-o", "/dev/null"]);
+    command.args(["--mlir-timing", "--verify-each=false", "--mlir-disable-threading"]);
+    median_milliseconds(|| {
+        let output = command.output().unwrap();
+        let report = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{report}");
+        let row = report.lines().rfind(|row| row.ends_with(pass)).unwrap();
+        Duration::from_secs_f64(row.split_whitespace().next().unwrap().parse().unwrap())
+    })
 }
 
 /// A run of `opt` that is given up counts with its limit, so the ratio is then a lower bound.

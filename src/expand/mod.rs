@@ -35,14 +35,20 @@ const LONGEST_ARRAY: i64 = 1 << 48;
 
 /// Expands every managed function of `program`.
 pub fn run<'c>(program: &Program<'c>, lowering: &StructuredLowering<'c>) -> Result<(), Reported> {
-    let prepared = program.map_functions(|function| native::prepare(program, function));
-    report(prepared.into_iter().filter_map(Result::err))?;
+    // A function is asked about its sites while it is in the cache, and then not walked again.
+    let prepared = program.map_functions(|f| (native::prepare(program, f), may_have_sites(f)));
+    let (outcomes, wanted): (Vec<_>, Vec<_>) = prepared.into_iter().unzip();
+    report(outcomes.into_iter().filter_map(Result::err))?;
     barriers::insert(program, lowering)?;
 
     let mut work = Vec::new();
     let mut errors = Vec::new();
-    let found = program.map_functions(|function| find_sites(function, lowering));
-    for (function, sites) in program.functions.iter().zip(found) {
+    let functions = program.functions.iter().zip(wanted);
+    let functions =
+        Vec::from_iter(functions.filter_map(|(function, wanted)| wanted.then_some(function)));
+    let context = program.module.context();
+    let found = context.map_in_parallel(&functions, |function| find_sites(function, lowering));
+    for (function, sites) in functions.into_iter().zip(found) {
         match sites {
             Ok(sites) if sites.is_empty() => {}
             Ok(sites) => work.push((function, sites)),
@@ -57,7 +63,6 @@ pub fn run<'c>(program: &Program<'c>, lowering: &StructuredLowering<'c>) -> Resu
             hooks.require(program, &function.strategy, site)?;
         }
     }
-    let context = program.module.context();
     let outcomes = context.map_in_parallel(&work, |(function, sites)| {
         let expander = Expander { program, hooks: &hooks, function };
         hoist_stack_slots(function.entry(), function.entry());
@@ -76,6 +81,13 @@ fn needed_hook<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) -> Option<Ho
         _ => return None,
     };
     strategy.hook(hook).map(|_| hook)
+}
+
+/// Under a barrier, other writes and reads may still become sites.
+fn may_have_sites(function: &Function) -> bool {
+    let barriers = [Hook::ReadBarrier, Hook::WriteBarrier];
+    barriers.iter().any(|&hook| function.strategy.hook(hook).is_some())
+        || function.op.descendants().any(|op| op.is("gc.poll") || op.is("gc.alloc"))
 }
 
 /// The ops to expand, in order, once all of them stand in the function's own blocks.

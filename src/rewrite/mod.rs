@@ -150,7 +150,9 @@ impl<'c> Rewriter<'_, 'c> {
         if let Some(first) = self.relocate(function, framer, diagnostics, lifetimes)? {
             diagnostics.extend(verify::collecting_leaf(function, first));
 
-            let stale = verify::stale_addresses(self.program, function);
+            let stale =
+                prepared.keeps_addresses.then(|| verify::stale_addresses(self.program, function));
+            let stale = stale.unwrap_or_default();
             let may_be_merged =
                 !stale.is_empty() && !diagnostics.iter().chain(&stale).any(Diagnostic::is_error);
             diagnostics.extend(stale);

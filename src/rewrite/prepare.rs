@@ -19,6 +19,7 @@ use crate::{
     ir::{Kind, Kinds, isolate_successors, null_reference, split_edge},
     lower, place,
     program::{CallClass, Function, Program, leaves},
+    verify,
 };
 
 pub struct Preparer<'a, 'c> {
@@ -35,6 +36,8 @@ pub struct Prepared<'c> {
     /// Its stack memory with references.
     pub memories: Vec<Memory<'c>>,
     pub has_aggregates: bool,
+    /// Whether it takes the address of an object, and may still have that at a statepoint.
+    pub keeps_addresses: bool,
     /// Whether any statepoint has no roots yet.
     pub has_pending: bool,
     /// Whether an earlier rewrite has given it slots.
@@ -56,6 +59,8 @@ impl<'c> Preparer<'_, 'c> {
             found.has_aggregates = found.has_aggregates || op.results().any(is_aggregate);
             let kind = kinds.of(op);
             strip::op(strategy, op, kind);
+            found.keeps_addresses |=
+                matches!(kind, Kind::Cast | Kind::Other) && verify::keeps_address(strategy, op);
             match kind {
                 Kind::Statepoint => safepoints.push(op),
                 Kind::Call if calls.classify(op) == CallClass::Safepoint => safepoints.push(op),

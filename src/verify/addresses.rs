@@ -36,9 +36,14 @@ pub fn exposes_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
         && !op.results().any(|result| strategy.holds_reference(result.ty()))
 }
 
+/// Whether `op` exposes an address that may live until a safepoint.
+pub fn keeps_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
+    exposes_address(strategy, op) && !is_short_lived(strategy, op)
+}
+
 /// Whether all that `cast` gives is used up at once, by distances from the next cast and by tests.
 /// That is most of the casts in real code, and they need no analysis.
-pub fn is_short_lived<'c>(strategy: &Strategy<'c>, cast: Op<'c>) -> bool {
+fn is_short_lived<'c>(strategy: &Strategy<'c>, cast: Op<'c>) -> bool {
     const NEAR: usize = 8;
     let is_cast = |value: Value<'c>| {
         let cast = value.defining_op().filter(|&op| exposes_address(strategy, op));
@@ -62,11 +67,25 @@ pub fn is_literal(value: Value) -> bool {
     maker.is_some_and(|op| op.traits().constant || op.is("gc.null"))
 }
 
-/// `is_fixed` says which references never move.
+/// Whether `value` is seen at a glance to be a reference that may move.
+pub fn plainly_moves<'c>(subject: &Subject<'_, 'c>, value: Value<'c>) -> bool {
+    const FARTHEST: usize = 8;
+    let is_offset = |op: &Op<'c>| subject.kind(*op) == Kind::Offset;
+    let chain =
+        std::iter::successors(Some(value), |v| Some(v.defining_op().filter(is_offset)?.operand(0)));
+    chain.take(FARTHEST).any(|link| match link.defining_op() {
+        Some(op) => {
+            matches!(subject.kind(op), Kind::Load | Kind::Relocate | Kind::Reload | Kind::Result)
+        }
+        None => link.defining_block() == Some(subject.function.entry()),
+    })
+}
+
+/// Each fault, behind the reference whose address it is. `is_fixed` says which ones never move.
 pub fn check<'c>(
     subject: &Subject<'_, 'c>,
     is_fixed: impl Fn(Value<'c>) -> bool,
-) -> Vec<Diagnostic<'c>> {
+) -> Vec<(Value<'c>, Diagnostic<'c>)> {
     let exposes = |op: &Op<'c>| {
         exposes_address(&subject.function.strategy, *op) && !op.operands().all(&is_fixed)
     };
@@ -99,7 +118,7 @@ pub fn check<'c>(
             let error =
                 with_places(subject, Diagnostic::error(op.location(), message, help), crossing);
             // LLVM accepts this in its own spelling.
-            if is_gc_ref(cast.operand(0)) { error } else { error.only_warn() }
+            (cast.operand(0), if is_gc_ref(cast.operand(0)) { error } else { error.only_warn() })
         })
     });
     faults.collect()

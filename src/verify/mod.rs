@@ -16,7 +16,7 @@ mod slots;
 mod stale;
 mod subject;
 
-pub use addresses::exposes_address;
+pub use addresses::{exposes_address, keeps_address};
 pub use calls::collecting_leaf;
 use gc_mlir_dialects::{
     ir::Op,
@@ -86,7 +86,10 @@ fn faults<'c>(
             stale,
             bases,
             slots::check(subject, &ages),
-            addresses::check(subject, |value| ages.is_fixed(value)),
+            addresses::check(subject, |value| ages.is_fixed(value))
+                .into_iter()
+                .map(|fault| fault.1)
+                .collect(),
         ]);
     }
     kinds.extend(strict.then(|| calls::unfinished(subject)));
@@ -109,15 +112,12 @@ pub fn merged_addresses<'c>(
 
 /// The addresses that cross a statepoint of a rewritten function. No rewrite can make those right.
 pub fn stale_addresses<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Diagnostic<'c>> {
-    let mut casts = function.op.descendants().filter(|&op| exposes_address(&function.strategy, op));
-    if casts.all(|cast| addresses::is_short_lived(&function.strategy, cast)) {
-        return Vec::new();
-    }
     let subject = Subject::new(program, function);
     // Finding all references that never move costs more than the check itself.
-    if addresses::check(&subject, addresses::is_literal).is_empty() {
-        return Vec::new();
+    let mut faults = addresses::check(&subject, addresses::is_literal);
+    if !faults.iter().all(|fault| addresses::plainly_moves(&subject, fault.0)) {
+        let ages = stale::ages(&subject);
+        faults = addresses::check(&subject, |value| ages.is_fixed(value));
     }
-    let ages = stale::ages(&subject);
-    addresses::check(&subject, |value| ages.is_fixed(value))
+    faults.into_iter().map(|fault| fault.1).collect()
 }

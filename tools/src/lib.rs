@@ -3,6 +3,7 @@
 mod build;
 mod command;
 mod compile;
+mod excerpt;
 mod explain;
 mod failure;
 mod files;

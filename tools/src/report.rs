@@ -11,9 +11,9 @@ use melior::{
     diagnostic::{Diagnostic, DiagnosticSeverity},
     ir::Location,
 };
-use miette::{GraphicalReportHandler, LabeledSpan, NamedSource, Severity, SourceCode};
+use miette::{GraphicalReportHandler, LabeledSpan, Severity, SourceCode};
 
-use crate::{files::Source, listing::Listing};
+use crate::{excerpt::Excerpt, files::Source, listing::Listing};
 
 /// What separates a message from its advice in the diagnostics of gc-mlir.
 const HELP_MARK: &str = "\nhelp: ";
@@ -38,7 +38,7 @@ pub struct Report {
     pub severity: Severity,
     message: String,
     help: Option<String>,
-    excerpt: Option<(NamedSource<String>, LabeledSpan)>,
+    excerpt: Option<(Excerpt, LabeledSpan)>,
     notes: Vec<Report>,
 }
 
@@ -141,7 +141,7 @@ impl Position {
     }
 
     /// The line at this position with the one before it, and the word that starts there.
-    fn excerpt(&self, input: &Source) -> Option<(NamedSource<String>, LabeledSpan)> {
+    fn excerpt(&self, input: &Source) -> Option<(Excerpt, LabeledSpan)> {
         let other;
         let listing = if let Some(listing) = self.listing_in(input) {
             listing
@@ -157,8 +157,7 @@ impl Position {
         let (before, line) = (listing.line(self.line - 1), listing.line(self.line)?);
         let (head, rest) = line.split_at(self.column.saturating_sub(1).min(line.len()));
 
-        // Empty lines stand in for the skipped ones, to keep the numbering.
-        let mut text = "\n".repeat(skipped);
+        let mut text = String::new();
         if let Some(before) = before {
             text += &(printable(before, LAST_COLUMN) + "\n");
         }
@@ -166,7 +165,7 @@ impl Position {
         let rest = printable(rest, SHOWN_AFTER);
         let word = rest.split([' ', '(', ',']).next().unwrap_or_default();
         let span = LabeledSpan::underline((text.len(), word.len()));
-        Some((NamedSource::new(&self.file, text + &rest + "\n"), span))
+        Some((Excerpt { file: self.file.clone(), skipped, text: text + &rest + "\n" }, span))
     }
 }
 
