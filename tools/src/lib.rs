@@ -17,3 +17,6 @@ mod session;
 
 pub use command::main as gc_mlir;
 pub use opt::main as gc_mlir_opt;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -16,6 +16,7 @@ handle! {
 
 impl<'c> Block<'c> {
     /// The block's arguments.
+    #[inline]
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Value<'c>> + Clone {
         (0..mlir!(mlirBlockGetNumArguments(self.raw)))
             .map(move |index| Value::new(mlir!(mlirBlockGetArgument(self.raw, index))))
@@ -34,12 +35,14 @@ impl<'c> Block<'c> {
     }
 
     /// The block's ops. The one just returned may be moved or erased.
+    #[inline]
     pub fn ops(self) -> impl Iterator<Item = Op<'c>> {
         let first = Op::nullable(mlir!(mlirBlockGetFirstOperation(self.raw)));
         iter::successors(first, |op| op.next())
     }
 
     /// The last op, if it is or may be a terminator.
+    #[inline]
     pub fn terminator(self) -> Option<Op<'c>> {
         // An unregistered op is not known to be one.
         Op::nullable(mlir!(mlirBlockGetTerminator(self.raw))).or_else(|| self.ops().last())
@@ -56,6 +59,7 @@ impl<'c> Block<'c> {
     }
 
     /// The block after this one in its region.
+    #[inline]
     pub fn next(self) -> Option<Block<'c>> {
         Self::nullable(mlir!(mlirBlockGetNextInRegion(self.raw)))
     }

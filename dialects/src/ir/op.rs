@@ -17,6 +17,7 @@ impl<'c> Op<'c> {
     }
 
     /// The op's name, such as `gc.poll`.
+    #[inline]
     pub fn name(self) -> Name<'c> {
         Name::new(mlir!(mlirOperationGetName(self.raw)))
     }
@@ -34,11 +35,13 @@ impl<'c> Op<'c> {
     }
 
     /// The op's context.
+    #[inline]
     pub fn context(self) -> Context<'c> {
         Context::new(mlir!(mlirOperationGetContext(self.raw)))
     }
 
     /// Where the op comes from.
+    #[inline]
     pub fn location(self) -> Location<'c> {
         Location::new(mlir!(mlirOperationGetLocation(self.raw)))
     }
@@ -49,21 +52,25 @@ impl<'c> Op<'c> {
     }
 
     /// The block that holds the op. Panics for an outermost op.
+    #[inline]
     pub fn block(self) -> Block<'c> {
         Block::new(mlir!(mlirOperationGetBlock(self.raw)))
     }
 
     /// The op after this one in its block.
+    #[inline]
     pub fn next(self) -> Option<Op<'c>> {
         Self::nullable(mlir!(mlirOperationGetNextInBlock(self.raw)))
     }
 
     /// The number of operands.
+    #[inline]
     pub fn operand_count(self) -> usize {
         mlir!(mlirOperationGetNumOperands(self.raw)) as usize
     }
 
     /// The operands at `positions`. Panics past the last one.
+    #[inline]
     pub fn operands_at(
         self,
         positions: Range<usize>,
@@ -74,11 +81,13 @@ impl<'c> Op<'c> {
     }
 
     /// All operands.
+    #[inline]
     pub fn operands(self) -> impl ExactSizeIterator<Item = Value<'c>> + Clone {
         self.operands_at(0..self.operand_count())
     }
 
     /// One operand. Panics past the last one.
+    #[inline]
     pub fn operand(self, position: usize) -> Value<'c> {
         assert!(position < self.operand_count());
         Value::new(mlir!(mlirOperationGetOperand(self.raw, position as isize)))
@@ -91,23 +100,27 @@ impl<'c> Op<'c> {
     }
 
     /// All results.
+    #[inline]
     pub fn results(self) -> impl ExactSizeIterator<Item = Value<'c>> + Clone {
         (0..mlir!(mlirOperationGetNumResults(self.raw)))
             .map(move |index| Value::new(mlir!(mlirOperationGetResult(self.raw, index))))
     }
 
     /// The first result. Panics if there is none.
+    #[inline]
     pub fn result(self) -> Value<'c> {
         self.results().next().expect("the op has a result")
     }
 
     /// The op's regions.
+    #[inline]
     pub fn regions(self) -> impl ExactSizeIterator<Item = Region<'c>> + DoubleEndedIterator {
         (0..mlir!(mlirOperationGetNumRegions(self.raw)))
             .map(move |index| Region::new(mlir!(mlirOperationGetRegion(self.raw, index))))
     }
 
     /// Whether the op has a region.
+    #[inline]
     pub fn has_regions(self) -> bool {
         self.regions().len() > 0
     }
@@ -135,6 +148,7 @@ impl<'c> Op<'c> {
     }
 
     /// The blocks that the op may branch to.
+    #[inline]
     pub fn successors(self) -> impl ExactSizeIterator<Item = Block<'c>> {
         (0..mlir!(mlirOperationGetNumSuccessors(self.raw)))
             .map(move |index| Block::new(mlir!(mlirOperationGetSuccessor(self.raw, index))))
@@ -153,11 +167,13 @@ impl<'c> Op<'c> {
     }
 
     /// An attribute, inherent or not.
+    #[inline]
     pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {
         Attribute::nullable(mlir!(mlirOperationGetAttributeByName(self.raw, string_ref(name))))
     }
 
     /// An attribute that the op's own definition declares.
+    #[inline]
     pub fn inherent(self, name: &str) -> Option<Attribute<'c>> {
         Attribute::nullable(mlir!(gcInherentAttribute(self.raw, string_ref(name))))
     }

@@ -12,6 +12,7 @@ handle! {
 
 impl<'c> Value<'c> {
     /// The value's type.
+    #[inline]
     pub fn ty(self) -> Type<'c> {
         Type::new(mlir!(mlirValueGetType(self.raw)))
     }
@@ -22,6 +23,7 @@ impl<'c> Value<'c> {
     }
 
     /// The op that defines the value, unless it is a block argument.
+    #[inline]
     pub fn defining_op(self) -> Option<Op<'c>> {
         mlir!(mlirValueIsAOpResult(self.raw))
             .then(|| Op::new(mlir!(mlirOpResultGetOwner(self.raw))))
@@ -34,6 +36,7 @@ impl<'c> Value<'c> {
     }
 
     /// Whether any op uses the value.
+    #[inline]
     pub fn is_used(self) -> bool {
         !mlir!(mlirValueGetFirstUse(self.raw)).ptr.is_null()
     }
