@@ -67,12 +67,15 @@ bool gcHasLibrarySignature(MlirStringRef name, MlirType signature) {
   return cLibrary().getLibFunc(*Specimen(unwrap(name), signature).function, known);
 }
 
-/// Otherwise a call that never returns may be a function's last instruction, and
-/// its return address, by which its roots are found, lie in the next function.
-void gcTrapAtUnreachable(LLVMTargetMachineRef target) {
+/// Sets the options that LLVM's C API does not reach.
+void gcConfigureTarget(LLVMTargetMachineRef target) {
   llvm::TargetOptions &options = reinterpret_cast<llvm::TargetMachine *>(target)->Options;
+  // Otherwise a call that never returns may be a function's last instruction, and
+  // its return address, by which its roots are found, lie in the next function.
   options.TrapUnreachable = true;
   options.NoTrapAfterNoreturn = false;
+  // LLD links the older `.ctors`, but nothing then runs them.
+  options.UseInitArray = true;
 }
 
 /// Whether a function of this LLVM function type returns in registers. A null

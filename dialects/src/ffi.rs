@@ -293,7 +293,7 @@ unsafe extern "C" {
     pub fn gcIsVariadicFunction(ty: MlirType) -> bool;
     pub fn gcIsLibraryName(name: MlirStringRef) -> bool;
     pub fn gcHasLibrarySignature(name: MlirStringRef, signature: MlirType) -> bool;
-    pub fn gcTrapAtUnreachable(target: LLVMTargetMachineRef);
+    pub fn gcConfigureTarget(target: LLVMTargetMachineRef);
     pub fn gcReturnsInRegisters(
         target: LLVMTargetMachineRef,
         signature: MlirType,

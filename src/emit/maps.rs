@@ -14,10 +14,14 @@ pub fn finish(object: &mut Object, format: Format) -> Result<(), Error> {
     let Some(maps) = object.sections.iter().position(is_llvm) else {
         return Ok(());
     };
-    match format {
-        Format::Llvm => make_linkable(object, maps),
-        Format::Compact => compact(object, maps)?,
+    if format == Format::Compact {
+        let functions = llvm::read(&object.sections[maps].data)?;
+        // The program has its own use for any other record, and looks for it in LLVM's section.
+        if !functions.iter().any(|function| function.has_other_records) {
+            return compact(object, maps, &functions);
+        }
     }
+    make_linkable(object, maps);
     Ok(())
 }
 
@@ -46,12 +50,12 @@ fn make_linkable(object: &mut Object, maps: usize) {
 
 /// Replaces LLVM's maps with a table for each section of code. That of a section in a group is in
 /// the group too, and is dropped with it.
-fn compact(object: &mut Object, maps: usize) -> Result<(), Error> {
+fn compact(object: &mut Object, maps: usize, functions: &[llvm::Function]) -> Result<(), Error> {
     let old = &object.sections[maps];
     let places = old.relocations.iter().filter_map(|at| Some((at.r_offset, target(object, at)?)));
-    let (places, functions) = (HashMap::<_, _>::from_iter(places), llvm::read(&old.data)?);
+    let places: HashMap<_, _> = places.collect();
     let mut by_section: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-    for function in &functions {
+    for function in functions {
         let &(code, start) = places.get(&(function.address_field as u64)).ok_or(Error::Corrupt)?;
         let statepoints =
             function.statepoints.iter().map(|(at, record)| (start as u32 + at, record));

@@ -100,7 +100,7 @@ impl Target {
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
-            ffi::gcTrapAtUnreachable(machine);
+            ffi::gcConfigureTarget(machine);
             machine
         })
     }

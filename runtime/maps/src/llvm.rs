@@ -13,6 +13,8 @@ pub struct Function {
     pub address_field: usize,
     /// Each statepoint, with its return address as an offset into the function.
     pub statepoints: Vec<(u32, Record)>,
+    /// Whether it also has records of patchpoints or of plain stack maps, which are left out.
+    pub has_other_records: bool,
 }
 
 /// Reads a section, which the linker has made of one table from each object.
@@ -108,7 +110,8 @@ impl Reader<'_> {
                 let record = interpret(id, address.wrapping_add(offset as usize), &locations)?;
                 statepoints.extend(record.map(|record| (offset, record)));
             }
-            functions.push(Function { address, address_field, statepoints });
+            let has_other_records = statepoints.len() as u64 != records;
+            functions.push(Function { address, address_field, statepoints, has_other_records });
         }
         Ok(())
     }
