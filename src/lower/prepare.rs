@@ -12,6 +12,7 @@ pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
     for function in program.module.children().filter(|op| op.traits().function) {
         keep_private(function);
         let ops: Vec<Op> = function.descendants().filter(|op| op.dialect() == "gc").collect();
+        function.descendants().filter(|op| op.is("llvm.alloca")).for_each(retype_slot);
         let mut states = Vec::new();
         for op in ops {
             match op.name().as_str() {
@@ -26,6 +27,13 @@ pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
         states.into_iter().for_each(Op::erase);
     }
     Ok(())
+}
+
+/// The conversion leaves an alloca as it is, whatever it is of.
+fn retype_slot(alloca: Op) {
+    if alloca.inherent("elem_type").and_then(Attribute::as_type).is_some_and(|ty| ty.is_gc_ref()) {
+        alloca.set_attribute("elem_type", alloca.context().pointer_type(1).to_attribute());
+    }
 }
 
 /// The conversion would give a private function external linkage.

@@ -70,7 +70,11 @@ fn compose<'c>(strategy: &Strategy<'c>, ty: Type<'c>, members: &[&Shape]) -> Opt
         let (lane, lanes) = ty.as_vector().unwrap_or((ty, 1));
         let pointer =
             || lane.address_space().map(|space| if matches!(space, 270 | 271) { 32 } else { 64 });
-        let bits = lane.integer_width().or(lane.float_width()).or_else(pointer)?;
+        let bits = lane
+            .integer_width()
+            .or(lane.float_width())
+            .or_else(pointer)
+            .or(lane.is_gc_ref().then_some(64))?;
         let bytes = (u64::from(bits) * lanes as u64).div_ceil(8);
         whole.alignment = bytes.next_power_of_two().min(if lane == ty { 16 } else { u64::MAX });
         whole.size = bytes.next_multiple_of(whole.alignment);

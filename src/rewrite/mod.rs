@@ -125,6 +125,7 @@ impl<'c> Rewriter<'_, 'c> {
             options: self.options,
             called,
             has_pending: false,
+            diagnostics,
         };
         let prepared = preparer.run(self.lowering)?;
         if prepared.has_aggregates {

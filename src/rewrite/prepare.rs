@@ -10,6 +10,7 @@ use super::{
     intrinsics::{self, Intrinsic, RuntimeCalls, RuntimeFunction},
     options::Options,
     origins::is_masked_load,
+    refusals,
     stack::{self, Memory},
     strip,
 };
@@ -28,6 +29,7 @@ pub struct Preparer<'a, 'c> {
     pub options: &'a Options,
     pub called: &'a mut Vec<RuntimeFunction<'c>>,
     pub has_pending: bool,
+    pub diagnostics: &'a mut Vec<Diagnostic<'c>>,
 }
 
 /// What the later steps have to do for a function.
@@ -49,7 +51,7 @@ impl<'c> Preparer<'_, 'c> {
         let (strategy, calls) = (&*self.function.strategy, &self.program.calls);
         let mut kinds = Kinds::default();
         let (mut safepoints, mut others, mut allocas) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut found, mut has_regions) = (Prepared::default(), false);
+        let (mut found, mut fetches, mut has_regions) = (Prepared::default(), Vec::new(), false);
         found.memories.extend(Memory::of_arguments(self.function));
         let is_aggregate = |value: Value| value.ty().is_llvm_aggregate();
         found.has_aggregates =
@@ -66,12 +68,16 @@ impl<'c> Preparer<'_, 'c> {
                 Kind::Call if calls.classify(op) == CallClass::Safepoint => safepoints.push(op),
                 Kind::Call | Kind::Other | Kind::Cast | Kind::Lanes => others.push(op),
                 Kind::StackSlot => allocas.push(op),
+                Kind::Fetch if op.is("llvm.va_arg") => fetches.push(op),
                 Kind::Frame => found.has_frame = true,
                 _ => {}
             }
         }
         others.into_iter().try_for_each(|op| self.other_op(op))?;
         safepoints.into_iter().try_for_each(|op| self.safepoint(op))?;
+        for op in fetches.into_iter().filter(|_| self.has_pending) {
+            self.diagnostics.extend(refusals::variadic_reference(self.program, self.function, op));
+        }
         for alloca in allocas {
             stack::unmark_object(alloca);
             found.memories.extend(Memory::of_alloca(self.function, alloca));
@@ -130,6 +136,7 @@ impl<'c> Preparer<'_, 'c> {
             return Ok(());
         }
         self.has_pending = true;
+        self.diagnostics.extend(refusals::variadic_reference(self.program, self.function, op));
         let intrinsic = Intrinsic::of(op);
         if self.options.require_deopt && !statepoint.has_deopt() {
             return self.without_deopt_state(statepoint, intrinsic);

@@ -1,7 +1,10 @@
 //! Diagnostics for code that a moving collector cannot be right about.
 
 use cranelift_entity::SecondaryMap;
-use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
+use gc_mlir_dialects::{
+    gc::{Segment, Statepoint},
+    ir::{Attribute, Op, Type, Value},
+};
 
 use super::{
     bases::Bases,
@@ -14,7 +17,7 @@ use crate::{
     diagnostic::{Diagnostic, Outcome},
     foreign::is_foreign,
     program::{
-        Function, Program,
+        Function, Program, body_of,
         strategy::{Hook, Provider},
     },
 };
@@ -151,6 +154,31 @@ pub fn direct_location(slot: Value<'_>) -> Diagnostic<'_> {
     let message = "this slot goes into the stack map as a Direct location";
     let help = "the runtime must update the reference in it; the bundled one does";
     Diagnostic::error(slot.location(), message, help).only_warn()
+}
+
+/// A variadic function keeps its further arguments in memory that no map describes, so a reference
+/// among them goes stale at its first safepoint. `op` is a statepoint or an `llvm.va_arg`.
+pub fn variadic_reference<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    op: Op<'c>,
+) -> Option<Diagnostic<'c>> {
+    let moves = |value: Value<'c>| {
+        function.strategy.holds_reference(value.ty())
+            && value.defining_op().is_none_or(|maker| !maker.traits().constant)
+    };
+    let is_affected = match Statepoint::of(op) {
+        None => moves(op.result()),
+        Some(statepoint) => {
+            statepoint.call_attributes()?.get("var_callee_type")?;
+            let callee = program.symbol(op.inherent("callee")?)?;
+            let fixed = body_of(callee).and(callee.signature())?.0.len();
+            statepoint.operands(Segment::Arguments).skip(fixed).any(moves)
+        }
+    };
+    let message = "a reference among variadic arguments is not updated when its object moves";
+    let help = "pass it as a fixed parameter, or in an array on the stack";
+    is_affected.then(|| Diagnostic::error(op.location(), message, help).only_warn())
 }
 
 /// Writable globals of the LLVM dialect that hold references, which the bundled runtime cannot

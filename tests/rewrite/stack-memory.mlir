@@ -72,3 +72,25 @@ llvm.func @beyond_llvms_format() attributes {garbageCollector = "statepoint-exam
   llvm.call @work(%slot) : (!llvm.ptr) -> ()
   llvm.return
 }
+
+// -----
+
+llvm.func @work()
+
+llvm.func @variadic(%list: !llvm.ptr, ...) -> !llvm.ptr<1> attributes {gc.strategy = "gc-mlir"} {
+  llvm.intr.vastart %list : !llvm.ptr
+  llvm.call @work() : () -> ()
+  // expected-warning @+1 {{a reference among variadic arguments is not updated}}
+  %p = llvm.va_arg %list : (!llvm.ptr) -> !llvm.ptr<1>
+  llvm.return %p : !llvm.ptr<1>
+}
+
+llvm.func @caller(%list: !llvm.ptr, %p: !llvm.ptr<1>) attributes {gc.strategy = "gc-mlir"} {
+  %null = llvm.mlir.zero : !llvm.ptr<1>
+  // expected-warning @+1 {{a reference among variadic arguments is not updated}}
+  %a = llvm.call @variadic(%list, %p) vararg(!llvm.func<ptr<1> (ptr, ...)>)
+    : (!llvm.ptr, !llvm.ptr<1>) -> !llvm.ptr<1>
+  %b = llvm.call @variadic(%list, %null) vararg(!llvm.func<ptr<1> (ptr, ...)>)
+    : (!llvm.ptr, !llvm.ptr<1>) -> !llvm.ptr<1>
+  llvm.return
+}

@@ -16,6 +16,7 @@ use crate::{
 };
 
 pub const START: &str = "llvm.intr.lifetime.start";
+const SAVE: &str = "llvm.intr.stacksave";
 const END: &str = "llvm.intr.lifetime.end";
 
 /// The lifetime markers of the memory at `address`.
@@ -62,7 +63,7 @@ impl<'a, 'c> Timeline<'a, 'c> {
         let (events, places, statepoints, indices) = Default::default();
         let dominators = DominatorTree::new(&cfg.graph);
         let mut timeline = Self { cfg, dominators, events, places, statepoints, indices };
-        let names = ["llvm.alloca", "llvm.intr.stackrestore", "llvm.intr.stacksave", START, END];
+        let names = ["llvm.alloca", "llvm.intr.stackrestore", SAVE, START, END];
         for (node, block) in &cfg.blocks {
             for op in block.ops() {
                 if let Some(statepoint) = Statepoint::of(op) {
@@ -136,9 +137,9 @@ impl<'a, 'c> Timeline<'a, 'c> {
                 } else if op.is(END) && is_own(op) {
                     states = DORMANT;
                 } else if op.is("llvm.intr.stackrestore") && !is_static {
-                    states = match op.operand(0).defining_op() {
-                        Some(save) if precedes(save, alloca) => ABSENT,
-                        Some(save) if precedes(alloca, save) => states,
+                    states = match stack_save(op.operand(0)) {
+                        Some(save) if save.is(SAVE) && precedes(save, alloca) => ABSENT,
+                        Some(save) if save.is(SAVE) && precedes(alloca, save) => states,
                         _ => states | ABSENT,
                     };
                 }
@@ -146,6 +147,20 @@ impl<'a, 'c> Timeline<'a, 'c> {
             open.extend(self.cfg.graph.successors(node).map(|next| (next, states)));
         }
         (at_statepoints, piles_up)
+    }
+}
+
+/// The op that gives `saved`, seen through a slot that is written once, as unoptimised code has it.
+fn stack_save(saved: Value<'_>) -> Option<Op<'_>> {
+    let maker = saved.defining_op()?;
+    if !maker.is("llvm.load") {
+        return Some(maker);
+    }
+    let slot = Some(maker.operand(0))
+        .filter(|slot| slot.defining_op().is_some_and(|op| op.is("llvm.alloca")))?;
+    match Vec::from_iter(slot.uses().filter(|(user, _)| !user.is("llvm.load")))[..] {
+        [(store, 1)] if store.is("llvm.store") => store.operand(0).defining_op(),
+        _ => None,
     }
 }
 
