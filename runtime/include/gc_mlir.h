@@ -98,7 +98,8 @@ void gc_mlir_unregister_section(const void *start);
 void gc_mlir_update_roots(void *(*forward)(void *object, void *data), void *data);
 
 /* Calls `work` while all other threads are stopped, having emptied each thread's buffer. With
- * several threads, do a whole collection in it: gc_mlir_update_roots alone lets them go on. */
+ * several threads, do a whole collection in it: gc_mlir_update_roots alone lets them go on.
+ * `work` may call no other function of this header. */
 void gc_mlir_stop_world(void (*work)(void *data), void *data);
 
 /* Deopt state. */

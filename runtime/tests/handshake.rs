@@ -15,6 +15,10 @@ mod sync {
         atomic::{AtomicU64, AtomicUsize},
     };
 
+    pub fn wait_for_straggler<'a, T>(on: &Condvar, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+        on.wait(guard).unwrap()
+    }
+
     pub fn spin_until(condition: impl Fn() -> bool) -> bool {
         condition()
     }

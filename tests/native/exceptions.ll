@@ -5,7 +5,7 @@
 ;
 ; A second object with a personality wrapper of its own shares the saved exception with the first.
 ; RUN: sed -E 's/@(main|box|descend|throw|show)\b/@other_\1/' %s > %t.other.ll
-; RUN: native %t.other.ll %s %S/inputs/print.c "$(cxx_library)" | FileCheck %s --match-full-lines
+; RUN: COLLECTOR=semispace native %t.other.ll %s %S/inputs/print.c "$(cxx_library)" | FileCheck %s --match-full-lines
 
 @_ZTIl = external constant ptr
 @_ZTIi = external constant ptr

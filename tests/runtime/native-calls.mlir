@@ -1,6 +1,10 @@
 // During a native call other threads collect, and the objects that it was given stay where they
 // are. It can call back, to any depth, and so can a thread that the runtime has never seen.
 //
+// RUN: for form in frames relocates; do \
+// RUN:   GC_MLIR_STRESS=1 gc-mlir run %s %S/inputs/native-calls.c --roots=$form \
+// RUN:     | FileCheck %s --match-full-lines; \
+// RUN: done
 // RUN: on_each_collector %s %S/inputs/native-calls.c | FileCheck %s --match-full-lines
 
 gc.layout @Box fields(i64)

@@ -1,5 +1,9 @@
 // A thrown object stays a root while cleanups collect, also on its way through a native call.
 //
+// RUN: for form in frames relocates; do \
+// RUN:   GC_MLIR_STRESS=1 gc-mlir run %s %S/inputs/throw.c %S/../native/inputs/print.c --roots=$form \
+// RUN:     | FileCheck %s --match-full-lines; \
+// RUN: done
 // RUN: on_each_collector %s %S/inputs/throw.c %S/../native/inputs/print.c \
 // RUN:   | FileCheck %s --match-full-lines
 // RUN: status 1 gc-mlir run %s %S/inputs/throw.c %S/../native/inputs/print.c -- uncaught 2>&1 \

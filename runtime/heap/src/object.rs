@@ -88,7 +88,7 @@ impl Object {
     pub fn size(self) -> usize {
         match self.layout().is_array() {
             true => self.layout().size_with(self.length()),
-            false => self.layout().fixed_size as usize,
+            false => (self.layout().fixed_size as usize).next_multiple_of(WORD),
         }
     }
 

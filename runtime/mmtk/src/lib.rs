@@ -17,6 +17,7 @@ mod sizing;
 
 use std::{
     ops::Range,
+    panic, process,
     sync::{
         OnceLock,
         atomic::{AtomicUsize, Ordering},
@@ -116,6 +117,11 @@ fn object_of(reference: usize) -> Option<ObjectReference> {
 
 extern "C" fn start(host: &'static Host, options: Options) {
     HOST.get_or_init(|| (host, options));
+    // MMTk panics when the system refuses it address space. This library's `std` is its own.
+    panic::set_hook(Box::new(|panic| {
+        eprintln!("gc-mlir: MMTk cannot go on: {}", panic.payload_as_str().unwrap_or_default());
+        process::exit(1);
+    }));
     // MMTk's own variables could choose a plan that the inlined code is wrong for.
     let mut builder = MMTKBuilder::new_no_env_vars();
     let chosen = &mut builder.options;

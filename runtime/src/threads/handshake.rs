@@ -6,7 +6,9 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use super::sync::{AtomicU64, AtomicUsize, Condvar, Mutex, MutexGuard, spin_until};
+use super::sync::{
+    AtomicU64, AtomicUsize, Condvar, Mutex, MutexGuard, spin_until, wait_for_straggler,
+};
 
 /// Somebody wants the thread to stop, or to stay stopped.
 pub const STOP: u64 = 1;
@@ -145,7 +147,7 @@ impl<T: Member> World<T> {
         if !spin_until(all_safe) {
             let mut state = self.lock();
             while !all_safe() {
-                state = self.arrived.wait(state).expect(UNPOISONED);
+                state = wait_for_straggler(&self.arrived, state);
             }
         }
         members

@@ -5,12 +5,32 @@ pub use std::sync::{
     atomic::{AtomicU64, AtomicUsize},
 };
 use std::{
+    io::{self, Write},
+    sync::Once,
     thread,
     time::{Duration, Instant},
 };
 
 /// About what it costs to sleep and be woken.
 const SPIN: Duration = Duration::from_micros(100);
+
+/// A thread that has not stopped after this long is most likely blocked.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Waits on `condition`. A deadlock with a blocked thread is an easy mistake, so it gets a hint.
+pub fn wait_for_straggler<'a, T>(
+    condition: &Condvar,
+    guard: MutexGuard<'a, T>,
+) -> MutexGuard<'a, T> {
+    static HINT: Once = Once::new();
+    let (guard, wait) = condition.wait_timeout(guard, PATIENCE).expect("a panic aborts");
+    if wait.timed_out() {
+        let hint = "gc-mlir: warning: a collection is still waiting for a thread to stop; mark \
+                    each call that may block gc.native\n";
+        HINT.call_once(|| _ = io::stderr().write_all(hint.as_bytes()));
+    }
+    guard
+}
 
 /// Tests `condition` for a short while, and says whether it came true.
 pub fn spin_until(condition: impl Fn() -> bool) -> bool {

@@ -109,6 +109,26 @@ static void many(void) {
   printf("many: %ld\n", sum);
 }
 
+/* Each of these is pinned between other collections, and so in other memory. */
+static void many_pins(void) {
+  struct cell *cells[50];
+  gc_mlir_handle *pins[50];
+  for (int i = 0; i < 50; i++) {
+    pins[i] = gc_mlir_pin(cells[i] = cell(i));
+    gc_mlir_remember(cells[i]);
+    cells[i]->next = i ? cells[i - 1] : 0;
+    gc_mlir_collect();
+  }
+  for (int i = 0; i < 49; i++) {
+    gc_mlir_release(pins[i * 11 % 49]);
+    gc_mlir_collect();
+  }
+  long sum = 0;
+  for (struct cell *at = cells[49]; at; at = at->next)
+    sum += at->value;
+  printf("many pins: %ld\n", sum);
+}
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static void *lock(void *unused) {
@@ -133,6 +153,7 @@ int main(void) {
   other_words();
   old_to_young();
   many();
+  many_pins();
 
   lock(0);
   gc_mlir_thread *thread = gc_mlir_spawn(blocked, cell(7));

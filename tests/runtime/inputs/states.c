@@ -13,9 +13,15 @@ static void *push_and_end(void *unused) {
   pthread_exit(unused);
 }
 
+static void *collect(void *unused) { return gc_mlir_collect(), unused; }
+
 int main(int argc, char **argv) {
   pthread_t thread;
   gc_mlir_attach();
+  if (argv[1][0] == 'b') {
+    pthread_create(&thread, 0, collect, 0);
+    pthread_join(thread, 0);
+  }
   if (argv[1][0] == 'n')
     gc_mlir_call_native(push_unattached, 0);
   gc_mlir_detach();

@@ -19,7 +19,7 @@ const LOOKAHEAD: usize = 512;
 
 pub struct Copier<'a> {
     from: [Range<usize>; 2],
-    /// The other spaces to copy from. There are none unless something has been pinned.
+    /// The other spaces to copy from, in order. There are none unless something has been pinned.
     retained: &'a [Range<usize>],
     /// The part of the new space that is still free.
     free: Range<usize>,
@@ -69,7 +69,11 @@ impl<'a> Copier<'a> {
     fn header_of(&self, reference: usize) -> Option<usize> {
         let is_inside =
             |space: &Range<usize>| reference.wrapping_sub(space.start) < space.end - space.start;
-        let is_old = self.from.iter().any(is_inside) || self.retained.iter().any(is_inside);
+        let is_old = self.from.iter().any(is_inside)
+            || (!self.retained.is_empty() && {
+                let behind = self.retained.partition_point(|space| space.end <= reference);
+                self.retained.get(behind).is_some_and(is_inside)
+            });
         // SAFETY: `run` requires that such a reference is the start of an object.
         (is_old && reference & 1 == 0).then(|| unsafe { *(reference as *const usize) })
     }

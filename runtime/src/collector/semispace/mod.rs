@@ -116,6 +116,7 @@ impl Heap {
     fn collect(&mut self, pause: &Pause, needed: usize) -> Result<usize, Fatal> {
         let from = [self.fresh.used(), self.survivors.used()];
         let mut to = self.empty_space(from[0].len() + from[1].len() + self.pinned)?;
+        self.retained.sort_by_key(|space| space.used().start);
         let retained = Vec::from_iter(self.retained.iter().map(Space::used));
         // SAFETY: the spaces hold the whole heap, and `to` has room for all that is in them.
         let pinned = unsafe { Copier::run(pause, from, &retained, &mut to) };
