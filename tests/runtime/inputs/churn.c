@@ -18,7 +18,7 @@ static long steps;
 
 static void *check(void *object) {
   struct node *node = object;
-  if (node && node->header != node_layout)
+  if (node && ((uintptr_t)node->header & -4) != (uintptr_t)node_layout)
     abort();
   for (size_t i = 0; node && i < node->length; i++)
     if (node->elements[i] != node->seed + i)

@@ -21,6 +21,8 @@ pub struct Copier<'a> {
     from: [Range<usize>; 2],
     /// The other spaces to copy from, in order. There are none unless something has been pinned.
     retained: &'a [Range<usize>],
+    /// The objects that stay, in order. Native code may be reading them, so no header marks them.
+    pinned: &'a [usize],
     /// The part of the new space that is still free.
     free: Range<usize>,
 }
@@ -38,18 +40,19 @@ impl<'a> Copier<'a> {
         to: &mut Space,
     ) -> Vec<Range<usize>> {
         let start = to.free().start;
-        let mut copier = Self { from, retained, free: to.free() };
-
-        // A pinned object is forwarded to itself, before anything can copy it.
+        let copier = Copier { from, retained, pinned: &[], free: to.free() };
         let mut pinned = Vec::new();
         pause.update_roots(Strength::Pinned, &mut |address| {
-            if let Some(header) = copier.header_of(address).filter(|header| header & MOVED == 0) {
-                pinned.push((address, header, checked(address, header)));
-                set_header(address, address | MOVED);
-            }
+            pinned.extend(copier.header_of(address).map(|_| address));
             address
         });
-        pinned.iter().for_each(|&(_, _, object)| copier.update_fields(object));
+        pinned.sort_unstable();
+        pinned.dedup();
+        let object_at = |&address| checked(address, copier.header_of(address).unwrap_or_default());
+        let objects = Vec::from_iter(pinned.iter().map(object_at));
+
+        let mut copier = Copier { pinned: &pinned, ..copier };
+        objects.iter().for_each(|&object| copier.update_fields(object));
         pause.update_roots(Strength::Strong, &mut |address| copier.forward(address));
         copier = copier.scan(start);
         pause.update_roots(Strength::Weak, &mut |address| match copier.header_of(address) {
@@ -59,12 +62,11 @@ impl<'a> Copier<'a> {
         });
 
         to.take(copier.free.start - start);
-        pinned.sort_by_key(|&(address, _, _)| address);
-        pinned.iter().for_each(|&(address, header, _)| set_header(address, header));
-        pinned.iter().map(|&(address, _, object)| address..address + object.size()).collect()
+        pinned.iter().zip(objects).map(|(&start, object)| start..start + object.size()).collect()
     }
 
-    /// The first word of the object, unless `reference` is null, tagged or outside the old heap.
+    /// The first word of the object, unless `reference` is null, tagged, pinned or outside the old
+    /// heap.
     #[inline(always)]
     fn header_of(&self, reference: usize) -> Option<usize> {
         let is_inside =
@@ -74,8 +76,9 @@ impl<'a> Copier<'a> {
                 let behind = self.retained.partition_point(|space| space.end <= reference);
                 self.retained.get(behind).is_some_and(is_inside)
             });
+        let moves = is_old && reference & 1 == 0 && self.pinned.binary_search(&reference).is_err();
         // SAFETY: `run` requires that such a reference is the start of an object.
-        (is_old && reference & 1 == 0).then(|| unsafe { *(reference as *const usize) })
+        moves.then(|| unsafe { *(reference as *const usize) })
     }
 
     #[inline(always)]
