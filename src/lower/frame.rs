@@ -86,12 +86,14 @@ impl<'c> Frame<'c> {
             .extend(numbers.iter().zip(0..).map(|(&number, word)| (number, Slot::Spill(word))));
         escape(ahead_of_all(function, spills).unwrap_or(prologue), array);
 
+        // LLVM would spend quadratic time on trying to vectorise and to reorder a run of plain stores.
+        let volatile = [("volatile_", prologue.context().unit())];
         // An address at each access, and not one for all, keeps the back end from holding it in a
         // register.
         for &spill in spills {
             let word = numbers.partition_point(|&number| number < number_of(spill)) as u32;
             let builder = Builder::before(spill);
-            builder.store(spill.operand(0), builder.word_of(array, word), &[]);
+            builder.store(spill.operand(0), builder.word_of(array, word), &volatile);
             for (reload, _) in Vec::from_iter(spill.result().uses()) {
                 let builder = Builder::before(reload);
                 let address = builder.word_of(array, word);

@@ -19,7 +19,7 @@ use crate::{
 /// end little, and the rules can see through them.
 const FEW_RELOCATES: usize = 12;
 /// With more than this many for each slow path, saving registers there costs more than it gains.
-const RELOCATES_PER_SLOW_PATH: usize = 16;
+pub const RELOCATES_PER_SLOW_PATH: usize = 16;
 
 /// The zones between the statepoints that use the frame, with what is reloaded in them.
 ///

@@ -7,6 +7,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use super::{
     Facts,
+    cost::RELOCATES_PER_SLOW_PATH,
     points::{LiveRange, Zones},
     reloads::{Reloads, Spill, Spilled},
 };
@@ -33,15 +34,21 @@ pub struct Slots {
 pub fn assign(facts: &Facts, zones: &Zones, reloads: &Reloads, first: u32) -> Option<Slots> {
     let Facts { points, epochs, .. } = facts;
     let defined = |spilled: &Spilled| points.at(facts.snapshot.definitions[spilled.beside].at);
-    let entrances = zones.loop_entrances(points);
-    let mut climbed = vec![None; points.graph.node_count()];
-    let mut order = Vec::from_iter(reloads.spilled.iter().map(|(spill, spilled)| {
-        let mut is_new = |zone: Node| climbed[zone.index()].replace(spill) != Some(spill);
-        let latest =
-            latest_point(facts, zones, defined(spilled), &spilled.reloaded_in, &mut is_new);
-        let outside = Some(entrances[latest]).filter(|&at| points.dominates(defined(spilled), at));
-        (spill, outside.unwrap_or(latest))
-    }));
+    let mut range = LiveRange::new(points, epochs);
+    let mut order = spill_points(facts, zones, reloads);
+    // A spill that waits behind a slow path needs a relocate there, so only so many do.
+    let mut waiting: SecondaryMap<Node, usize> = SecondaryMap::new();
+    let crowds = order.iter().any(|&(spill, point)| {
+        let mut most = 0;
+        range.walk(defined(&reloads.spilled[spill]), [point].into_iter(), |epoch| {
+            waiting[epoch] += 1;
+            most = most.max(waiting[epoch]);
+        });
+        most > RELOCATES_PER_SLOW_PATH
+    });
+    if crowds {
+        order = spill_points(facts, epochs, reloads);
+    }
     order.sort_by_key(|&(_, point)| points.rank(epochs.of(point)));
 
     let mut slots = Slots {
@@ -49,7 +56,7 @@ pub fn assign(facts: &Facts, zones: &Zones, reloads: &Reloads, first: u32) -> Op
         listed: SecondaryMap::new(),
     };
     let mut taken: SecondaryMap<Node, SlotSet> = SecondaryMap::new();
-    let (mut range, mut entries) = (LiveRange::new(points, epochs), 0);
+    let mut entries = 0;
     for (spill, point) in order {
         let spilled = &reloads.spilled[spill];
         let free = taken[epochs.of(point)].first_absent();
@@ -68,6 +75,19 @@ pub fn assign(facts: &Facts, zones: &Zones, reloads: &Reloads, first: u32) -> Op
         }
     }
     Some(slots)
+}
+
+/// Each spill with its point: as late as can be in the zone of its definition, but in no deeper loop.
+fn spill_points(facts: &Facts, zones: &Zones, reloads: &Reloads) -> Vec<(Spill, Node)> {
+    let (points, entrances) = (&facts.points, zones.loop_entrances(&facts.points));
+    let mut climbed = vec![None; points.graph.node_count()];
+    Vec::from_iter(reloads.spilled.iter().map(|(spill, spilled)| {
+        let defined = points.at(facts.snapshot.definitions[spilled.beside].at);
+        let mut is_new = |zone: Node| climbed[zone.index()].replace(spill) != Some(spill);
+        let latest = latest_point(facts, zones, defined, &spilled.reloaded_in, &mut is_new);
+        let outside = Some(entrances[latest]).filter(|&at| points.dominates(defined, at));
+        (spill, outside.unwrap_or(latest))
+    }))
 }
 
 /// The last point in the zone of the definition that dominates all reloads. A path that makes no
@@ -160,6 +180,22 @@ mod tests {
         use_in(&mut function, 2, value);
         let stores = assigned(&function, |_| true).1.stores;
         assert_eq!(stores[Spill::new(0)].later, Some(Node::new(2)));
+    }
+
+    #[test]
+    fn many_spills_do_not_wait_behind_a_slow_path() {
+        for (count, waits) in
+            [(RELOCATES_PER_SLOW_PATH, true), (RELOCATES_PER_SLOW_PATH + 1, false)]
+        {
+            let cfg = graph(1, &[]);
+            let mut function = Snapshot::new(&cfg);
+            let values =
+                Vec::from_iter((0..count).map(|_| function.define(Node::ROOT, Origin::Base)));
+            let [_poll, call] = [(); 2].map(|()| function.add_site(Node::ROOT));
+            values.into_iter().for_each(|value| use_in(&mut function, 0, value));
+            let stores = assigned(&function, |site| site == call).1.stores;
+            assert!(stores.values().all(|store| store.later.is_some() == waits));
+        }
     }
 
     #[test]
