@@ -3,6 +3,7 @@
 //! `GC_MLIR_BENCH_INPUTS` may name more `.ll` files, separated by colons.
 
 mod contestants;
+#[expect(dead_code, reason = "the table of goals uses the rest")]
 mod shapes;
 
 use std::{

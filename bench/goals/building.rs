@@ -19,12 +19,16 @@ const PEER: &str = "LLVM's best order";
 const PEER_PASSES: &str = "default<O2>,function(place-safepoints),rewrite-statepoints-for-gc,\
                            function(instcombine<no-verify-fixpoint>)";
 
+/// The exit status of `timeout`.
+const TIMED_OUT: i32 = 124;
+
 #[derive(Default)]
 pub struct Cost {
     pub seconds: f64,
     pub peak_megabytes: f64,
     code_kilobytes: f64,
     map_kilobytes: f64,
+    was_stopped: bool,
 }
 
 /// Runs `commands` one after the other, the last of which writes the object that it is told to.
@@ -33,12 +37,15 @@ fn cost(mut commands: Vec<Command>) -> Cost {
     commands.last_mut().unwrap().arg("-o").arg(output.path());
     let (start, mut cost) = (Instant::now(), Cost::default());
     for mut command in commands {
-        #[expect(clippy::zombie_processes, reason = "`wait4` waits")]
         let ended = command.stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
-        assert!(ended.status.success(), "{command:?} failed");
+        cost.was_stopped = ended.status.code() == Some(TIMED_OUT);
+        assert!(ended.status.success() || cost.was_stopped, "{command:?} failed");
         cost.peak_megabytes = cost.peak_megabytes.max(ended.rusage.maxrss as f64 / 1e6);
     }
     cost.seconds = start.elapsed().as_secs_f64();
+    if cost.was_stopped {
+        return cost;
+    }
 
     let bytes = fs::read(output.path()).unwrap();
     for section in
@@ -60,17 +67,21 @@ pub fn ours(source: &Path) -> Cost {
     cost(vec![build])
 }
 
-fn peer(source: &Path) -> Cost {
+/// `llc` is stopped after `seconds`, unless that is 0.
+fn peer(source: &Path, seconds: u32) -> Cost {
     let bitcode = tempfile::NamedTempFile::new().unwrap();
-    let (mut opt, mut llc) = (Command::new(tool("opt")), Command::new(tool("llc")));
+    let (mut opt, mut llc) = (Command::new(tool("opt")), Command::new("timeout"));
     opt.args(["-passes", PEER_PASSES, "-o"]).args([bitcode.path(), source]);
-    llc.args(["-O2", "-filetype=obj"]).arg(bitcode.path());
+    llc.arg(seconds.to_string())
+        .arg(tool("llc"))
+        .args(["-O2", "-filetype=obj"])
+        .arg(bitcode.path());
     cost(vec![opt, llc])
 }
 
 /// The rows for a real program, with the goals for its time and for its code.
 pub fn real_program(name: &str, source: &Path, [time, code]: [Goal; 2]) -> [Row; 4] {
-    let (ours, peer) = (ours(source), peer(source));
+    let (ours, peer) = (ours(source), peer(source, 0));
     let row = |what: &str, unit, figure: fn(&Cost) -> f64, goal| {
         let measure = format!("`build`, {name}: {what}");
         Row { measure, peer_name: PEER, unit, ours: figure(&ours), peer: figure(&peer), goal }
@@ -83,7 +94,10 @@ pub fn real_program(name: &str, source: &Path, [time, code]: [Goal; 2]) -> [Row;
     ]
 }
 
+/// The row for an input on which the peer takes so long that it may be stopped.
 pub fn time(name: &str, source: &Path, goal: Goal) -> Row {
-    let (measure, ours, peer) = (format!("`build`, {name}: wall time"), ours(source), peer(source));
-    Row { measure, peer_name: PEER, unit: "s", ours: ours.seconds, peer: peer.seconds, goal }
+    let (measure, ours, peer) =
+        (format!("`build`, {name}: wall time"), ours(source), peer(source, 60));
+    let peer_name = if peer.was_stopped { "LLVM's best order, stopped" } else { PEER };
+    Row { measure, peer_name, unit: "s", ours: ours.seconds, peer: peer.seconds, goal }
 }

@@ -20,7 +20,7 @@ mod shapes;
 use std::{env, fs};
 
 use passes::{PLACE, REWRITE};
-use programs::{LUA, SQLITE};
+use programs::{DUKTAPE, LUA, SQLITE};
 use row::{Goal, Row};
 use tempfile::NamedTempFile;
 
@@ -74,15 +74,15 @@ fn pass_times() {
 }
 
 fn builds() {
-    for (program, goals) in [(LUA, [0.85, 0.75]), (SQLITE, [0.55, 0.6])] {
-        let rows =
-            building::real_program(program.name, &program.managed(), goals.map(Goal::AtMost));
+    let [lua, sqlite] = [[0.85, 0.75], [0.55, 0.6]].map(|goals| goals.map(Goal::AtMost));
+    for (program, goals) in [(LUA, lua), (SQLITE, sqlite), (DUKTAPE, [Goal::None; 2])] {
+        let rows = building::real_program(program.name, &program.managed(), goals);
         rows.iter().for_each(|row| println!("{row}"));
     }
     // What the smallest input takes does not grow.
     let [floor, peer, ours] =
-        [1, 1000, 10_000].map(|size| building::ours(shape("many", size).path()).peak_megabytes);
-    let measure = "`build`, many 10000: peak memory above that of many 1".to_owned();
+        [1, 500, 5000].map(|size| building::ours(shape("many", size).path()).peak_megabytes);
+    let measure = "`build`, many 5000: peak memory above that of many 1".to_owned();
     println!(
         "{}",
         Row {

@@ -39,18 +39,21 @@ pub fn ours((pass, _): Pair, source: &Path) -> f64 {
     })
 }
 
-/// A run of `opt` that is given up counts with its limit, so the ratio is then a lower bound.
 pub fn compare(pair: Pair, name: &str, source: &Path, times_faster: f64) -> Row {
     let output = tempfile::NamedTempFile::new().unwrap();
     let limit = Duration::from_secs(PEER_LIMIT_SECONDS.into());
+    let peer =
+        median_milliseconds(|| contestants::peer(source, pair.1, output.path()).unwrap_or(limit));
     Row {
         measure: format!("`--{}`, {name}", pair.0),
-        peer_name: "LLVM's pass",
+        peer_name: if peer < limit.as_secs_f64() * 1e3 {
+            "LLVM's pass"
+        } else {
+            "LLVM's pass, stopped"
+        },
         unit: "ms",
         ours: ours(pair, source),
-        peer: median_milliseconds(|| {
-            contestants::peer(source, pair.1, output.path()).unwrap_or(limit)
-        }),
+        peer,
         goal: Goal::Faster(times_faster),
     }
 }

@@ -35,6 +35,14 @@ pub const SQLITE: Program = Program {
     definitions: &[],
 };
 
+/// A JavaScript engine, on which nothing has been tuned.
+pub const DUKTAPE: Program = Program {
+    name: "Duktape",
+    package: ["ducc-sys", "0.1.2"],
+    sources: ["duktape", "duktape.c"],
+    definitions: &[],
+};
+
 impl Program {
     /// The managed program, which is made once and kept in the target directory.
     pub fn managed(&self) -> PathBuf {

@@ -2,17 +2,16 @@
 //!
 //! The peers need `libgc-dev` and `ocaml-nox`. Every program of a workload must print the same.
 
-#![allow(unsafe_code, reason = "only wait4 gives one child's peak memory")]
-
 use std::{
     fmt::Write,
     fs,
     io::Read,
-    mem,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::Instant,
 };
+
+use wait4::Wait4;
 
 /// Each program runs this often, in turn with the others, and its median counts.
 const RUNS: usize = 5;
@@ -54,7 +53,7 @@ pub struct Figure {
     pub contestant: &'static str,
     pub seconds: f64,
     pub cpu_seconds: f64,
-    pub peak_megabytes: i64,
+    pub peak_megabytes: u64,
 }
 
 fn source(path: &str) -> PathBuf {
@@ -109,23 +108,16 @@ impl Workload {
     }
 }
 
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
 fn time(contestant: &'static str, command: &mut Command) -> (Figure, String) {
     let (start, mut output) = (Instant::now(), String::new());
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_to_string(&mut output).unwrap();
-    let mut status = -1;
-    // SAFETY: `rusage` is plain numbers, and both it and the status are writable.
-    let usage = unsafe {
-        let mut usage: libc::rusage = mem::zeroed();
-        libc::wait4(child.id().cast_signed(), &raw mut status, 0, &raw mut usage);
-        usage
-    };
+    let ended = child.wait4().unwrap();
     let seconds = start.elapsed().as_secs_f64();
-    assert_eq!(status, 0, "{command:?} failed");
-    let spent = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    let cpu_seconds = spent(usage.ru_utime) + spent(usage.ru_stime);
-    (Figure { contestant, seconds, cpu_seconds, peak_megabytes: usage.ru_maxrss >> 10 }, output)
+    assert!(ended.status.success(), "{command:?} failed");
+    let cpu_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
+    let peak_megabytes = ended.rusage.maxrss / 1_000_000;
+    (Figure { contestant, seconds, cpu_seconds, peak_megabytes }, output)
 }
 
 /// The median, the 99th percentile and the most, in microseconds, beside a thread in a tight loop.
