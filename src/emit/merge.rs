@@ -21,12 +21,14 @@ struct Input<'a> {
 
 /// Where a section of an input has gone: into which section, and at which offset.
 type Placement = (usize, u64);
+/// A section's name, the numbers in its header, and its group.
+type Identity<'a> = (&'a [u8], [u64; 4], Option<&'a [u8]>);
 
 #[derive(Default)]
 struct Merger<'a> {
     object: Object,
     /// The sections with equal names and headers are one.
-    sections: HashMap<(&'a [u8], [u64; 4], Option<&'a [u8]>), usize>,
+    sections: HashMap<Identity<'a>, usize>,
     globals: HashMap<&'a [u8], usize>,
     /// The input that each group comes from. Later copies are dropped.
     groups: HashMap<&'a [u8], usize>,

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use super::{bundled::Bundled, needed_hook};
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    ir::{Kind, Kinds},
+    ir::Kind,
     program::{
         Program, body_of,
         strategy::{Hook, Provider, Strategy},
@@ -72,15 +72,15 @@ pub fn check<'c>(
     if !has_signature(function, hook) {
         return refuse(function, "has the wrong type", requirement(hook));
     }
-    let mut kinds = Kinds::default();
-    let mut calls =
-        |op| matches!(kinds.of(op), Kind::Call | Kind::Statepoint) || op.is("llvm.inline_asm");
+    let mut calls = |op| {
+        matches!(program.kinds.of(op), Kind::Call | Kind::Statepoint) || op.is("llvm.inline_asm")
+    };
     if hook == Hook::Poll && !function.descendants().any(&mut calls) {
         let help = "call the runtime from it, or set `polls = false` in a strategy of your own";
         return refuse(function, "holds no call", help);
     }
     let mut inside = function.descendants();
-    match inside.find(|&op| needed_hook(strategy, op, kinds.of(op)).is_some()) {
+    match inside.find(|&op| needed_hook(strategy, op, program.kinds.of(op)).is_some()) {
         None => Ok(()),
         Some(op) => {
             let help = "use llvm.load and llvm.store here, and call the collector directly";

@@ -20,7 +20,7 @@ pub use inline::{hoist_stack_slots, inline};
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
-    ir::{BuildLlvm, Kind, Kinds, cast_reference},
+    ir::{BuildLlvm, Kind, cast_reference},
     place::calls,
     program::{
         CallClass, Function, Program, Role,
@@ -35,8 +35,10 @@ const LONGEST_ARRAY: i64 = 1 << 48;
 
 /// Expands every managed function of `program`.
 pub fn run<'c>(program: &Program<'c>, lowering: &StructuredLowering<'c>) -> Result<(), Reported> {
-    // A function is asked about its sites while it is in the cache, and then not walked again.
-    let prepared = program.map_functions(|f| (native::prepare(program, f), may_have_sites(f)));
+    let prepared = program.map_functions(|function| {
+        let (calls, may_have_sites) = survey(program, function);
+        (native::prepare(program, function, calls), may_have_sites)
+    });
     let (outcomes, wanted): (Vec<_>, Vec<_>) = prepared.into_iter().unzip();
     report(outcomes.into_iter().filter_map(Result::err))?;
     barriers::insert(program, lowering)?;
@@ -47,7 +49,8 @@ pub fn run<'c>(program: &Program<'c>, lowering: &StructuredLowering<'c>) -> Resu
     let functions =
         Vec::from_iter(functions.filter_map(|(function, wanted)| wanted.then_some(function)));
     let context = program.module.context();
-    let found = context.map_in_parallel(&functions, |function| find_sites(function, lowering));
+    let found =
+        context.map_in_parallel(&functions, |function| find_sites(program, function, lowering));
     for (function, sites) in functions.into_iter().zip(found) {
         match sites {
             Ok(sites) if sites.is_empty() => {}
@@ -83,20 +86,29 @@ fn needed_hook<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) -> Option<Ho
     strategy.hook(hook).map(|_| hook)
 }
 
-/// Under a barrier, other writes and reads may still become sites.
-fn may_have_sites(function: &Function) -> bool {
+/// The function's calls, and whether it may have sites. If not, it is not walked again.
+fn survey<'c>(program: &Program<'c>, function: &Function<'c>) -> (Vec<Op<'c>>, bool) {
+    // Under a barrier, other writes and reads may still become sites.
     let barriers = [Hook::ReadBarrier, Hook::WriteBarrier];
-    barriers.iter().any(|&hook| function.strategy.hook(hook).is_some())
-        || function.op.descendants().any(|op| op.is("gc.poll") || op.is("gc.alloc"))
+    let mut may_have_sites = barriers.iter().any(|&hook| function.strategy.hook(hook).is_some());
+    let mut calls = Vec::new();
+    for op in function.op.descendants() {
+        match program.kinds.of(op) {
+            Kind::Call | Kind::Statepoint => calls.push(op),
+            Kind::Poll | Kind::Alloc => may_have_sites = true,
+            _ => {}
+        }
+    }
+    (calls, may_have_sites)
 }
 
 /// The ops to expand, in order, once all of them stand in the function's own blocks.
 fn find_sites<'c>(
+    program: &Program<'c>,
     function: &Function<'c>,
     lowering: &StructuredLowering<'c>,
 ) -> Outcome<'c, Vec<(Op<'c>, Hook)>> {
-    let mut kinds = Kinds::default();
-    let mut hook_of = |op| needed_hook(&function.strategy, op, kinds.of(op));
+    let hook_of = |op| needed_hook(&function.strategy, op, program.kinds.of(op));
     let mut sites = Vec::new();
     let mut nested = false;
     for op in function.op.descendants() {

@@ -11,7 +11,6 @@ use gc_mlir_dialects::{
 
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    ir::{Kind, Kinds},
     place::calls,
     program::{
         Function, Program, body_of, direct_callee, leaves,
@@ -32,13 +31,14 @@ pub fn is_native(statepoint: Statepoint) -> bool {
         && statepoint.call_attributes().is_some_and(|kept| kept.get(NATIVE).is_some())
 }
 
-/// Brings the function's native calls into that form.
-pub fn prepare<'c>(program: &Program<'c>, function: &Function<'c>) -> Outcome<'c> {
+/// Brings those of the function's `calls` that are native into that form.
+pub fn prepare<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    calls: Vec<Op<'c>>,
+) -> Outcome<'c> {
     check_callback(function)?;
-    let mut kinds = Kinds::default();
-    let is_call = |op: &Op<'c>| matches!(kinds.of(*op), Kind::Call | Kind::Statepoint);
-    let calls = function.op.descendants().filter(is_call);
-    for op in Vec::from_iter(calls.filter(|&op| is_wanted(program, function, op))) {
+    for op in calls.into_iter().filter(|&op| is_wanted(program, function, op)) {
         if leaves::is_declared_leaf(op) {
             let message = "objects move during a native call, so it cannot be a leaf";
             return Err(Diagnostic::error(op.location(), message, "leave out one of the two"));

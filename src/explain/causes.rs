@@ -11,7 +11,7 @@ use super::{Definition, LaterUse, Lifetimes};
 use crate::{
     diagnostic::{Diagnostic, Outcome},
     foreign::{UNFINISHED, is_foreign},
-    ir::{Kind, Kinds},
+    ir::Kind,
     place::Placement,
     program::{CallClass, Function, Program, body_of, direct_callee},
     rewrite::lifetimes::Live,
@@ -47,11 +47,11 @@ impl<'c> Causes<'c> {
         function: &Function<'c>,
         placement: &Placement<'c>,
     ) -> Outcome<'c, Self> {
-        let (mut causes, mut kinds) = (Self::default(), Kinds::default());
+        let mut causes = Self::default();
         let (entry, others) = placement.polls.split_at(placement.entry_polls);
         let loop_polls: HashSet<&Op> = others.iter().collect();
         for op in function.op.descendants() {
-            let found = match kinds.of(op) {
+            let found = match program.kinds.of(op) {
                 Kind::Poll if entry.contains(&op) => {
                     cause("entry-poll", "the poll at the entry, so that recursion can be stopped")
                 }

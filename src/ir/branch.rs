@@ -36,8 +36,10 @@ pub fn pass_along_edge<'c>(mut terminator: Op<'c>, successor: usize, values: &[V
     let fits = terminator.dialect() != "llvm"
         || values.iter().all(|value| value.ty().is_llvm_compatible());
     let editable = match terminator.name().as_str() {
-        "llvm.br" | "llvm.cond_br" if !fits => {
-            terminator = into_cf_dialect(terminator);
+        "llvm.br" | "llvm.cond_br" => {
+            if !fits {
+                terminator = into_cf_dialect(terminator);
+            }
             true
         }
         "cf.switch" | "llvm.switch" => {

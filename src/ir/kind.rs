@@ -1,7 +1,9 @@
 //! What an op means to the passes.
 
+use std::{hash::BuildHasher, sync::OnceLock};
+
 use gc_mlir_dialects::ir::{Name, Op};
-use hashbrown::HashMap;
+use hashbrown::DefaultHashBuilder;
 
 /// The role of an op. It depends on the op's name alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +49,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    fn of(op: Op) -> Self {
+    /// For a single op. [`Kinds`] is faster for many.
+    pub fn of(op: Op) -> Self {
         match op.name().as_str() {
             "gc.statepoint" | "gc.invoke" => Self::Statepoint,
             "gc.relocate" => Self::Relocate,
@@ -87,12 +90,34 @@ impl Kind {
     }
 }
 
-/// Finds the kinds of ops, looking at each name once.
-#[derive(Default)]
-pub struct Kinds<'c>(HashMap<Name<'c>, Kind>);
+/// Finds the kinds of ops, looking at each name once. All threads share it, and read without a lock.
+pub struct Kinds<'c> {
+    hasher: DefaultHashBuilder,
+    /// A table with linear probing. A name that finds no room is looked at every time.
+    known: Box<[OnceLock<(Name<'c>, Kind)>; ROOM]>,
+}
+
+/// Far more than the names of ops in a module.
+const ROOM: usize = 2048;
+const MOST_PROBES: usize = 8;
+
+impl Default for Kinds<'_> {
+    fn default() -> Self {
+        Self { hasher: Default::default(), known: Box::new([const { OnceLock::new() }; ROOM]) }
+    }
+}
 
 impl<'c> Kinds<'c> {
-    pub fn of(&mut self, op: Op<'c>) -> Kind {
-        *self.0.entry(op.name()).or_insert_with(|| Kind::of(op))
+    #[inline]
+    pub fn of(&self, op: Op<'c>) -> Kind {
+        let name = op.name();
+        let first = self.hasher.hash_one(name) as usize % ROOM;
+        for index in first..first + MOST_PROBES {
+            let &(owner, kind) = self.known[index % ROOM].get_or_init(|| (name, Kind::of(op)));
+            if owner == name {
+                return kind;
+            }
+        }
+        Kind::of(op)
     }
 }

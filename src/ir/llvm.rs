@@ -40,7 +40,7 @@ pub trait BuildLlvm<'c> {
     /// The address of the word at `index` in an array.
     fn word_of(self, array: Value<'c>, index: u32) -> Value<'c>;
     /// An integer, as an unsigned one of 64 bits.
-    fn as_word(self, integer: Value<'c>) -> Value<'c>;
+    fn widened(self, integer: Value<'c>) -> Value<'c>;
     /// The same pointer, in a way that no optimiser sees through.
     fn opaque_copy(self, pointer: Value<'c>) -> Value<'c>;
     /// The pointer in the first lane of a vector, or the value itself if it is none.
@@ -98,7 +98,7 @@ impl<'c> BuildLlvm<'c> for Builder<'c> {
         self.value_with("llvm.getelementptr", &[array], &attributes, array.ty())
     }
 
-    fn as_word(self, integer: Value<'c>) -> Value<'c> {
+    fn widened(self, integer: Value<'c>) -> Value<'c> {
         let word = self.context().integer_type(64);
         match integer.ty().integer_width() {
             Some(..=63) => self.value("llvm.zext", &[integer], word),

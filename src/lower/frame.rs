@@ -114,7 +114,7 @@ impl<'c> Frame<'c> {
             Some(count) => Operand::Number(count.wrapping_mul(words.count as i64)),
             None => Operand::Value(builder.arithmetic(
                 "llvm.mul",
-                builder.as_word(op.operand(1)),
+                builder.widened(op.operand(1)),
                 words.count as i64,
             )),
         };

@@ -9,7 +9,7 @@ use super::flow::Flow;
 use crate::{
     analysis::Node,
     expand::hoist_stack_slots,
-    ir::{Kind, Kinds},
+    ir::Kind,
     program::{CallClass, Function, Program, direct_callee, leaves, strategy::CallExemption},
     verify::exposes_address,
 };
@@ -22,8 +22,7 @@ pub fn anchor<'c>(program: &Program<'c>, function: &Function<'c>, flow: &Flow<'c
             .and_then(|symbol| program.symbol(symbol))
             .is_some_and(leaves::is_inferred_leaf)
     };
-    let mut kinds = Kinds::default();
-    let mut may_take_long = |op: Op<'c>| match kinds.of(op) {
+    let may_take_long = |op: Op<'c>| match program.kinds.of(op) {
         Kind::Statepoint | Kind::Poll | Kind::Alloc => true,
         Kind::Call if program.calls.is_guaranteed_tail(op) => true,
         Kind::Call if program.calls.classify(op) != CallClass::Leaf => true,

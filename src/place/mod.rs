@@ -162,7 +162,7 @@ fn place<'c>(
     if function.role == Role::Hook {
         return Ok(Placement { skipped: Some("a strategy inlines it"), ..Placement::default() });
     }
-    let survey = Survey::of(function);
+    let survey = Survey::of(program, function);
     let (mut lowered, mut calls_marked) = (false, 0);
     for &call in &survey.calls {
         match program.calls.classify(call) {

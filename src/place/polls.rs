@@ -27,8 +27,8 @@ pub fn insert<'c>(
     settings: Settings,
     survey: &Survey<'c>,
 ) -> Placement<'c> {
-    let (kinds, always_stopping, placement) = Default::default();
-    let mut placer = Placer { settings, kinds, always_stopping, placement };
+    let (always_stopping, placement) = Default::default();
+    let mut placer = Placer { settings, kinds: &program.kinds, always_stopping, placement };
     let flow = Flow::new(function.body).expect("it has a body");
     let anchor = settings.entry.then(|| entry::anchor(program, function, &flow));
     if let Some(anchor) = anchor.filter(|_| survey.has_escape) {
@@ -48,15 +48,15 @@ pub fn insert<'c>(
     placer.placement
 }
 
-struct Placer<'c> {
+struct Placer<'a, 'c> {
     settings: Settings,
-    kinds: Kinds<'c>,
+    kinds: &'a Kinds<'c>,
     /// Ops with regions that reach a safepoint whichever way they run.
     always_stopping: HashSet<Op<'c>>,
     placement: Placement<'c>,
 }
 
-impl<'c> Placer<'c> {
+impl<'c> Placer<'_, 'c> {
     fn poll_before(&mut self, op: Op<'c>) {
         self.placement.polls.push(Builder::before(op).create(NewOp::named("gc.poll")));
     }

@@ -5,8 +5,8 @@ use gc_mlir_dialects::ir::Op;
 
 use super::entry::is_escape;
 use crate::{
-    ir::{Kind, Kinds},
-    program::Function,
+    ir::Kind,
+    program::{Function, Program},
 };
 
 #[derive(Default)]
@@ -19,10 +19,10 @@ pub struct Survey<'c> {
 }
 
 impl<'c> Survey<'c> {
-    pub fn of(function: &Function<'c>) -> Self {
-        let (mut survey, mut kinds) = (Self::default(), Kinds::default());
+    pub fn of(program: &Program<'c>, function: &Function<'c>) -> Self {
+        let mut survey = Self::default();
         for op in function.op.descendants() {
-            let is_call = kinds.of(op) == Kind::Call;
+            let is_call = program.kinds.of(op) == Kind::Call;
             survey.has_escape |= (is_call || op.is("llvm.call_intrinsic")) && is_escape(op);
             survey.calls.extend(is_call.then_some(op));
             survey.structured.extend(op.has_regions().then_some(op));

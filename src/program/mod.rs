@@ -23,6 +23,7 @@ use strategy::{Hook, Strategy};
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
     expand::bundled,
+    ir::Kinds,
 };
 
 /// The attribute that names the strategy of a function or a module.
@@ -62,6 +63,7 @@ pub struct Program<'c> {
     /// The managed functions, in the order of the text.
     pub functions: Vec<Function<'c>>,
     pub calls: Calls<'c>,
+    pub kinds: Kinds<'c>,
     /// The functions that the strategies' hooks call.
     hook_callees: HashSet<Attribute<'c>>,
     symbols: HashMap<Attribute<'c>, Op<'c>>,
@@ -149,6 +151,7 @@ impl<'c> Program<'c> {
             module,
             functions: Vec::new(),
             calls: Calls::new(module.context()),
+            kinds: Kinds::default(),
             hook_callees: HashSet::new(),
             symbols: HashMap::new(),
             layouts: HashMap::new(),

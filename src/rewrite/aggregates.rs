@@ -24,8 +24,8 @@ type Parts<'c> = Rc<[Value<'c>]>;
 
 /// Splits the aggregates of a function, if that shows the rewrite anything.
 /// `order` puts definitions before uses.
-pub fn split<'c>(strategy: &Strategy<'c>, cfg: &Cfg<'c>, order: &[Node]) {
-    let (kinds, shapes, parts, stretches, replaced) = Default::default();
+pub fn split<'c>(kinds: &Kinds<'c>, strategy: &Strategy<'c>, cfg: &Cfg<'c>, order: &[Node]) {
+    let (shapes, parts, stretches, replaced) = Default::default();
     let mut splitter = Splitter { strategy, kinds, shapes, parts, stretches, replaced };
     if !splitter.hides_anything(cfg, order) {
         return;
@@ -66,7 +66,7 @@ pub fn split<'c>(strategy: &Strategy<'c>, cfg: &Cfg<'c>, order: &[Node]) {
 
 struct Splitter<'a, 'c> {
     strategy: &'a Strategy<'c>,
-    kinds: Kinds<'c>,
+    kinds: &'a Kinds<'c>,
     shapes: HashMap<Type<'c>, Option<Shape<'c>>>,
     parts: HashMap<Value<'c>, Parts<'c>>,
     /// Numbers the runs of ops between statepoints, for the aggregates that stay whole and for the

@@ -130,7 +130,7 @@ impl<'c> Rewriter<'_, 'c> {
         let prepared = preparer.run(self.lowering)?;
         if prepared.has_aggregates {
             let (cfg, order) = Cfg::pruned(function.body);
-            aggregates::split(&function.strategy, &cfg, &order);
+            aggregates::split(&self.program.kinds, &function.strategy, &cfg, &order);
         }
         let mut framer = None;
         if prepared.has_pending {
@@ -179,7 +179,7 @@ impl<'c> Rewriter<'_, 'c> {
     ) -> Outcome<'c, Option<Op<'c>>> {
         let (cfg, order) = Cfg::pruned(function.body);
         let omitted = if self.options.clobber { Omitted::Clobbered } else { Omitted::Added };
-        let scanner = Scanner::new(&function.strategy, &self.program.calls, &cfg, omitted);
+        let scanner = Scanner::new(self.program, &function.strategy, &cfg, omitted);
         let (snapshot, handles) = scanner.scan(&order)?;
 
         let bases = Bases::new(&snapshot);

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     diagnostic::{Diagnostic, Outcome},
     expand::structured,
-    ir::{Kind, Kinds, isolate_successors, null_reference, split_edge},
+    ir::{Kind, isolate_successors, null_reference, split_edge},
     lower, place,
     program::{CallClass, Function, Program, leaves},
     verify,
@@ -49,7 +49,7 @@ pub struct Prepared<'c> {
 impl<'c> Preparer<'_, 'c> {
     pub fn run(mut self, lowering: &StructuredLowering<'c>) -> Outcome<'c, Prepared<'c>> {
         let (strategy, calls) = (&*self.function.strategy, &self.program.calls);
-        let mut kinds = Kinds::default();
+        let kinds = &self.program.kinds;
         let (mut safepoints, mut others, mut allocas) = (Vec::new(), Vec::new(), Vec::new());
         let (mut found, mut fetches, mut has_regions) = (Prepared::default(), Vec::new(), false);
         found.memories.extend(Memory::of_arguments(self.function));

@@ -12,7 +12,7 @@ use crate::{
     analysis::Node,
     diagnostic::{Diagnostic, Outcome},
     ir::{Cfg, Kind, Kinds},
-    program::{CallClass, Calls, strategy::Strategy},
+    program::{CallClass, Calls, Program, strategy::Strategy},
 };
 
 /// The operand behind a [`Use`].
@@ -85,7 +85,7 @@ pub struct Scanner<'a, 'c> {
     calls: &'a Calls<'c>,
     cfg: &'a Cfg<'c>,
     omitted: Omitted,
-    pub(super) kinds: Kinds<'c>,
+    pub(super) kinds: &'a Kinds<'c>,
     classes: HashMap<Type<'c>, Class>,
     numbers: HashMap<Value<'c>, Ref>,
     /// The way out of an invoke that each of its successors starts with, and what it holds.
@@ -98,20 +98,21 @@ pub struct Scanner<'a, 'c> {
 
 impl<'a, 'c> Scanner<'a, 'c> {
     pub fn new(
+        program: &'a Program<'c>,
         strategy: &'a Strategy<'c>,
-        calls: &'a Calls<'c>,
         cfg: &'a Cfg<'c>,
         omitted: Omitted,
     ) -> Self {
         Self {
             strategy,
-            calls,
+            calls: &program.calls,
             cfg,
             omitted,
             arrivals: HashMap::new(),
-            kinds: Kinds::default(),
+            kinds: &program.kinds,
             classes: HashMap::new(),
-            numbers: HashMap::new(),
+            // Few blocks define more, and growing the table costs as much as filling it.
+            numbers: HashMap::with_capacity(4 * cfg.blocks.len()),
             block: Node::ROOT,
             snapshot: Snapshot::new(&cfg.graph),
             handles: Handles::default(),
@@ -159,8 +160,8 @@ impl<'a, 'c> Scanner<'a, 'c> {
         })
     }
 
-    fn number_of(&mut self, value: Value<'c>) -> Option<Ref> {
-        (self.class_of(value) != Class::Plain).then(|| self.numbers.get(&value).copied())?
+    fn number_of(&self, value: Value<'c>) -> Option<Ref> {
+        self.numbers.get(&value).copied()
     }
 
     fn define(&mut self, value: Value<'c>, origin: Origin) -> Ref {

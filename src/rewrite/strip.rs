@@ -8,7 +8,7 @@ use hashbrown::HashSet;
 
 use super::intrinsics::Intrinsic;
 use crate::{
-    ir::{Kind, Kinds},
+    ir::Kind,
     program::{
         Program,
         directives::PASSTHROUGH,
@@ -49,7 +49,6 @@ pub fn functions(program: &Program) {
     let strategies: Vec<&Strategy> = strategies.filter(|s| names.insert(s.name)).collect();
     let is_reference = |ty| strategies.iter().any(|strategy| is_affected(strategy, ty));
     let managed: HashSet<Op> = program.functions.iter().map(|function| function.op).collect();
-    let mut kinds = Kinds::default();
 
     for function in program.module.children() {
         let Some((parameters, results)) = function.signature() else {
@@ -66,9 +65,9 @@ pub fn functions(program: &Program) {
             for inner in Vec::from_iter(function.descendants()) {
                 match Intrinsic::of(inner) {
                     Some(Intrinsic::InvariantStart) => invariant_start(inner),
-                    _ => {
-                        strategies.iter().for_each(|strategy| op(strategy, inner, kinds.of(inner)))
-                    }
+                    _ => strategies
+                        .iter()
+                        .for_each(|strategy| op(strategy, inner, program.kinds.of(inner))),
                 }
             }
         }
@@ -195,10 +194,11 @@ fn without_claims<'c>(
 ) -> Option<Attribute<'c>> {
     let mut changed: Option<Vec<Attribute>> = None;
     for (index, (dictionary, is_reference)) in list.elements().zip(references).enumerate() {
-        if !is_reference || dictionary.entries().len() == 0 {
+        let entries = dictionary.entries();
+        let may_go = |name: &str| name == PASSTHROUGH || POINTER_CLAIMS.contains(&name);
+        if !is_reference || !entries.clone().any(|(name, _)| may_go(name.as_str())) {
             continue;
         }
-        let entries = dictionary.entries();
         let kept = entries.filter(|(name, _)| !POINTER_CLAIMS.contains(&name.as_str()));
         let kept = list.context().dictionary(kept.map(|(name, value)| match name.as_str() {
             PASSTHROUGH => (name, without_entries(value, is_claim)),

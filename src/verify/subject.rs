@@ -16,7 +16,7 @@ use super::{
 use crate::{
     analysis::Node,
     foreign::{self, Effect},
-    ir::{Kind, Kinds},
+    ir::Kind,
     program::{CallClass, Function, Program},
 };
 
@@ -26,7 +26,6 @@ pub struct Subject<'a, 'c> {
     pub flow: Flow<'c>,
     entry_horizons: SecondaryMap<Node, Horizon>,
     last_statepoints: SecondaryMap<Node, Option<Time>>,
-    kinds: RefCell<Kinds<'c>>,
     holders: RefCell<HashMap<Type<'c>, bool>>,
 }
 
@@ -47,7 +46,6 @@ impl<'a, 'c> Subject<'a, 'c> {
             flow: Flow::new(function.body),
             entry_horizons: SecondaryMap::new(),
             last_statepoints: SecondaryMap::new(),
-            kinds: RefCell::default(),
             holders: RefCell::default(),
         };
         for (node, run) in &subject.flow.runs {
@@ -62,7 +60,7 @@ impl<'a, 'c> Subject<'a, 'c> {
     }
 
     pub fn kind(&self, op: Op<'c>) -> Kind {
-        self.kinds.borrow_mut().of(op)
+        self.program.kinds.of(op)
     }
 
     /// Whether `value` is a reference, or has one inside it.

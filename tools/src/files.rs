@@ -5,7 +5,7 @@ use std::{
     io::{self, Read, Write},
     os::unix::fs::PermissionsExt,
     path::Path,
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 use gc_mlir::commands::Format;
@@ -21,7 +21,7 @@ const LARGEST_INPUT: u64 = 1 << 30;
 pub struct Source {
     /// The name in locations.
     pub name: String,
-    pub bytes: Vec<u8>,
+    pub bytes: Arc<Vec<u8>>,
     pub format: Format,
     listing: OnceLock<Option<Listing>>,
 }
@@ -60,7 +60,7 @@ impl Source {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
         let format = Format::of(&name, &bytes);
-        Ok(Self { name, bytes, format, listing: OnceLock::new() })
+        Ok(Self { name, bytes: bytes.into(), format, listing: OnceLock::new() })
     }
 
     /// The text in which the lines of its locations count. MLIR's bytecode has none.

@@ -1,16 +1,23 @@
 //! Text that diagnostics quote from.
 
+use std::sync::Arc;
+
 /// A text whose lines are found in constant time. They count from 1.
 pub struct Listing {
-    text: Vec<u8>,
+    text: Arc<Vec<u8>>,
     /// Where each line starts, and where one more would.
     starts: Vec<usize>,
 }
 
 impl Listing {
-    pub fn new(text: Vec<u8>) -> Self {
-        let starts = memchr::memchr_iter(b'\n', &text).map(|position| position + 1);
-        Self { starts: [0].into_iter().chain(starts).chain([text.len() + 1]).collect(), text }
+    pub fn new(text: impl Into<Arc<Vec<u8>>>) -> Self {
+        let text = text.into();
+        let ends = memchr::memchr_iter(b'\n', &text);
+        // Counting is far cheaper than the fresh pages that a growing list would touch.
+        let mut starts = Vec::with_capacity(ends.clone().count() + 2);
+        starts.push(0);
+        starts.extend(ends.chain([text.len()]).map(|end| end + 1));
+        Self { text, starts }
     }
 
     pub fn line(&self, number: usize) -> Option<&[u8]> {

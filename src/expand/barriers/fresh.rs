@@ -10,7 +10,7 @@ use hashbrown::{HashMap, HashSet};
 use super::writes::Write;
 use crate::{
     expand::needed_hook,
-    ir::{Kind, Kinds},
+    ir::Kind,
     place::PLACED,
     program::{
         CallClass, Function, Program,
@@ -29,7 +29,7 @@ pub fn leave_out<'c>(program: &Program<'c>, function: &Function<'c>, writes: &mu
     {
         return;
     }
-    let mut youth = Youth { program, function, kinds: Kinds::default() };
+    let mut youth = Youth { program, function };
     let entries = youth.at_entries();
     let targets: HashMap<Op, Value> = writes.iter().map(|write| (write.op, write.target)).collect();
     let mut objects = HashMap::new();
@@ -56,7 +56,6 @@ type Young<'c> = Option<Value<'c>>;
 struct Youth<'a, 'c> {
     program: &'a Program<'c>,
     function: &'a Function<'c>,
-    kinds: Kinds<'c>,
 }
 
 impl<'c> Youth<'_, 'c> {
@@ -79,7 +78,7 @@ impl<'c> Youth<'_, 'c> {
     }
 
     fn after(&mut self, op: Op<'c>, young: Young<'c>) -> Young<'c> {
-        if self.kinds.of(op) == Kind::Alloc {
+        if self.program.kinds.of(op) == Kind::Alloc {
             return Some(op.result());
         }
         young.filter(|_| ![op].into_iter().chain(op.descendants()).any(|op| self.may_collect(op)))
@@ -87,7 +86,7 @@ impl<'c> Youth<'_, 'c> {
 
     fn may_collect(&mut self, op: Op<'c>) -> bool {
         let strategy = &*self.function.strategy;
-        match self.kinds.of(op) {
+        match self.program.kinds.of(op) {
             Kind::Poll | Kind::Alloc | Kind::Statepoint => true,
             Kind::Call => self.program.calls.classify(op) != CallClass::Leaf,
             kind => {
@@ -107,7 +106,7 @@ impl<'c> Youth<'_, 'c> {
         let (mut chain, mut value) = (Vec::new(), pointer);
         while !known.contains_key(&value)
             && let Some(op) = value.defining_op()
-            && matches!(self.kinds.of(op), Kind::Offset | Kind::Cast)
+            && matches!(self.program.kinds.of(op), Kind::Offset | Kind::Cast)
             && op.operands().next().is_some_and(|source| source.ty().is_gc_operand())
         {
             chain.push(value);

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     diagnostic::{Diagnostic, report},
-    ir::Kinds,
+    ir::Kind,
     program::{Function, Program, direct_callee, strategy::Hook},
 };
 
@@ -30,7 +30,7 @@ pub fn prepare(program: &Program) -> Result<(), Reported> {
     let mut writes = Vec::new();
     for function in program.functions.iter().filter(|it| is_due(it) && !collector.contains(&it.op))
     {
-        writes.extend(Writes::new(function.op, &function.strategy).all()?);
+        writes.extend(Writes::new(program, function.op, &function.strategy).all()?);
     }
     report(interior::refusals(program, writes.iter()))?;
     report(writes.into_iter().filter_map(into_heap_store))
@@ -68,7 +68,7 @@ fn into_heap_store(Write { op, .. }: Write<'_>) -> Option<Diagnostic<'_>> {
         None
     } else if op.is("gc.store") && op.operand(0).ty().is_gc_operand() {
         None
-    } else if is_copy(op, Kinds::default().of(op)) {
+    } else if is_copy(op, Kind::of(op)) {
         let message = "the strategy's barrier does not see the references that this may copy";
         let help = "if there are any, copy them one by one";
         Some(Diagnostic::error(op.location(), message, help).only_warn())

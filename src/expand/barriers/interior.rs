@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use super::writes::{Write, arguments};
 use crate::{
     diagnostic::Diagnostic,
-    ir::{Kind, Kinds},
+    ir::Kind,
     program::{Program, direct_callee},
 };
 
@@ -18,8 +18,7 @@ pub fn refusals<'a, 'c: 'a>(
     program: &Program<'c>,
     writes: impl Iterator<Item = &'a Write<'c>>,
 ) -> Vec<Diagnostic<'c>> {
-    let mut kinds = Kinds::default();
-    let sources = sources(program, &mut kinds);
+    let sources = sources(program);
     // A value, the write that it reaches, and the call on the way if there is one.
     let mut open = Vec::from_iter(writes.map(|write| (write.target, write.op, None)));
     let (mut seen, mut errors) = (HashSet::new(), Vec::new());
@@ -32,7 +31,7 @@ pub fn refusals<'a, 'c: 'a>(
         let Some(op) = value.defining_op() else {
             continue;
         };
-        match (kinds.of(op), call) {
+        match (program.kinds.of(op), call) {
             (Kind::Offset, Some(call)) if op.operand_count() > 1 || moves(op) => {
                 errors.push(refusal(call, write));
             }
@@ -60,10 +59,7 @@ fn refusal<'c>(call: Op<'c>, write: Op<'c>) -> Diagnostic<'c> {
 }
 
 /// What each argument of a block is given, with the call that does so for a parameter.
-fn sources<'c>(
-    program: &Program<'c>,
-    kinds: &mut Kinds<'c>,
-) -> HashMap<Value<'c>, Vec<(Value<'c>, Option<Op<'c>>)>> {
+fn sources<'c>(program: &Program<'c>) -> HashMap<Value<'c>, Vec<(Value<'c>, Option<Op<'c>>)>> {
     let entries: HashMap<_, _> =
         program.functions.iter().map(|function| (function.op.symbol(), function.entry())).collect();
     let mut sources: HashMap<_, Vec<_>> = HashMap::new();
@@ -77,7 +73,7 @@ fn sources<'c>(
             let passed = op.operands_at(op.forwarded_operands(edge).unwrap_or_default());
             successor.arguments().zip(passed).for_each(|(to, from)| add(to, from, None));
         }
-        if matches!(kinds.of(op), Kind::Call | Kind::Statepoint)
+        if matches!(program.kinds.of(op), Kind::Call | Kind::Statepoint)
             && let Some(entry) = direct_callee(op).and_then(|callee| entries.get(&Some(callee)))
         {
             entry.arguments().zip(arguments(op)).for_each(|(to, from)| add(to, from, Some(op)));

@@ -78,7 +78,7 @@ fn needed<'c>(
     if function.op.attribute(REMEMBERED).is_some() {
         return Ok(Vec::new());
     }
-    let find = || Writes::new(function.op, &function.strategy).all();
+    let find = || Writes::new(program, function.op, &function.strategy).all();
     let mut writes = find()?;
     if writes.iter().any(|write| write.op.block().parent() != function.op) {
         let ops: HashSet<Op> = writes.iter().map(|write| write.op).collect();
@@ -103,7 +103,7 @@ fn unmanaged_writes<'c>(program: &Program<'c>) -> impl Iterator<Item = Diagnosti
     let is_unmanaged = move |op: &Op<'c>| op.traits().function && !managed.contains(op);
     program.module.children().filter(is_unmanaged).filter_map(|function| {
         let strategy = &program.functions.first()?.strategy;
-        let writes = match Writes::new(function, strategy).all() {
+        let writes = match Writes::new(program, function, strategy).all() {
             Ok(writes) => writes,
             Err(refusal) => return Some(refusal),
         };

@@ -10,7 +10,7 @@ use crate::{
     diagnostic::{Diagnostic, Outcome},
     foreign,
     ir::{Kind, Kinds},
-    program::{direct_callee, strategy::Strategy},
+    program::{Program, direct_callee, strategy::Strategy},
 };
 
 const COPYING_OPS: [&str; 3] = ["llvm.intr.memcpy", "llvm.intr.memcpy.inline", "llvm.intr.memmove"];
@@ -42,14 +42,14 @@ pub struct Write<'c> {
 pub struct Writes<'a, 'c> {
     function: Op<'c>,
     strategy: &'a Strategy<'c>,
-    kinds: Kinds<'c>,
+    kinds: &'a Kinds<'c>,
     /// The plain pointers and numbers that may be addresses in the heap.
     exposed: HashSet<Value<'c>>,
 }
 
 impl<'a, 'c> Writes<'a, 'c> {
-    pub fn new(function: Op<'c>, strategy: &'a Strategy<'c>) -> Self {
-        Self { function, strategy, kinds: Kinds::default(), exposed: HashSet::new() }
+    pub fn new(program: &'a Program<'c>, function: Op<'c>, strategy: &'a Strategy<'c>) -> Self {
+        Self { function, strategy, kinds: &program.kinds, exposed: HashSet::new() }
     }
 
     /// Every write of the function, in order. One whose object cannot be told is an error.

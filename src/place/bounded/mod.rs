@@ -236,9 +236,9 @@ impl<'a, 'c> Module<'a, 'c> {
                 costs[node] = Cost { work: 0, polls: true, collects: true };
                 (budget::plan(shape, &costs, rules), OwnPoll::In(node))
             });
-            (plan, own_poll) = late.filter(|late| late.0.work <= allowed).unwrap_or_else(|| {
-                (Plan { work: 0, always_polls: settings.entry, ..plan }, OwnPoll::AtEntry)
-            });
+            let at_entry =
+                (Plan { work: 0, always_polls: settings.entry, ..plan }, OwnPoll::AtEntry);
+            (plan, own_poll) = late.filter(|late| late.0.work <= allowed).unwrap_or(at_entry);
         }
         let collects = collects || own_poll != OwnPoll::None || plan.has_polls();
         let always_polls = plan.always_polls && settings.back_edges != BackEdgePoll::None;

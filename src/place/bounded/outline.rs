@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     analysis::{Edge, Graph, Node},
-    ir::{Kind, Kinds},
+    ir::Kind,
     place::{counted, entry::is_escape, exemptions::structured_trips, flow::Flow},
     program::{
         CallClass, Function, Program, direct_callee, leaves,
@@ -81,7 +81,6 @@ struct Reader<'a, 'c> {
     program: &'a Program<'c>,
     function: &'a Function<'c>,
     barriers_collect: bool,
-    kinds: Kinds<'c>,
     /// Regions to read, each with the node of its first block.
     open: Vec<(Region<'c>, Node, Exits)>,
     ends: Vec<(Node, Node)>,
@@ -92,19 +91,10 @@ struct Reader<'a, 'c> {
 
 impl<'c> Outline<'c> {
     pub fn of(program: &Program<'c>, function: &Function<'c>) -> Self {
-        let (kinds, open, ends, trips, returns, facts) = Default::default();
+        let (open, ends, trips, returns, facts) = Default::default();
         let barriers_collect = barriers_collect(program, function);
-        let mut reader = Reader {
-            program,
-            function,
-            barriers_collect,
-            kinds,
-            open,
-            ends,
-            trips,
-            returns,
-            facts,
-        };
+        let mut reader =
+            Reader { program, function, barriers_collect, open, ends, trips, returns, facts };
         let root = reader.add_node(function.op);
         reader.open.push((function.body, root, Exits::new()));
         while let Some((region, entry, exits)) = reader.open.pop() {
@@ -130,8 +120,7 @@ impl<'c> Outline<'c> {
 fn barriers_collect<'c>(program: &Program<'c>, function: &Function<'c>) -> bool {
     let symbols = [Hook::ReadBarrier, Hook::WriteBarrier].map(|h| function.strategy.hook_symbol(h));
     let barriers = symbols.into_iter().filter_map(|symbol| program.symbol(symbol?));
-    let mut kinds = Kinds::default();
-    barriers.flat_map(Op::descendants).any(|op| match kinds.of(op) {
+    barriers.flat_map(Op::descendants).any(|op| match program.kinds.of(op) {
         Kind::Call => program.calls.classify(op) != CallClass::Leaf,
         kind => kind == Kind::Statepoint,
     })
@@ -230,7 +219,7 @@ impl<'c> Reader<'_, 'c> {
 
     fn read_op(&mut self, op: Op<'c>, node: Option<Node>) {
         let (facts, strategy) = (&mut self.facts, &self.function.strategy);
-        let action = match self.kinds.of(op) {
+        let action = match self.program.kinds.of(op) {
             Kind::Poll => Action::Poll,
             Kind::Alloc if strategy.hook(Hook::Allocate) == Some(Provider::Bundled) => Action::Poll,
             Kind::Alloc => Action::Collect,

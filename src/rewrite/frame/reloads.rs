@@ -91,12 +91,15 @@ enum Beside {
     Distance(Ref),
 }
 
+/// A value that other uses can share, and where it is.
+type Shared = (Version, Node, Place);
+
 struct Planner<'a> {
     facts: &'a Facts<'a>,
     zones: &'a Zones,
     entrances: &'a PrimaryMap<Node, Node>,
-    /// By epoch, the latest values that other uses can share, each with where it is.
-    shared: HashMap<(Subject, Node), SmallVec<[(Version, Node, Place); 2]>>,
+    /// By epoch, the latest values of each subject.
+    shared: HashMap<(Subject, Node), SmallVec<[Shared; 2]>>,
     beside: HashMap<Beside, New>,
     spills: HashMap<Subject, Spill>,
     /// The block arguments that have no inputs yet.

@@ -147,7 +147,7 @@ fn declare<'c>(
     }
     let (builder, context) = (alloca.map_or(entry, Builder::after), entry.context());
     let count = alloca.map_or_else(|| builder.constant(64, 1), |alloca| alloca.operand(0));
-    let count = builder.as_word(count);
+    let count = builder.widened(count);
     builder.create(NewOp {
         operands: &[memory.address, count],
         attributes: &[

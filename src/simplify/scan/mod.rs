@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     analysis::{DominatorTree, EpochStart, Node, entry_epochs},
-    ir::{Cfg, Kind, Kinds},
+    ir::{Cfg, Kind},
     program::{CallClass, Function, Program},
 };
 
@@ -40,7 +40,6 @@ pub fn scan<'c>(
         program,
         function,
         cfg,
-        kinds: Kinds::default(),
         types: Types::new(&function.strategy),
         numbers: HashMap::new(),
         ways: HashMap::new(),
@@ -80,7 +79,6 @@ struct Scanner<'a, 'c> {
     program: &'a Program<'c>,
     function: &'a Function<'c>,
     cfg: &'a Cfg<'c>,
-    kinds: Kinds<'c>,
     types: Types<'a, 'c>,
     numbers: HashMap<Value<'c>, ValueId>,
     sites: Vec<statepoints::Before>,
@@ -150,14 +148,14 @@ impl<'c> Scanner<'_, 'c> {
         if let Some(statepoint) = finished(op) {
             return Some(self.statepoint(statepoint));
         }
-        let (kind, next) = (self.kinds.of(op), op.next());
+        let (kind, next) = (self.program.kinds.of(op), op.next());
         if let Some(shape) = self.shape(op, kind) {
             self.term(op, shape);
             return Some(next);
         }
 
         for inner in op.has_regions().then(|| op.descendants()).into_iter().flatten().chain([op]) {
-            let is_call = self.kinds.of(inner) == Kind::Call;
+            let is_call = self.program.kinds.of(inner) == Kind::Call;
             if finished(inner).is_some()
                 || is_call && self.program.calls.classify(inner) == CallClass::Lowered
             {

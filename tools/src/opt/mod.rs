@@ -48,7 +48,7 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     let input = Arc::new(Source::read(&options.input)?);
     let parts = match options.split_input_file && input.format.is_text() {
         true => split(&input.bytes),
-        false => vec![Cow::Borrowed(&*input.bytes)],
+        false => vec![Cow::Borrowed(&input.bytes[..])],
     };
 
     let timer = Timer::start();
