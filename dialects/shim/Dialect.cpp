@@ -249,7 +249,6 @@ const int32_t *gcStatepointSegments(MlirOperation op) {
   });
 }
 
-/// Replaces the live list, and marks it as worked out.
 void gcStatepointSetDeopt(MlirOperation op, size_t count,
                           const MlirValue *values) {
   Operation *statepoint = unwrap(op);
@@ -263,6 +262,7 @@ void gcStatepointSetDeopt(MlirOperation op, size_t count,
   });
 }
 
+/// Replaces the live list, and marks it as worked out.
 void gcStatepointSetLive(MlirOperation op, size_t count,
                          const MlirValue *values) {
   Operation *statepoint = unwrap(op);

@@ -46,9 +46,12 @@ static GcOperandRange rangeOf(OperandRange operands) {
 }
 
 /// Sets either `symbol` or `value` to the callee, and returns the arguments.
+/// For an op that is no call, it sets neither.
 GcOperandRange gcCallParts(MlirOperation op, MlirAttribute *symbol,
                            MlirValue *value) {
-  auto call = cast<CallOpInterface>(unwrap(op));
+  auto call = dyn_cast<CallOpInterface>(unwrap(op));
+  if (!call)
+    return {};
   CallInterfaceCallable callee = call.getCallableForCallee();
   *symbol = wrap(Attribute(dyn_cast_if_present<SymbolRefAttr>(callee)));
   *value = wrap(dyn_cast_if_present<Value>(callee));
@@ -66,12 +69,14 @@ bool gcForwardedOperands(MlirOperation op, size_t successor,
   return bool(branch);
 }
 
-void gcForwardOperands(MlirOperation op, size_t successor, size_t count,
+bool gcForwardOperands(MlirOperation op, size_t successor, size_t count,
                        const MlirValue *values) {
   SmallVector<Value> storage;
-  cast<BranchOpInterface>(unwrap(op))
-      .getSuccessorOperands(successor)
-      .append(unwrapList(count, values, storage));
+  auto branch = dyn_cast<BranchOpInterface>(unwrap(op));
+  if (branch)
+    branch.getSuccessorOperands(successor).append(
+        unwrapList(count, values, storage));
+  return bool(branch);
 }
 
 void gcEraseForwardedOperand(MlirOperation op, size_t successor, size_t argument) {

@@ -160,7 +160,7 @@ unsafe extern "C" {
         successor: usize,
         count: usize,
         values: *const MlirValue,
-    );
+    ) -> bool;
     pub fn gcEraseForwardedOperand(op: MlirOperation, successor: usize, argument: usize);
     pub fn gcGepFlags(op: MlirOperation) -> u32;
     pub fn gcSetGepFlags(op: MlirOperation, flags: u32);

@@ -26,9 +26,18 @@ pub fn entries(op: Op<'_>) -> impl Iterator<Item = Attribute<'_>> {
     lists.into_iter().flatten().flat_map(Attribute::elements)
 }
 
-fn value_of<'c>(op: Op<'c>, key: &str) -> Option<&'c str> {
-    let entry = entries(op).find(|&entry| passthrough_key(entry) == Some(key))?;
-    Some(entry.elements().nth(1).and_then(Attribute::as_str).unwrap_or_default())
+/// The value of the first string attribute with each of `keys`.
+fn values_of<'c, const N: usize>(op: Op<'c>, keys: [&str; N]) -> [Option<&'c str>; N] {
+    let mut values = [None; N];
+    for entry in entries(op) {
+        let key = passthrough_key(entry);
+        if let Some(index) = keys.iter().position(|&wanted| key == Some(wanted)) {
+            values[index].get_or_insert(
+                entry.elements().nth(1).and_then(Attribute::as_str).unwrap_or_default(),
+            );
+        }
+    }
+    values
 }
 
 /// Whether a statepoint says in an attribute of its own what this entry says.
@@ -46,13 +55,14 @@ pub struct Directives {
 impl Directives {
     /// As in LLVM, only the lowering of deopt state may also come from the callee.
     pub fn of<'c>(call: Op<'c>, callee: Option<Op<'c>>) -> Outcome<'c, Self> {
-        let lowering = value_of(call, DEOPT_LOWERING).or_else(|| value_of(callee?, DEOPT_LOWERING));
+        let [id, patch_bytes, lowering] = values_of(call, [ID, PATCH_BYTES, DEOPT_LOWERING]);
+        let lowering = lowering.or_else(|| values_of(callee?, [DEOPT_LOWERING])[0]);
         if let Some(text) = lowering.filter(|text| !matches!(*text, "live-in" | "live-through")) {
             return Err(malformed(call, DEOPT_LOWERING, text, "use live-in or live-through"));
         }
         Ok(Self {
-            id: number(call, ID)?,
-            patch_bytes: number(call, PATCH_BYTES)?,
+            id: number(call, ID, id)?,
+            patch_bytes: number(call, PATCH_BYTES, patch_bytes)?,
             live_in: lowering == Some("live-in"),
         })
     }
@@ -90,13 +100,13 @@ fn pair<'c>(context: Context<'c>, key: &str, value: &str) -> Attribute<'c> {
     context.array(&[context.string(key), context.string(value)])
 }
 
-fn number<'c, N: FromStr>(call: Op<'c>, key: &str) -> Outcome<'c, Option<N>> {
+fn number<'c, N: FromStr>(call: Op<'c>, key: &str, text: Option<&str>) -> Outcome<'c, Option<N>> {
     let parse = |text: &str| {
         let number = text.parse().ok().filter(|_| !text.starts_with('-'));
         let help = "give a decimal number that is not negative: 64 bits for an id, 31 for a count";
         number.ok_or_else(|| malformed(call, key, text, help))
     };
-    value_of(call, key).map(parse).transpose()
+    text.map(parse).transpose()
 }
 
 fn malformed<'c>(call: Op<'c>, key: &str, text: &str, help: &'static str) -> Diagnostic<'c> {

@@ -52,6 +52,7 @@ impl<'c> Preparer<'_, 'c> {
         let kinds = &self.program.kinds;
         let (mut safepoints, mut others, mut allocas) = (Vec::new(), Vec::new(), Vec::new());
         let (mut found, mut fetches, mut has_regions) = (Prepared::default(), Vec::new(), false);
+        let mut casts = Vec::new();
         found.memories.extend(Memory::of_arguments(self.function));
         let is_aggregate = |value: Value| value.ty().is_llvm_aggregate();
         found.has_aggregates =
@@ -61,8 +62,9 @@ impl<'c> Preparer<'_, 'c> {
             found.has_aggregates = found.has_aggregates || op.results().any(is_aggregate);
             let kind = kinds.of(op);
             strip::op(strategy, op, kind);
-            found.keeps_addresses |=
-                matches!(kind, Kind::Cast | Kind::Other) && verify::keeps_address(strategy, op);
+            if matches!(kind, Kind::Cast | Kind::Other) && verify::exposes_address(strategy, op) {
+                casts.push(op);
+            }
             match kind {
                 Kind::Statepoint => safepoints.push(op),
                 Kind::Call if calls.classify(op) == CallClass::Safepoint => safepoints.push(op),
@@ -73,6 +75,8 @@ impl<'c> Preparer<'_, 'c> {
                 _ => {}
             }
         }
+        found.keeps_addresses = !casts.is_empty()
+            && (has_regions || verify::may_go_stale(kinds, self.function, &casts));
         others.into_iter().try_for_each(|op| self.other_op(op))?;
         safepoints.into_iter().try_for_each(|op| self.safepoint(op))?;
         for op in fetches.into_iter().filter(|_| self.has_pending) {

@@ -2,10 +2,9 @@
 //!
 //! A number that is only computed from addresses, such as a distance, a tag or a hash, is none.
 
-use gc_mlir_dialects::{
-    gc::Statepoint,
-    ir::{Op, Value},
-};
+use std::iter::successors;
+
+use gc_mlir_dialects::ir::{Op, Value};
 use hashbrown::{HashMap, HashSet};
 
 use super::{
@@ -15,8 +14,8 @@ use super::{
 };
 use crate::{
     diagnostic::Diagnostic,
-    ir::{Kind, constant_integer, is_address_cast},
-    program::strategy::Strategy,
+    ir::{Kind, Kinds, constant_integer, is_address_cast},
+    program::{Function, strategy::Strategy},
 };
 
 /// A mask below this keeps no more of an address than its tag or its offset in a page.
@@ -36,28 +35,37 @@ pub fn exposes_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
         && !op.results().any(|result| strategy.holds_reference(result.ty()))
 }
 
-/// Whether `op` exposes an address that may live until a safepoint.
-pub fn keeps_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
-    exposes_address(strategy, op) && !is_short_lived(strategy, op)
+/// Whether [`check`] may find a fault in a function without nested regions, in which `casts` expose
+/// addresses. In real code most are only subtracted from a neighbour, which needs no analysis.
+pub fn may_go_stale<'c>(kinds: &Kinds<'c>, function: &Function<'c>, casts: &[Op<'c>]) -> bool {
+    const NEAR: usize = 32;
+    let casts = Vec::from_iter(casts.iter().copied().filter(|op| !op.operands().all(is_literal)));
+    let origins = origins(kinds, function, &casts);
+    let is_quiet = |op: &Op<'c>| {
+        !matches!(kinds.of(*op), Kind::Call | Kind::Statepoint) && !op.is("llvm.call_intrinsic")
+    };
+    // No collection comes between the making of an address and `last`.
+    let is_fresh_at = |address: Value<'c>, last: Op<'c>| {
+        let cast = address.defining_op().filter(|&op| op == origins[&address]);
+        successors(cast, |op| op.next().filter(|_| is_quiet(op))).take(NEAR).any(|op| op == last)
+    };
+    let precedes =
+        |a, b: Value<'c>| b.defining_op() == Some(origins[&b]) && is_fresh_at(a, origins[&b]);
+    let is_suspect = |address, user: Op<'c>| match is_comparison(user) {
+        true => {
+            let [a, b] = [0, 1].map(|side| user.operand(side));
+            origins.contains_key(&a)
+                && origins.contains_key(&b)
+                && !precedes(a, b)
+                && !precedes(b, a)
+        }
+        false => consumes(function, user, kinds.of(user)) && !is_fresh_at(address, user),
+    };
+    origins.keys().any(|&address| address.uses().any(|(user, _)| is_suspect(address, user)))
 }
 
-/// Whether all that `cast` gives is used up at once, by distances from the next cast and by tests.
-/// That is most of the casts in real code, and they need no analysis.
-fn is_short_lived<'c>(strategy: &Strategy<'c>, cast: Op<'c>) -> bool {
-    const NEAR: usize = 8;
-    let is_cast = |value: Value<'c>| {
-        let cast = value.defining_op().filter(|&op| exposes_address(strategy, op));
-        cast.is_some_and(|cast| !is_literal(cast.operand(0)))
-    };
-    let is_quiet =
-        |op: &Op| !op.has_regions() && !op.traits().call && Statepoint::of(*op).is_none();
-    let near =
-        || std::iter::successors(cast.next(), |op| op.next()).take(NEAR).take_while(is_quiet);
-    cast.results().flat_map(Value::uses).all(|(user, _)| match user.name().as_str() {
-        "llvm.trunc" => user.result().ty().integer_width().is_some_and(|width| width < 64),
-        "llvm.icmp" | "llvm.sub" => user.operands().all(is_cast) && near().any(|op| op == user),
-        _ => false,
-    })
+fn is_comparison(op: Op) -> bool {
+    matches!(op.name().as_str(), "arith.cmpi" | "arith.subi" | "llvm.icmp" | "llvm.sub")
 }
 
 /// Whether `value` is a constant, or one offset from it.
@@ -71,8 +79,7 @@ pub fn is_literal(value: Value) -> bool {
 pub fn plainly_moves<'c>(subject: &Subject<'_, 'c>, value: Value<'c>) -> bool {
     const FARTHEST: usize = 8;
     let is_offset = |op: &Op<'c>| subject.kind(*op) == Kind::Offset;
-    let chain =
-        std::iter::successors(Some(value), |v| Some(v.defining_op().filter(is_offset)?.operand(0)));
+    let chain = successors(Some(value), |v| Some(v.defining_op().filter(is_offset)?.operand(0)));
     chain.take(FARTHEST).any(|link| match link.defining_op() {
         Some(op) => {
             matches!(subject.kind(op), Kind::Load | Kind::Relocate | Kind::Reload | Kind::Result)
@@ -93,8 +100,7 @@ pub fn check<'c>(
     if casts.is_empty() {
         return Vec::new();
     }
-    // Whether a difference is an address depends on whether its right side is one.
-    let origins = spread(subject, &casts, &spread(subject, &casts, &HashMap::new()));
+    let origins = origins(&subject.program.kinds, subject.function, &casts);
     let source = |step: Step<'c>| match origins.get(&step.op.result()) == Some(&step.op) {
         true => Source::Own(Age::FRESH),
         false => Source::Passed,
@@ -103,13 +109,13 @@ pub fn check<'c>(
 
     let mut reported = HashSet::new();
     let faults = subject.steps().filter_map(|Step { op, kind, horizon, .. }| {
-        let mut sides = op.operands().filter_map(|operand| ages.at(operand, horizon));
-        let crossing = match op.name().as_str() {
-            "arith.cmpi" | "arith.subi" | "llvm.icmp" | "llvm.sub" => {
-                faulty_comparison([sides.next()?, sides.next()?])
+        let mut sides = op.operands().filter_map(|operand| ages.at(operand, horizon)).peekable();
+        sides.peek()?;
+        let crossing = match is_comparison(op) {
+            true => faulty_comparison([sides.next()?, sides.next()?]),
+            false => {
+                sides.find_map(|age| age.stale).filter(|_| consumes(subject.function, op, kind))
             }
-            _ if consumes(subject, op, kind) => sides.find_map(|age| age.stale),
-            _ => None,
         }?;
         let cast = origins[&crossing.value];
         reported.insert(cast).then(|| {
@@ -141,7 +147,7 @@ pub fn merged<'c>(subject: &Subject<'_, 'c>, references: &Ages<'c>) -> Vec<(Op<'
         let addresses = Vec::from_iter(op.operands().enumerate().filter_map(age));
         let fresh = addresses.iter().filter(|address| address.1);
         used_fresh.extend(fresh.clone().map(|address| op.operand(address.0)));
-        if fresh.count() == 0 && consumes(subject, op, kind) {
+        if fresh.count() == 0 && consumes(subject.function, op, kind) {
             stale.extend(addresses.iter().map(|address| (op, address.0)));
         }
     }
@@ -156,13 +162,15 @@ fn is_gc_ref(value: Value) -> bool {
 
 /// Whether `op` reads or writes through an address, makes a reference of it, or lets it out of
 /// sight.
-fn consumes<'c>(subject: &Subject<'_, 'c>, op: Op<'c>, kind: Kind) -> bool {
+fn consumes<'c>(function: &Function<'c>, op: Op<'c>, kind: Kind) -> bool {
     match kind {
         Kind::Call | Kind::Statepoint | Kind::Return => {
-            op.block().parent() == subject.function.op || kind != Kind::Return
+            op.block().parent() == function.op || kind != Kind::Return
         }
         Kind::Load | Kind::Store(_) | Kind::HeapStore => true,
-        Kind::Cast | Kind::Offset => op.results().any(|result| subject.holds_reference(result)),
+        Kind::Cast | Kind::Offset => {
+            op.results().any(|result| function.strategy.holds_reference(result.ty()))
+        }
         _ => {
             let name = op.name().as_str();
             name.starts_with("llvm.intr.mem")
@@ -171,10 +179,20 @@ fn consumes<'c>(subject: &Subject<'_, 'c>, op: Op<'c>, kind: Kind) -> bool {
     }
 }
 
-/// Maps each value that is an address to the cast that it comes from. Subtracting one of `known`
-/// gives no address; with none known, no subtraction does.
+/// Maps each value that is an address to the one of `casts` that it comes from.
+fn origins<'c>(
+    kinds: &Kinds<'c>,
+    function: &Function<'c>,
+    casts: &[Op<'c>],
+) -> HashMap<Value<'c>, Op<'c>> {
+    // Whether a difference is an address depends on whether its right side is one.
+    spread(kinds, function, casts, &spread(kinds, function, casts, &HashMap::new()))
+}
+
+/// Subtracting one of `known` gives no address; with none known, no subtraction does.
 fn spread<'c>(
-    subject: &Subject<'_, 'c>,
+    kinds: &Kinds<'c>,
+    function: &Function<'c>,
     casts: &[Op<'c>],
     known: &HashMap<Value<'c>, Op<'c>>,
 ) -> HashMap<Value<'c>, Op<'c>> {
@@ -183,7 +201,10 @@ fn spread<'c>(
     let mut origins = HashMap::new();
     while let Some((value, cast)) = open.pop() {
         let is_narrow = value.ty().integer_width().is_some_and(|width| width < 64);
-        if is_narrow || subject.holds_reference(value) || origins.try_insert(value, cast).is_err() {
+        if is_narrow
+            || function.strategy.holds_reference(value.ty())
+            || origins.try_insert(value, cast).is_err()
+        {
             continue;
         }
         for (user, position) in value.uses() {
@@ -202,7 +223,7 @@ fn spread<'c>(
                 | "llvm.shl" => position == 0,
                 "arith.addi" | "arith.index_cast" | "arith.index_castui" | "arith.ori"
                 | "llvm.add" | "llvm.or" | "llvm.ptrtoint" => true,
-                _ => matches!(subject.kind(user), Kind::Cast | Kind::Offset | Kind::Select),
+                _ => matches!(kinds.of(user), Kind::Cast | Kind::Offset | Kind::Select),
             };
             let next = if carries { user.results().next() } else { argument_for(user, position) };
             open.extend(next.map(|next| (next, cast)));

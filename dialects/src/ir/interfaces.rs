@@ -71,12 +71,9 @@ impl<'c> Op<'c> {
 
     /// The op as a call.
     pub fn as_call(self) -> Option<Call<'c>> {
-        if !self.traits().call {
-            return None;
-        }
         let mut symbol = Attribute::raw_or_null(None);
         let mut value = MlirValue { ptr: ptr::null() };
-        // SAFETY: the op is a call, and both pointers are to locals.
+        // SAFETY: both pointers are to locals.
         let arguments = unsafe { ffi::gcCallParts(self.raw, &mut symbol, &mut value) }.into();
         let callee = match Attribute::nullable(symbol) {
             Some(symbol) => Callee::Direct(symbol),
@@ -103,9 +100,9 @@ impl<'c> Op<'c> {
     /// Passes more values to a successor, which moves all later operands. Panics if the op has no
     /// `BranchOpInterface`.
     pub fn forward_operands(self, successor: usize, values: &[Value<'c>]) {
-        assert!(self.forwarded_operands(successor).is_some());
+        assert!(successor < self.successors().len());
         let start = values.as_ptr().cast();
-        mlir!(gcForwardOperands(self.raw, successor, values.len(), start));
+        assert!(mlir!(gcForwardOperands(self.raw, successor, values.len(), start)));
     }
 
     /// Stops passing a value to one argument of a successor. Panics unless the op forwards them

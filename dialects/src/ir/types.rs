@@ -74,7 +74,8 @@ impl<'c> Type<'c> {
 
     /// Whether the LLVM dialect's ops accept this type.
     pub fn is_llvm_compatible(self) -> bool {
-        mlir!(gcTypeIsLLVMCompatible(self.raw))
+        // The general test keeps a table, even for the commonest case.
+        self.address_space().is_some() || mlir!(gcTypeIsLLVMCompatible(self.raw))
     }
 
     /// The types that a value of this type directly contains.
