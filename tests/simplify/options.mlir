@@ -24,7 +24,7 @@
 // UNBOUND-DAG: ?q is not bound
 // UNBOUND-DAG: .rules:2:24{{[]:]}}
 // UNBOUND: rule odd: (copy ?p) => ?q
-// ABSENT: .absent: cannot read these rules: No such file
+// ABSENT: .absent:{{(0:0: error:)?}} cannot read these rules: No such file
 
 gc.layout @Box fields(i64)
 func.func private @work()
