@@ -1,11 +1,8 @@
 //! The flags that say how to compile, and what they mean.
 
-mod progress;
-
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
-    time::Instant,
 };
 
 use clap::Args;
@@ -16,7 +13,7 @@ use crate::{
     explain,
     failure::Failure,
     files::Source,
-    plugins,
+    plugins, progress,
     session::{self, Session, Strictness},
 };
 
@@ -69,18 +66,17 @@ impl Flags {
 
     /// An object file for the input at `path`.
     pub fn compile(&self, path: &Path, options: &Options) -> Result<Vec<u8>, Failure> {
-        let start = Instant::now();
-        let input = Arc::new(Source::read(path)?);
-        let session = self.session(&input);
-        let mut module = session.parse(&input.bytes)?;
-        let passes = session::pass_manager(&session.context)?;
-        let lowered = commands::run_pipeline_with(&passes, &mut module, options)?;
-        session.check()?;
-        let object = progress::shown(path, start, |progress| {
-            session::in_llvm(|| lowered.emit_object_with_progress(progress))
-        })?;
-        session.check()?;
-        Ok(object)
+        progress::shown(path, |progress| {
+            let input = Arc::new(Source::read(path)?);
+            let session = self.session(&input);
+            let mut module = session.parse(&input.bytes)?;
+            let passes = session::pass_manager(&session.context)?;
+            let lowered = commands::run_pipeline_with(&passes, &mut module, options)?;
+            session.check()?;
+            let object = session::in_llvm(|| lowered.emit_object_with_progress(progress))?;
+            session.check()?;
+            Ok(object)
+        })
     }
 
     /// What the passes decide about the input at `path`.

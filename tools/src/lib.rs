@@ -11,6 +11,7 @@ mod listing;
 mod maps;
 mod opt;
 mod plugins;
+mod progress;
 mod report;
 mod rules;
 mod session;

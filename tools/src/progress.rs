@@ -1,46 +1,56 @@
 //! A line on the terminal that shows how far a long build has come.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal, StderrLock, Write},
     path::Path,
     sync::{
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
         mpsc::{self, RecvTimeoutError},
     },
     thread,
     time::{Duration, Instant},
 };
 
+use crate::files::is_standard_stream;
+
 /// A build that ends sooner shows nothing.
 const PATIENCE: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(250);
-const CLEAR_LINE: &str = "\r\x1b[K";
 
-/// Runs `work` on `input`, whose build began at `start`. It reports how much of how much is done.
-pub fn shown<T>(
-    input: &Path,
-    start: Instant,
-    work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T,
-) -> T {
-    if !io::stderr().is_terminal() {
+/// It changes only under the lock of standard error.
+static IS_SHOWN: AtomicBool = AtomicBool::new(false);
+
+/// Standard error, with the line taken away.
+pub fn cleared_stderr() -> StderrLock<'static> {
+    let mut stderr = io::stderr().lock();
+    if IS_SHOWN.swap(false, Relaxed) {
+        _ = stderr.write_all(b"\r\x1b[K");
+    }
+    stderr
+}
+
+/// Runs `work` on `input`. It reports how much of how much is done, once it knows.
+pub fn shown<T>(input: &Path, work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
+    let is_typed = is_standard_stream(input) && io::stdin().is_terminal();
+    if is_typed || !io::stderr().is_terminal() {
         return work(&|_, _| {});
     }
-    let (percent, name) = (&AtomicUsize::new(0), input.file_name().unwrap_or_default().display());
+    let (start, percent) = (Instant::now(), &AtomicUsize::new(0));
+    let name = input.file_name().unwrap_or_default().to_string_lossy();
+    let name = &name.replace(char::is_control, "?");
     thread::scope(|scope| {
         let (_running, ended) = mpsc::channel::<()>();
         scope.spawn(move || {
-            let mut is_shown = false;
             while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 if start.elapsed() > PATIENCE {
                     let (percent, seconds) = (percent.load(Relaxed), start.elapsed().as_secs());
-                    let line = format!("{CLEAR_LINE}compiling {name}: {percent}%, {seconds} s");
-                    is_shown = io::stderr().write_all(line.as_bytes()).is_ok();
+                    let mut stderr = cleared_stderr();
+                    let line = format!("compiling {name}: {percent}%, {seconds} s");
+                    IS_SHOWN.store(stderr.write_all(line.as_bytes()).is_ok(), Relaxed);
                 }
             }
-            if is_shown {
-                _ = io::stderr().write_all(CLEAR_LINE.as_bytes());
-            }
+            drop(cleared_stderr());
         });
-        work(&|done, total| _ = percent.fetch_max(100 * done / total, Relaxed))
+        work(&|done, total| _ = percent.fetch_max(100 * done / total.max(1), Relaxed))
     })
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fmt, fs,
-    io::{self, Write},
+    io::Write,
     sync::{Arc, Mutex},
 };
 
@@ -13,7 +13,7 @@ use melior::{
 };
 use miette::{GraphicalReportHandler, LabeledSpan, Severity, SourceCode};
 
-use crate::{excerpt::Excerpt, files::Source, listing::Listing};
+use crate::{excerpt::Excerpt, files::Source, listing::Listing, progress};
 
 /// What separates a message from its advice in the diagnostics of gc-mlir.
 const HELP_MARK: &str = "\nhelp: ";
@@ -29,7 +29,7 @@ pub fn print(diagnostic: &dyn miette::Diagnostic) {
         text = diagnostic.to_string();
     }
     // There is nowhere to report that standard error is closed.
-    let _ = writeln!(io::stderr(), "{}", text.trim_matches('\n'));
+    let _ = writeln!(progress::cleared_stderr(), "{}", text.trim_matches('\n'));
 }
 
 /// A diagnostic of MLIR, ready for [`print`].
