@@ -1,5 +1,5 @@
-// A function has both spills and a root slot. The C library spoils freed memory here, so that
-// reading an erased op cannot go unnoticed.
+// A function has both spills and a root slot. In mlir-opt the C library spoils freed memory here, so
+// that reading an erased op cannot go unnoticed.
 //
 // RUN: GLIBC_TUNABLES=glibc.malloc.perturb=165:glibc.malloc.tcache_count=0 \
 // RUN:   gc-mlir-opt %s --gc-rewrite=roots=frames --emit=llvm | FileCheck %s

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Checks the random programs in $t.mlir against $t.expected, after unusual pipelines.
 
-# Freed memory is spoilt, so that reading an erased op shows.
+# Freed memory is spoilt, so that reading an erased op shows. That takes the C library's allocator,
+# which mlir-opt has and our commands do not.
 export GLIBC_TUNABLES=glibc.malloc.perturb=165:glibc.malloc.tcache_count=0
 
 # Without stress, allocations take their fast path.
@@ -12,6 +13,8 @@ GC_MLIR_STRESS=1 gc-mlir run "$t.alone.mlir" "$(cxx_library)" -O2 --strategy=sta
 
 # MLIR cannot read back its own custom form of a cf.switch whose default takes a numbered result.
 passes() { gc-mlir-opt --mlir-print-op-generic "$@"; }
+# shellcheck source=tests/support/stock-mlir-opt.sh
+source tests/support/stock-mlir-opt.sh
 
 # Relocating every derived pointer is as right as recomputing it, and a second run changes nothing.
 passes "$t.mlir" --gc-place-safepoints=split-backedge --gc-rewrite=remat-threshold=0 -o "$t.1"
