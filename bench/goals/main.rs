@@ -63,14 +63,12 @@ fn pass_times() {
             passes::compare(REWRITE, &format!("{name} {size}"), shape(name, size).path(), 20.0)
         );
     }
-    let placed = passes::compare(PLACE, "nest 400", shape("nest", 400).path(), 100.0);
-    println!("{placed}");
+    let [small, large] = [400, 4000].map(|size| shape("nest", size));
+    println!("{}", passes::compare(PLACE, "nest 400", small.path(), 100.0));
     let measure = format!("`--{}`, nest 4000", PLACE.0);
-    let ours = passes::ours(PLACE, shape("nest", 4000).path());
-    println!(
-        "{}",
-        Row { measure, peer_name: TENTH, unit: "ms", ours, peer: placed.ours, goal: LINEAR }
-    );
+    let place = |source: &NamedTempFile| passes::ours(PLACE, source.path());
+    let [ours, peer] = passes::best_milliseconds([&|| place(&large), &|| place(&small)]);
+    println!("{}", Row { measure, peer_name: TENTH, unit: "ms", ours, peer, goal: LINEAR });
 }
 
 fn builds() {
