@@ -103,8 +103,11 @@ impl<'a> Copier<'a> {
 
     #[inline(always)]
     fn update_fields(&mut self, object: Object) {
-        // SAFETY: the slot is a word of a live object, and no other thread runs.
-        object.for_each_slot(|slot| unsafe { *slot = self.forward(*slot) });
+        object.for_each_slot(
+            #[inline(always)]
+            // SAFETY: the slot is a word of a live object, and no other thread runs.
+            |slot| unsafe { *slot = self.forward(*slot) },
+        );
     }
 
     /// Copies all that the objects from `next` on refer to. Taking `self` by value lets its fields

@@ -21,8 +21,8 @@ const SMALLEST_BUDGET: usize = 4 << 20;
 /// byte constant.
 const GROWTH: usize = 3;
 /// While memory is cheap, which is up to [`CHEAP`] bytes, it may fill to this multiple.
-const CHEAP_GROWTH: usize = 8;
-const CHEAP: usize = 96 << 20;
+const CHEAP_GROWTH: usize = 12;
+const CHEAP: usize = 128 << 20;
 /// Memory is zeroed in pieces this large, which are still in the cache when they are filled.
 const BUFFER_SIZE: usize = 32 << 10;
 /// Under stress, this many poisoned spaces stay untouched, two from each collection, so that a stale
