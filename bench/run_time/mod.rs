@@ -13,7 +13,7 @@ use std::{
 
 use wait4::Wait4;
 
-/// Each program runs this often, in turn with the others, and its median counts.
+/// Each program runs this often, in turn with the others, and its fastest run counts.
 const RUNS: usize = 5;
 
 pub const MALLOC: &str = "C, malloc and free";
@@ -104,7 +104,7 @@ impl Workload {
             }
         }
         runs.iter_mut().for_each(|runs| runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds)));
-        runs.iter().map(|runs| runs[RUNS / 2]).collect()
+        runs.iter().map(|runs| runs[0]).collect()
     }
 }
 

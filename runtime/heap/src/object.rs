@@ -119,7 +119,7 @@ impl Object {
     }
 
     /// Gives `visit` the address of each field and element that is a reference.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_slot(self, mut visit: impl FnMut(*mut usize)) {
         let layout = self.layout();
         let count = layout.reference_count as usize;
@@ -130,7 +130,9 @@ impl Object {
         }
         if layout.elements_are_references != 0 {
             let first = self.start.wrapping_byte_add(layout.fixed_size as usize);
-            (0..self.length()).for_each(|index| visit(first.wrapping_add(index)));
+            for index in 0..self.length() {
+                visit(first.wrapping_add(index));
+            }
         }
     }
 }

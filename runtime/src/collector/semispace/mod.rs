@@ -24,7 +24,12 @@ const GROWTH: usize = 3;
 const CHEAP_GROWTH: usize = 12;
 const CHEAP: usize = 128 << 20;
 /// Memory is zeroed in pieces this large, which are still in the cache when they are filled.
+/// Compiled code prefetches this far ahead.
 const BUFFER_SIZE: usize = 32 << 10;
+/// A thread reserves up to this much at once, so that it prefetches no other thread's buffer.
+const LARGEST_RUN: usize = 16 * BUFFER_SIZE;
+/// A run is at most one part in this many of what is left, since its thread may never fill it.
+const RUN_SHARE: usize = 64;
 /// Under stress, this many poisoned spaces stay untouched, two from each collection, so that a stale
 /// reference does not find its object back at the old address.
 const QUARANTINE: usize = 60;
@@ -56,6 +61,18 @@ impl Semispace {
         Self(Mutex::new(Heap { stress, limit, survivors, fresh, spares, retained, pinned: 0 }))
     }
 
+    /// A new run of at least `size` bytes.
+    fn reserve(&self, thread: Thread, size: usize) -> Range<usize> {
+        loop {
+            if let Some(run) = lock(&self.0).take(size) {
+                return run;
+            }
+            if !thread.stop_if_asked() {
+                self.make_room(thread, size, |heap| size <= heap.room());
+            }
+        }
+    }
+
     /// Collects, unless `suffices` says that another thread has just done enough.
     fn make_room(&self, thread: Thread, needed: usize, suffices: impl FnOnce(&Heap) -> bool) {
         let outcome = thread.while_safe(|| {
@@ -76,21 +93,21 @@ impl Collector for Semispace {
         if Settings::get().stress {
             self.make_room(thread, size, |_| false);
         }
-        let taken = loop {
-            if let Some(taken) = lock(&self.0).take(size) {
-                break taken;
-            }
-            if !thread.stop_if_asked() {
-                self.make_room(thread, size, |heap| size <= heap.room());
-            }
-        };
+        // The thread's allocator is the end of its run. A pause ends a run by taking its buffer.
+        let (Buffer { cursor, limit }, end) =
+            (thread.buffer().get(), thread.allocator().get().addr());
+        let fits = limit != 0 && size <= end - cursor;
+        let run = if fits { cursor..end } else { self.reserve(thread, size) };
+        let dirty =
+            if fits { limit } else { run.start }..run.end.min(run.start + size.max(BUFFER_SIZE));
         // SAFETY: the bytes are mapped, and this thread alone has them until it next stops.
-        unsafe { ptr::write_bytes(taken.start as *mut u8, 0, taken.len()) };
-        // What is left of the old buffer is worth more than nothing.
-        if taken.len() > size {
-            thread.buffer().set(Buffer { cursor: taken.start + size, limit: taken.end });
+        unsafe { ptr::write_bytes(dirty.start as *mut u8, 0, dirty.len()) };
+        // What is left of the old run is worth more than nothing.
+        if fits || run.len() > size {
+            thread.buffer().set(Buffer { cursor: run.start + size, limit: dirty.end });
+            thread.allocator().set(ptr::without_provenance_mut(run.end));
         }
-        taken.start
+        run.start
     }
 
     fn collect(&self, thread: Thread) {
@@ -106,8 +123,8 @@ impl Heap {
     /// Hands out at least `size` bytes, if there is room. Under stress it is no more, so that the
     /// next allocation comes back here.
     fn take(&mut self, size: usize) -> Option<Range<usize>> {
-        let buffer = if self.stress { 0 } else { BUFFER_SIZE.min(self.room()) / WORD * WORD };
-        let size = size.max(buffer);
+        let run = (self.room() / RUN_SHARE).clamp(BUFFER_SIZE, LARGEST_RUN).min(self.room());
+        let size = size.max(if self.stress { 0 } else { run / WORD * WORD });
         (size <= self.room()).then(|| self.fresh.take(size)).map(|start| start..start + size)
     }
 
