@@ -1,6 +1,7 @@
 //! What the passes share for reading and editing MLIR.
 
 mod branch;
+mod bundles;
 mod cfg;
 mod comparison;
 mod invoke;
@@ -9,6 +10,7 @@ mod llvm;
 mod tagged;
 
 pub use branch::{jump, pass_along_edge, split_edge};
+pub use bundles::{bundles, listed_regions};
 pub use cfg::Cfg;
 pub use comparison::{Equality, boolean, constant_integer, not, uncopied};
 pub use invoke::isolate_successors;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    ir::isolate_successors,
+    ir::{bundles, isolate_successors},
     program::{
         Program,
         directives::{self, Directives, PASSTHROUGH},
@@ -150,21 +150,6 @@ pub fn has_bundles(call: Op) -> bool {
 
 fn is_indirect(callee: Callee) -> bool {
     matches!(callee, Callee::Indirect(_))
-}
-
-/// The operand bundles of an `llvm.call`, whose operands come last.
-fn bundles(op: Op<'_>) -> Vec<(&str, Values<'_>)> {
-    let (Some(tags), Some(sizes)) = (op.inherent("op_bundle_tags"), op.inherent("op_bundle_sizes"))
-    else {
-        return Vec::new();
-    };
-    let mut start = op.operand_count() - sizes.i32_elements().sum::<i32>() as usize;
-    let bundles = tags.elements().zip(sizes.i32_elements()).map(|(tag, size)| {
-        let operands = op.operands_at(start..start + size as usize);
-        start += size as usize;
-        (tag.as_str().unwrap_or_default(), operands.collect())
-    });
-    bundles.collect()
 }
 
 fn kept_attributes<'c>(program: &Program<'c>, op: Op<'c>) -> Option<Attribute<'c>> {

@@ -11,8 +11,9 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::{
     diagnostic::Diagnostic,
-    ir::jump,
-    program::{strategy::UNTOUCHED, strategy_name},
+    ir::{bundles, jump, listed_regions},
+    lower::KEEPS_SLOTS,
+    program::{directives, strategy::UNTOUCHED, strategy_name},
 };
 
 const PREFIX: &str = "llvm.experimental.gc.";
@@ -95,14 +96,9 @@ impl<'c> Parts<'c> {
             live: Vec::new(),
             pad: op.successors().nth(1).and_then(|unwind| unwind.ops().next()),
         };
-        let sizes = op.inherent("op_bundle_sizes")?.i32_elements().map(|size| size as usize);
-        let sizes: Vec<usize> = sizes.collect();
-        let mut start = op.operand_count() - sizes.iter().sum::<usize>();
-        let tags = op.inherent("op_bundle_tags").into_iter().flat_map(Attribute::elements);
-        for (tag, size) in tags.zip(sizes) {
-            let values = op.operands_at(start..start + size).collect();
-            start += size;
-            match tag.as_str()? {
+        for (tag, values) in bundles(op) {
+            let values = values.into_vec();
+            match tag {
                 "deopt" => parts.deopt = Some(values),
                 "gc-transition" => parts.transition = Some(values),
                 "gc-live" => parts.live = values,
@@ -144,7 +140,14 @@ impl<'a, 'c> Raiser<'a, 'c> {
 
     fn raise_all(&mut self, function: Op<'c>) {
         let is_statepoint = |&op: &Op| Intrinsic::called_by(op) == Some(Intrinsic::Statepoint);
-        for op in Vec::from_iter(function.children().filter(is_statepoint)) {
+        let statepoints = Vec::from_iter(function.children().filter(is_statepoint));
+        // This is our own output, and a new safepoint would not list its stack memory.
+        if statepoints.iter().any(|&op| !listed_regions(op).is_empty())
+            || directives::entries(function).any(|entry| entry.as_str() == Some(KEEPS_SLOTS))
+        {
+            return;
+        }
+        for op in statepoints {
             match Parts::of(op) {
                 Some(parts) => self.raise(&parts),
                 None => {

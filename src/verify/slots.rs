@@ -1,6 +1,8 @@
 //! Finds a reference that waits in a stack slot while a statepoint that does not list the slot
 //! runs.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::EntityRef;
 use gc_mlir_dialects::{
     gc::{Segment, Statepoint},
@@ -14,7 +16,11 @@ use super::{
     frames::slot_number,
     subject::{Step, Subject},
 };
-use crate::{analysis::Node, diagnostic::Diagnostic, ir::Kind};
+use crate::{
+    analysis::Node,
+    diagnostic::Diagnostic,
+    ir::{Kind, listed_regions},
+};
 
 /// What an op does with a slot.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,10 +36,14 @@ enum Access<'c> {
     End,
 }
 
+/// In the order of time.
+type Accesses<'c> = Vec<(Time, Access<'c>)>;
+
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
     let mut slot_of: HashMap<Value, usize> = HashMap::new();
     let mut numbered: HashMap<u32, usize> = HashMap::new();
-    let (mut slots, mut statepoints) = (Vec::<Vec<(Time, Access)>>::new(), Vec::new());
+    let (mut slots, mut statepoints) = (Vec::<Accesses>::new(), Vec::new());
+    let frames = lowered_frames(subject, ages);
     for step @ Step { op, kind, time, .. } in subject.steps() {
         statepoints.extend(subject.moves_objects(op, kind).then_some(time));
         if let Some(statepoint) = (kind == Kind::Statepoint).then(|| Statepoint::of(op)).flatten() {
@@ -45,7 +55,7 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
             numbered.extend(slot.map(|&slot| (slot_number(op), slot)));
             continue;
         }
-        if kind == Kind::StackSlot {
+        if kind == Kind::StackSlot && !frames.contains_key(&op.result()) {
             slot_of.insert(op.result(), slots.len());
             slots.push(Vec::new());
         } else if slots.is_empty() {
@@ -65,7 +75,62 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
     }
     let search =
         |accesses: &Vec<_>| Search { subject, statepoints: &statepoints, accesses }.fault();
+    slots.extend(frames.into_values().flat_map(BTreeMap::into_values));
+    // The order of the frames is that of their addresses.
+    slots.sort_by_key(|accesses| accesses.first().map(|access| access.0));
     slots.iter().filter_map(search).collect()
+}
+
+/// The arrays that spills have been lowered to, with the accesses to each word. A statepoint lists
+/// some words and not others, so each is a slot of its own.
+fn lowered_frames<'c>(
+    subject: &Subject<'_, 'c>,
+    ages: &Ages<'c>,
+) -> HashMap<Value<'c>, BTreeMap<u32, Accesses<'c>>> {
+    let mut frames: HashMap<_, BTreeMap<_, Accesses>> = HashMap::new();
+    for step in subject.steps().filter(|step| step.kind == Kind::Call) {
+        for frame in listed_regions(step.op).into_iter().filter(|region| region.stride == 0) {
+            let words = frames.entry(frame.start).or_default();
+            for word in frame.references {
+                words.entry(word).or_default().push((step.time, Access::Root));
+            }
+        }
+    }
+    if frames.is_empty() {
+        return frames;
+    }
+    for step in subject.steps() {
+        let position = match step.kind {
+            Kind::Load => 0,
+            _ if step.op.is("llvm.store") => 1,
+            _ => continue,
+        };
+        if let Some((array, word)) = word_at(step.op.operand(position))
+            && let Some(words) = frames.get_mut(&array)
+        {
+            let access = match access(subject, ages, step, position) {
+                Some(Access::Write(_, moves)) => Access::Write(array, moves),
+                _ => Access::Read(array),
+            };
+            words.entry(word).or_default().push((step.time, access));
+        }
+    }
+    frames
+        .values_mut()
+        .flat_map(BTreeMap::values_mut)
+        .for_each(|all| all.sort_by_key(|access| access.0));
+    frames
+}
+
+/// The array and the word of it that `address` names, as the lowering or LLVM's optimiser spells it.
+fn word_at(address: Value<'_>) -> Option<(Value<'_>, u32)> {
+    let Some(offset) = address.defining_op().filter(|op| op.is("llvm.getelementptr")) else {
+        return Some((address, 0));
+    };
+    let mut indices = offset.inherent("rawConstantIndices")?.i32_elements();
+    let index = u32::try_from(indices.next().filter(|_| indices.len() == 0)?).ok()?;
+    let width = offset.inherent("elem_type")?.as_type()?.integer_width()?;
+    Some((offset.operand(0), (u64::from(index) * u64::from(width) / 64).try_into().ok()?))
 }
 
 fn access<'c>(

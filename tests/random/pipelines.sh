@@ -11,6 +11,12 @@ sed -E 's|= .* // alone: |= |' "$t.mlir" >"$t.alone.mlir"
 GC_MLIR_STRESS=1 gc-mlir run "$t.alone.mlir" "$(cxx_library)" -O2 --strategy=statepoint-example \
   | diff "$t.expected" -
 
+# What has been lowered can be built, and passes the verifier on the way.
+for form in mlir llvm; do
+  gc-mlir-opt "$t.mlir" --gc-pipeline "--emit=$form" -o "$t.lowered"
+  GC_MLIR_STRESS=1 gc-mlir run "$t.lowered" "$(cxx_library)" -O1 | diff "$t.expected" -
+done
+
 # MLIR cannot read back its own custom form of a cf.switch whose default takes a numbered result.
 passes() { gc-mlir-opt --mlir-print-op-generic "$@"; }
 # shellcheck source=tests/support/stock-mlir-opt.sh

@@ -34,7 +34,7 @@ fn interpret(id: u64, address: usize, locations: &[Location]) -> Result<Option<R
         return Ok(None);
     };
     let (deopt, roots) = rest.split_at_checked(*deopt as usize).ok_or(Error::Corrupt)?;
-    let (deopt, regions) = regions::split_off(deopt)?;
+    let (deopt, regions) = regions::split_off(deopt, Location::number)?;
     let mut record = Record { id, deopt: deopt.to_vec(), ..Record::default() };
     for region in regions {
         let is_readable = |at| matches!(at, Constant(_) | Address(_) | Spilled(_, WORD));

@@ -59,13 +59,22 @@ pub enum Location {
     Elsewhere,
 }
 
+impl Location {
+    pub(crate) fn number(self) -> Option<i64> {
+        match self {
+            Self::Constant(number) => Some(number),
+            _ => None,
+        }
+    }
+}
+
 /// Stack memory that is an array of like elements with references in them.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Region {
+pub struct Region<T = Location> {
     /// Its address.
-    pub start: Location,
+    pub start: T,
     /// Its number of elements.
-    pub count: Location,
+    pub count: T,
     /// The size of an element, in words.
     pub stride: u32,
     /// The words of an element that are references, in order.

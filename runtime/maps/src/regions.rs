@@ -3,7 +3,7 @@
 //! Each region is its start, its count, and the numbers that [`describe`] gives. The two of
 //! [`trailer`] end the tail.
 
-use crate::{Error, Location, Region, Result};
+use crate::{Error, Region, Result};
 
 const VERSION: u8 = 1;
 /// The last value of a tail, with the version in its lowest byte.
@@ -27,12 +27,16 @@ pub fn trailer(length: usize) -> [i64; 2] {
     [length as i64, MARK | i64::from(VERSION)]
 }
 
-/// Separates the program's own deopt values from the regions behind them.
-pub(crate) fn split_off(deopt: &[Location]) -> Result<(&[Location], Vec<Region>)> {
-    use Location::Constant;
+/// Separates the program's own deopt values from the regions behind them. `number` gives the value
+/// of a constant.
+pub fn split_off<T: Copy>(
+    deopt: &[T],
+    number: impl Fn(T) -> Option<i64>,
+) -> Result<(&[T], Vec<Region<T>>)> {
+    let is_mark = |mark: &i64| mark & !0xFF == MARK;
     let (values, length, version) = match *deopt {
-        [ref values @ .., Constant(length), Constant(mark)] if mark & !0xFF == MARK => {
-            (values, length as usize, mark as u8)
+        [ref values @ .., length, mark] if let Some(mark) = number(mark).filter(is_mark) => {
+            (values, number(length).ok_or(Error::Corrupt)? as usize, mark as u8)
         }
         _ => return Ok((deopt, Vec::new())),
     };
@@ -41,14 +45,13 @@ pub(crate) fn split_off(deopt: &[Location]) -> Result<(&[Location], Vec<Region>)
     }
     let (own, mut tail) = values.split_at(values.len().checked_sub(length).ok_or(Error::Corrupt)?);
     let mut regions = Vec::new();
-    while let [start, count, Constant(shape), ref rest @ ..] = *tail {
+    while let [start, count, shape, ref rest @ ..] = *tail {
+        let shape = number(shape).ok_or(Error::Corrupt)?;
         let bitmap;
         (bitmap, tail) = rest.split_at_checked(shape as u16 as usize).ok_or(Error::Corrupt)?;
         let mut references = Vec::new();
         for (&bits, first) in bitmap.iter().zip((0..).step_by(64)) {
-            let Constant(bits) = bits else {
-                return Err(Error::Corrupt);
-            };
+            let bits = number(bits).ok_or(Error::Corrupt)?;
             references.extend((0..64).filter(|bit| bits >> bit & 1 == 1).map(|bit| first + bit));
         }
         regions.push(Region { start, count, stride: (shape >> 16) as u32, references });
@@ -59,7 +62,7 @@ pub(crate) fn split_off(deopt: &[Location]) -> Result<(&[Location], Vec<Region>)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Location::Constant;
+    use crate::Location::{self, Constant};
 
     fn with_tail(references: &[u32]) -> Vec<Location> {
         let region = [vec![8, 3], describe(200, references.iter().copied())].concat();
@@ -71,13 +74,13 @@ mod tests {
         let references = vec![0, 63, 64, 199];
         let deopt = with_tail(&references);
         let region = Region { start: Constant(8), count: Constant(3), stride: 200, references };
-        assert_eq!(split_off(&deopt), Ok((&[Constant(42)][..], vec![region])));
+        assert_eq!(split_off(&deopt, Location::number), Ok((&[Constant(42)][..], vec![region])));
     }
 
     #[test]
     fn a_newer_tail_is_refused() {
         let mut deopt = with_tail(&[0]);
         *deopt.last_mut().unwrap() = Constant(MARK | 2);
-        assert_eq!(split_off(&deopt), Err(Error::Version { found: 2, known: 1 }));
+        assert_eq!(split_off(&deopt, Location::number), Err(Error::Version { found: 2, known: 1 }));
     }
 }
