@@ -12,7 +12,7 @@ use wait4::Wait4;
 
 use crate::{
     contestants::tool,
-    row::{Goal, Row},
+    row::{Goal, NO_GC, Row},
 };
 
 const PEER: &str = "LLVM's best order";
@@ -68,10 +68,10 @@ pub fn ours(source: &Path) -> Cost {
 }
 
 /// `llc` is stopped after `seconds`, unless that is 0.
-fn peer(source: &Path, seconds: u32) -> Cost {
+fn peer(source: &Path, passes: &str, seconds: u32) -> Cost {
     let bitcode = tempfile::NamedTempFile::new().unwrap();
     let (mut opt, mut llc) = (Command::new(tool("opt")), Command::new("timeout"));
-    opt.args(["-passes", PEER_PASSES, "-o"]).args([bitcode.path(), source]);
+    opt.args(["-passes", passes, "-o"]).args([bitcode.path(), source]);
     llc.arg(seconds.to_string())
         .arg(tool("llc"))
         .args(["-O2", "-filetype=obj"])
@@ -79,9 +79,17 @@ fn peer(source: &Path, seconds: u32) -> Cost {
     cost(vec![opt, llc])
 }
 
+/// The same program with no polls and no statepoints.
+fn without_gc(source: &Path) -> Cost {
+    let plain = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
+    let text = fs::read_to_string(source).unwrap();
+    fs::write(&plain, text.replace(r#" gc "statepoint-example""#, "")).unwrap();
+    peer(plain.path(), "default<O2>", 0)
+}
+
 /// The rows for a real program, with the goals for its time and for its code.
-pub fn real_program(name: &str, source: &Path, [time, code]: [Goal; 2]) -> [Row; 4] {
-    let (ours, peer) = (ours(source), peer(source, 0));
+pub fn real_program(name: &str, source: &Path, [time, code]: [Goal; 2]) -> [Row; 5] {
+    let (ours, peer) = (ours(source), peer(source, PEER_PASSES, 0));
     let row = |what: &str, unit, figure: fn(&Cost) -> f64, goal| {
         let measure = format!("`build`, {name}: {what}");
         Row { measure, peer_name: PEER, unit, ours: figure(&ours), peer: figure(&peer), goal }
@@ -89,6 +97,11 @@ pub fn real_program(name: &str, source: &Path, [time, code]: [Goal; 2]) -> [Row;
     [
         row("wall time", "s", |cost| cost.seconds, time),
         row("code", "kB", |cost| cost.code_kilobytes, code),
+        Row {
+            peer_name: NO_GC,
+            peer: without_gc(source).code_kilobytes,
+            ..row("code", "kB", |cost| cost.code_kilobytes, Goal::None)
+        },
         row("stack maps", "kB", |cost| cost.map_kilobytes, Goal::AtMost(0.1)),
         row("peak memory", "MB", |cost| cost.peak_megabytes, Goal::AtMost(2.0)),
     ]
@@ -97,7 +110,7 @@ pub fn real_program(name: &str, source: &Path, [time, code]: [Goal; 2]) -> [Row;
 /// The row for an input on which the peer takes so long that it may be stopped.
 pub fn time(name: &str, source: &Path, goal: Goal) -> Row {
     let (measure, ours, peer) =
-        (format!("`build`, {name}: wall time"), ours(source), peer(source, 60));
+        (format!("`build`, {name}: wall time"), ours(source), peer(source, PEER_PASSES, 60));
     let peer_name = if peer.was_stopped { "LLVM's best order, stopped" } else { PEER };
     Row { measure, peer_name, unit: "s", ours: ours.seconds, peer: peer.seconds, goal }
 }

@@ -107,8 +107,7 @@ fn run_times() {
         println!("{}", Row { measure, peer_name, unit: "s", ours, peer: seconds(peer_name), goal });
     }
     for safepoints::Figure { name, ours, plain, goal } in safepoints::measure() {
-        let (measure, peer_name, goal) =
-            (name.to_owned(), "the same without GC support", Goal::AtMost(goal));
+        let (measure, peer_name, goal) = (name.to_owned(), row::NO_GC, Goal::AtMost(goal));
         println!(
             "{}",
             Row { measure, peer_name, unit: "µs", ours: ours * 1e6, peer: plain * 1e6, goal }

@@ -35,7 +35,7 @@ pub const SQLITE: Program = Program {
     definitions: &[],
 };
 
-/// A JavaScript engine, on which nothing has been tuned.
+/// A JavaScript engine. It has no goal, and shows whether the gains carry over.
 pub const DUKTAPE: Program = Program {
     name: "Duktape",
     package: ["ducc-sys", "0.1.2"],

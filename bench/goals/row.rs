@@ -22,6 +22,8 @@ pub struct Row {
     pub goal: Goal,
 }
 
+pub const NO_GC: &str = "the same without GC support";
+
 pub const HEAD: &str =
     "| Measure | Peer | gc-mlir | Peer's | Ratio | Goal | Met |\n|---|---|---|---|---|---|---|";
 
