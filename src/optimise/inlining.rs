@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use crate::{
     analysis::{DepthFirst, Graph, Node},
     expand::{hooks::Template, inline},
-    program::{Function, Program, Role, STRATEGY, body_of, direct_callee},
+    program::{Function, Program, Role, STRATEGY, body_of, direct_callee, resumptions::Resumption},
 };
 
 /// In ops, without constants.
@@ -123,6 +123,7 @@ fn size_if_inlinable<'c>(program: &Program<'c>, function: &Function<'c>) -> Opti
 fn can_move<'c>(program: &Program<'c>, op: Op<'c>) -> bool {
     let name = op.name().as_str().split_once('.').unwrap_or_default();
     match name {
+        _ if Resumption::of(program, op, program.kinds.of(op)).is_some() => false,
         ("func" | "llvm", "call") => is_plain_call(program, op),
         ("arith" | "cf" | "func" | "index" | "math" | "scf", _) => true,
         ("gc", name) => {

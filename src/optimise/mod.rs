@@ -34,7 +34,8 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
     let context = invocation.module.context();
     let (linkages, lowering) = (Linkages::new(context), StructuredLowering::new(context));
     for program in &programs {
-        let outcomes = program.map_functions(|f| recursion::into_loop(f, &linkages, &lowering));
+        let outcomes =
+            program.map_functions(|f| recursion::into_loop(program, f, &linkages, &lowering));
         report(outcomes.into_iter().filter_map(Result::err))?;
         inlining::run(program);
     }

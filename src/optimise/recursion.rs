@@ -10,7 +10,7 @@ use crate::{
     expand::structured,
     ir::jump,
     place::{Linkage, Linkages, PLACED, is_special_call},
-    program::{Function, Role, direct_callee},
+    program::{Function, Program, Role, direct_callee, resumptions::Resumption},
 };
 
 /// Each operator with its identity.
@@ -36,6 +36,7 @@ struct Tail<'c> {
 }
 
 pub fn into_loop<'c>(
+    program: &Program<'c>,
     function: &Function<'c>,
     linkages: &Linkages<'c>,
     lowering: &StructuredLowering<'c>,
@@ -45,7 +46,7 @@ pub fn into_loop<'c>(
         |op: Op<'c>| (op.is("func.call") || op.is("llvm.call")) && direct_callee(op) == symbol;
     let is_candidate = |&op: &Op<'c>| is_own_call(op) && is_plain(function, op);
     let calls = Vec::from_iter(function.op.descendants().filter(is_candidate));
-    if calls.is_empty() || !can_reuse_its_frame(function, linkages) {
+    if calls.is_empty() || !can_reuse_its_frame(program, function, linkages) {
         return Ok(());
     }
     // These calls would be statepoints, which the rewrite lowers the ops around too.
@@ -77,17 +78,22 @@ fn is_plain<'c>(function: &Function<'c>, call: Op<'c>) -> bool {
 }
 
 /// Nothing of an earlier call may lie in the frame, and the callee must be this very body.
-fn can_reuse_its_frame<'c>(function: &Function<'c>, linkages: &Linkages<'c>) -> bool {
+fn can_reuse_its_frame<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    linkages: &Linkages<'c>,
+) -> bool {
     const ABOUT_THE_FRAME: [&str; 4] =
         ["llvm.byval", "llvm.inalloca", "llvm.noalias", "llvm.preallocated"];
     let parameters = function.op.inherent("arg_attrs").into_iter().flat_map(|list| list.elements());
     let mut claims = parameters.flat_map(|attributes| attributes.entries());
-    let uses_frame = |op: Op| {
+    let uses_frame = |op: Op<'c>| {
         let intrinsic = op.inherent("intrin").and_then(|name| name.as_str()).unwrap_or_default();
         matches!(
             op.name().as_str(),
             "llvm.alloca" | "memref.alloca" | "gc.statepoint" | "gc.invoke"
         ) || intrinsic.contains("address")
+            || Resumption::of(program, op, program.kinds.of(op)).is_some()
     };
     function.role == Role::Ordinary
         && !function.strategy.follows_llvm

@@ -1,9 +1,9 @@
 //! Which calls are safepoints.
 
 use gc_mlir_dialects::ir::{Attribute, Callee, Context, Op};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
-use super::{body_of, leaves};
+use super::{body_of, leaves, resumptions::Resumption};
 use crate::{expand::native::NATIVE, foreign};
 
 /// What a call means for the caller's references.
@@ -24,6 +24,7 @@ pub enum CallClass {
 pub struct Calls<'c> {
     leaves: HashSet<Attribute<'c>>,
     statepoint_intrinsics: HashSet<Attribute<'c>>,
+    resumptions: HashMap<Attribute<'c>, Resumption>,
     must_tail: Attribute<'c>,
     /// The values that `llvm.call` gives its attributes when nothing is said.
     defaults: [Attribute<'c>; 3],
@@ -34,6 +35,7 @@ impl<'c> Calls<'c> {
         let defaults = ["#llvm.cconv<ccc>", "#llvm.tailcallkind<none>", "#llvm.fastmath<none>"];
         Self {
             leaves: HashSet::new(),
+            resumptions: HashMap::new(),
             statepoint_intrinsics: HashSet::new(),
             must_tail: context.parse_attribute("#llvm.tailcallkind<musttail>"),
             defaults: defaults.map(|text| context.parse_attribute(text)),
@@ -42,6 +44,7 @@ impl<'c> Calls<'c> {
 
     pub(super) fn add_function(&mut self, function: Op<'c>, symbol: Attribute<'c>) {
         let name = symbol.as_str().unwrap_or_default();
+        self.resumptions.extend(Resumption::of_function(function, name).map(|it| (symbol, it)));
         if name.starts_with("llvm.experimental.gc.statepoint") {
             self.statepoint_intrinsics.insert(symbol);
         } else if function.attribute(NATIVE).is_some() {
@@ -60,6 +63,10 @@ impl<'c> Calls<'c> {
 
     pub fn is_leaf(&self, symbol: Attribute<'c>) -> bool {
         self.leaves.contains(&symbol)
+    }
+
+    pub(super) fn resumption_of(&self, symbol: Attribute<'c>) -> Option<Resumption> {
+        self.resumptions.get(&symbol).copied()
     }
 
     /// Whether a call's attribute says nothing.

@@ -5,6 +5,7 @@ mod calls;
 pub mod directives;
 pub mod layout;
 pub mod leaves;
+pub mod resumptions;
 pub mod strategy;
 pub mod words;
 

@@ -20,6 +20,7 @@ mod plan;
 mod prepare;
 mod refusals;
 mod remat;
+mod resumptions;
 mod scan;
 mod snapshot;
 mod stack;
@@ -132,15 +133,17 @@ impl<'c> Rewriter<'_, 'c> {
             let (cfg, order) = Cfg::pruned(function.body);
             aggregates::split(&self.program.kinds, &function.strategy, &cfg, &order);
         }
+        let form = self.options.roots.unwrap_or(function.strategy.roots);
+
         let mut framer = None;
         if prepared.has_pending {
             if prepared.has_frame {
                 frame::dissolve(function);
             }
-            let form = self.options.roots.unwrap_or(function.strategy.roots);
             let first_slot = stack::root(function, form, &prepared.memories, diagnostics);
             let (program, remat) = (self.program, self.options.remat);
-            framer = (!self.options.clobber).then_some(Framer {
+            // A spill's slot goes to another reference once no path leads to a reload.
+            framer = (!self.options.clobber && !prepared.resumes).then_some(Framer {
                 program,
                 function,
                 form,
@@ -148,7 +151,13 @@ impl<'c> Rewriter<'_, 'c> {
                 first_slot,
             });
         }
-        if let Some(first) = self.relocate(function, framer, diagnostics, lifetimes)? {
+        let mut first = self.relocate(function, framer, diagnostics, lifetimes)?;
+        if prepared.resumes {
+            resumptions::finish(self.program, function, form, diagnostics)?;
+            // It may have been a probe.
+            first = function.op.children().find(|&op| Statepoint::of(op).is_some());
+        }
+        if let Some(first) = first {
             diagnostics.extend(verify::collecting_leaf(function, first));
 
             let stale =

@@ -10,7 +10,7 @@ use super::{
     intrinsics::{self, Intrinsic, RuntimeCalls, RuntimeFunction},
     options::Options,
     origins::is_masked_load,
-    refusals,
+    refusals, resumptions,
     stack::{self, Memory},
     strip,
 };
@@ -19,7 +19,7 @@ use crate::{
     expand::structured,
     ir::{Kind, isolate_successors, null_reference, split_edge},
     lower, place,
-    program::{CallClass, Function, Program, leaves},
+    program::{CallClass, Function, Program, leaves, resumptions::Resumption},
     verify,
 };
 
@@ -44,6 +44,8 @@ pub struct Prepared<'c> {
     pub has_pending: bool,
     /// Whether an earlier rewrite has given it slots.
     pub has_frame: bool,
+    /// Whether it has [`resumptions`].
+    pub resumes: bool,
 }
 
 impl<'c> Preparer<'_, 'c> {
@@ -52,7 +54,8 @@ impl<'c> Preparer<'_, 'c> {
         let kinds = &self.program.kinds;
         let (mut safepoints, mut others, mut allocas) = (Vec::new(), Vec::new(), Vec::new());
         let (mut found, mut fetches, mut has_regions) = (Prepared::default(), Vec::new(), false);
-        let mut casts = Vec::new();
+        let (mut casts, mut second_returns) = (Vec::new(), Vec::new());
+        let mut suspensions = Vec::new();
         found.memories.extend(Memory::of_arguments(self.function));
         let is_aggregate = |value: Value| value.ty().is_llvm_aggregate();
         found.has_aggregates =
@@ -66,6 +69,12 @@ impl<'c> Preparer<'_, 'c> {
                 casts.push(op);
             }
             match kind {
+                _ if let Some(resumption) = Resumption::of(self.program, op, kind) => {
+                    match resumption {
+                        Resumption::SecondReturn => second_returns.push(op),
+                        Resumption::Intrinsic => suspensions.push(op),
+                    }
+                }
                 Kind::Statepoint => safepoints.push(op),
                 Kind::Call if calls.classify(op) == CallClass::Safepoint => safepoints.push(op),
                 Kind::Call | Kind::Other | Kind::Cast | Kind::Lanes => others.push(op),
@@ -78,7 +87,22 @@ impl<'c> Preparer<'_, 'c> {
         found.keeps_addresses = !casts.is_empty()
             && (has_regions || verify::may_go_stale(kinds, self.function, &casts));
         others.into_iter().try_for_each(|op| self.other_op(op))?;
+        // A leaf too needs roots for its second return, if anything else here collects.
+        let collects = !safepoints.is_empty();
         safepoints.into_iter().try_for_each(|op| self.safepoint(op))?;
+        for op in second_returns {
+            if collects
+                || Statepoint::of(op).is_some()
+                || calls.classify(op) == CallClass::Safepoint
+            {
+                self.safepoint(op)?;
+                found.resumes = true;
+            }
+        }
+        for op in suspensions {
+            resumptions::probe(op, self.function);
+            (self.has_pending, found.resumes) = (true, true);
+        }
         for op in fetches.into_iter().filter(|_| self.has_pending) {
             self.diagnostics.extend(refusals::variadic_reference(self.program, self.function, op));
         }

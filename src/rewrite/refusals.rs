@@ -149,6 +149,28 @@ pub fn stack_memory<'c>(
     unless_llvm_accepts(function, address.ty(), error)
 }
 
+/// `value` is live across a call that returns twice, and fits in no slot.
+pub fn across_second_return<'c>(call: Op<'c>, value: Value<'c>) -> Diagnostic<'c> {
+    let message = format!("a {} cannot be kept across a call that returns twice", value.ty());
+    let help = "keep its references in stack memory, with volatile loads and stores";
+    Diagnostic::error(call.location(), message, help)
+        .with_note(value.location(), "it is defined here")
+}
+
+/// No stack map describes a coroutine's frame, or what `llvm.eh.sjlj.setjmp` has saved.
+pub fn across_suspension<'c>(
+    function: &Function<'c>,
+    at: Op<'c>,
+    value: Value<'c>,
+) -> Diagnostic<'c> {
+    let message = "the function may resume here after a collection, with a stale reference";
+    let help =
+        "keep the reference in a handle; or call the library's setjmp, and not the intrinsic";
+    let error = Diagnostic::error(at.location(), message, help)
+        .with_note(value.location(), "it is defined here");
+    unless_llvm_accepts(function, value.ty(), error)
+}
+
 /// A runtime that was written for LLVM's own rewriter has never met one.
 pub fn direct_location(slot: Value<'_>) -> Diagnostic<'_> {
     let message = "this slot goes into the stack map as a Direct location";

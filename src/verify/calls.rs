@@ -1,13 +1,19 @@
 //! Checks leaves, and that every safepoint has become a statepoint with roots.
 
-use gc_mlir_dialects::ir::{Callee, Op};
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Callee, Op},
+};
 use hashbrown::HashMap;
 
-use super::subject::{Step, Subject};
+use super::{
+    frames::slot_number,
+    subject::{Step, Subject},
+};
 use crate::{
     diagnostic::Diagnostic,
     ir::Kind,
-    program::{CallClass, Function, Role, leaves},
+    program::{CallClass, Function, Role, leaves, resumptions::Resumption},
 };
 
 /// The first op at which the function may collect. A tail call may, though it needs no roots.
@@ -60,6 +66,26 @@ pub fn false_leaf<'c>(
 ) -> Option<Diagnostic<'c>> {
     let help = "do not mark the call as a leaf, or declare the function one";
     Some(broken_promise(call, "this leaf call may collect", help, *safepoints.get(&callee)?))
+}
+
+/// The calls that return twice, and have roots that are updated only until their first return.
+pub fn second_returns<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
+    let statepoints = subject.steps().filter(|step| step.kind == Kind::Statepoint);
+    let resumed = statepoints.filter(|s| Resumption::of(subject.program, s.op, s.kind).is_some());
+    let errors = resumed.filter_map(|Step { op, .. }| {
+        let statepoint = Statepoint::of(op)?;
+        let is_spill =
+            |op: &Op| op.is("gc.spill") && statepoint.slots().any(|slot| slot == slot_number(*op));
+        let relocate =
+            statepoint.projections().find(|op| op.is("gc.relocate") && op.result().is_used());
+        let root = relocate.or_else(|| subject.function.op.children().find(is_spill))?;
+        let message = "this call returns twice, and a root of it is stale the second time";
+        Some(
+            Diagnostic::error(op.location(), message, "run --gc-rewrite")
+                .with_note(root.location(), "this is the root"),
+        )
+    });
+    errors.collect()
 }
 
 /// The safepoints that would go out without roots.

@@ -86,6 +86,7 @@ fn faults<'c>(
             stale,
             bases,
             slots::check(subject, &ages),
+            calls::second_returns(subject),
             addresses::check(subject, |value| ages.is_fixed(value))
                 .into_iter()
                 .map(|fault| fault.1)

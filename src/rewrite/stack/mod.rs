@@ -60,8 +60,8 @@ impl<'c> Memory<'c> {
     }
 }
 
-/// Lists each of `memories` at the statepoints that it lives through. Returns how many slot numbers
-/// that takes.
+/// Lists each of `memories` at the statepoints that it lives through. Returns the lowest slot number
+/// that is still free.
 pub fn root<'c>(
     function: &Function<'c>,
     form: RootForm,
@@ -74,7 +74,10 @@ pub fn root<'c>(
     let cfg = Cfg::new(function.body);
     let timeline = Timeline::new(&cfg);
     let is_llvm_format = function.strategy.follows_llvm && form == RootForm::Relocates;
-    let (mut lists, mut rooted) = (vec![Vec::new(); timeline.statepoints.len()], Vec::new());
+    let mut lists =
+        Vec::from_iter(timeline.statepoints.iter().map(|it| Vec::from_iter(it.slots())));
+    let (first_number, mut rooted) =
+        (lists.iter().flatten().max().map_or(0, |last| last + 1), Vec::new());
     for &memory in memories.iter().filter(|memory| !memory.is_listed_already()) {
         let life = timeline.life_of(memory.address);
         let statepoints = match &life {
@@ -96,7 +99,9 @@ pub fn root<'c>(
             (Some(words), Ok(life)) => {
                 diagnostics
                     .extend(is_llvm_format.then(|| refusals::direct_location(memory.address)));
-                statepoints.into_iter().for_each(|index| lists[index].push(rooted.len() as u32));
+                statepoints
+                    .into_iter()
+                    .for_each(|index| lists[index].push(first_number + rooted.len() as u32));
                 rooted.push((memory, words, life));
             }
             (_, Err(_)) => {
@@ -112,9 +117,9 @@ pub fn root<'c>(
         statepoint.set_slots(list);
     }
     for (number, (memory, words, life)) in rooted.iter().enumerate().rev() {
-        declare(function, *memory, (words, life), number);
+        declare(function, *memory, (words, life), first_number as usize + number);
     }
-    rooted.len() as u32
+    first_number + rooted.len() as u32
 }
 
 /// Why stack memory cannot be a root.
