@@ -1,6 +1,6 @@
 //! Lowers to branches those `scf` and `affine` ops that a pass cannot treat as one op.
 
-use gc_mlir_dialects::ir::{Op, StructuredLowering};
+use gc_mlir_dialects::ir::{Builder, Op, StructuredLowering};
 use hashbrown::HashMap;
 
 use super::inline::hoist_stack_slots;
@@ -72,6 +72,9 @@ fn holders<'c>(
 }
 
 fn lower<'c>(lowering: &StructuredLowering<'c>, op: Op<'c>, held: Option<Op<'c>>) -> Outcome<'c> {
+    if op.is("scf.parallel") {
+        op.descendants().filter(|inner| inner.is("scf.reduce.return")).for_each(return_a_result);
+    }
     // Affine ops are only valid on the induction variables of affine loops, so they go together.
     let mut ops = vec![op];
     if op.dialect() == "affine" {
@@ -87,4 +90,13 @@ fn lower<'c>(lowering: &StructuredLowering<'c>, op: Op<'c>, held: Option<Op<'c>>
         Some(held) => error.with_note(held.location(), "it holds this safepoint or barrier"),
         None => error,
     })
+}
+
+/// Upstream's lowering would go on using a block argument that it has erased.
+fn return_a_result(exit: Op) {
+    let value = exit.operand(0);
+    if value.defining_block() == Some(exit.block()) {
+        let name = "builtin.unrealized_conversion_cast";
+        exit.set_operand(0, Builder::before(exit).value(name, &[value], value.ty()));
+    }
 }
