@@ -6,6 +6,8 @@ use gc_mlir_dialects::{
     ir::{Block, Builder, Op, StructuredLowering, Value},
 };
 
+use hashbrown::HashSet;
+
 use super::{
     intrinsics::{self, Intrinsic, RuntimeCalls, RuntimeFunction},
     options::Options,
@@ -86,6 +88,10 @@ impl<'c> Preparer<'_, 'c> {
         }
         found.keeps_addresses = !casts.is_empty()
             && (has_regions || verify::may_go_stale(kinds, self.function, &casts));
+        let with_addresses = match has_regions {
+            true => verify::regions_with_addresses(kinds, self.function, &casts),
+            false => HashSet::new(),
+        };
         others.into_iter().try_for_each(|op| self.other_op(op))?;
         // A leaf too needs roots for its second return, if anything else here collects.
         let collects = !safepoints.is_empty();
@@ -117,10 +123,11 @@ impl<'c> Preparer<'_, 'c> {
                 kind => matches!(kind, Kind::Statepoint | Kind::Relocate | Kind::Result),
             };
             let yields = |op: Op<'c>| {
-                op.results().map(Value::ty).any(|ty| {
-                    strategy.is_movable(ty)
-                        || (ty.is_llvm_aggregate() && strategy.holds_reference(ty))
-                })
+                with_addresses.contains(&op)
+                    || op.results().map(Value::ty).any(|ty| {
+                        strategy.is_movable(ty)
+                            || (ty.is_llvm_aggregate() && strategy.holds_reference(ty))
+                    })
             };
             structured::flatten(lowering, self.function, is_safepoint, yields)?;
         }

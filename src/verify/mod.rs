@@ -16,7 +16,7 @@ mod slots;
 mod stale;
 mod subject;
 
-pub use addresses::{exposes_address, may_go_stale};
+pub use addresses::{exposes_address, may_go_stale, regions_with_addresses};
 pub use calls::collecting_leaf;
 use gc_mlir_dialects::{
     ir::Op,

@@ -1,25 +1,26 @@
 //! Finds the address of an object that crosses a statepoint as an integer or a raw pointer.
 //!
-//! A number that is only computed from addresses, such as a distance, a tag or a hash, is none.
+//! A number that is only computed from addresses, such as a distance, a tag or a hash, is none,
+//! unless a reference is made of it.
+
+mod spread;
 
 use std::iter::successors;
 
 use gc_mlir_dialects::ir::{Op, Value};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
+pub use spread::{Origins, Reach, Spread};
 
 use super::{
-    ages::{Age, Ages, Source, faulty_comparison},
+    ages::{Age, Ages, Crossing, Source, faulty_comparison},
     stale::with_places,
     subject::{Step, Subject},
 };
 use crate::{
     diagnostic::Diagnostic,
-    ir::{Kind, Kinds, constant_integer, is_address_cast},
+    ir::{Kind, Kinds, is_address_cast, is_small_integer},
     program::{Function, strategy::Strategy},
 };
-
-/// A mask below this keeps no more of an address than its tag or its offset in a page.
-const PAGE: i64 = 4096;
 
 /// Whether `op` turns a reference into something else.
 pub fn exposes_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
@@ -40,7 +41,8 @@ pub fn exposes_address<'c>(strategy: &Strategy<'c>, op: Op<'c>) -> bool {
 pub fn may_go_stale<'c>(kinds: &Kinds<'c>, function: &Function<'c>, casts: &[Op<'c>]) -> bool {
     const NEAR: usize = 32;
     let casts = Vec::from_iter(casts.iter().copied().filter(|op| !op.operands().all(is_literal)));
-    let origins = origins(kinds, function, &casts);
+    let [origins, traces] =
+        [Reach::Address, Reach::Trace].map(|reach| Spread { kinds, function, reach }.from(&casts));
     let is_quiet = |op: &Op<'c>| {
         !matches!(kinds.of(*op), Kind::Call | Kind::Statepoint) && !op.is("llvm.call_intrinsic")
     };
@@ -62,6 +64,7 @@ pub fn may_go_stale<'c>(kinds: &Kinds<'c>, function: &Function<'c>, casts: &[Op<
         false => consumes(function, user, kinds.of(user)) && !is_fresh_at(address, user),
     };
     origins.keys().any(|&address| address.uses().any(|(user, _)| is_suspect(address, user)))
+        || is_restored(kinds, function, &traces)
 }
 
 fn is_comparison(op: Op) -> bool {
@@ -93,41 +96,86 @@ pub fn check<'c>(
     subject: &Subject<'_, 'c>,
     is_fixed: impl Fn(Value<'c>) -> bool,
 ) -> Vec<(Value<'c>, Diagnostic<'c>)> {
+    let (kinds, function) = (&subject.program.kinds, subject.function);
+    let casts = casts(subject, is_fixed);
+    let mut crossings = Vec::new();
+    for reach in [Reach::Address, Reach::Trace].into_iter().filter(|_| !casts.is_empty()) {
+        let origins = Spread { kinds, function, reach }.from(&casts);
+        if reach == Reach::Address || is_restored(kinds, function, &origins) {
+            crossings.extend(stale_uses(subject, &origins, reach));
+        }
+    }
+    let mut reported = HashSet::new();
+    crossings.retain(|&(cast, ..)| reported.insert(cast));
+    let faults = crossings.into_iter().map(|(cast, user, crossing)| {
+        let message = "this uses an address that has crossed a safepoint outside a reference";
+        let help = "keep the reference, and take its address again after the safepoint";
+        let error =
+            with_places(subject, Diagnostic::error(user.location(), message, help), crossing);
+        // LLVM accepts this in its own spelling.
+        (cast.operand(0), if is_gc_ref(cast.operand(0)) { error } else { error.only_warn() })
+    });
+    faults.collect()
+}
+
+/// The ops that expose the address of an object that moves.
+pub fn casts<'c>(subject: &Subject<'_, 'c>, is_fixed: impl Fn(Value<'c>) -> bool) -> Vec<Op<'c>> {
+    let steps = subject.steps().filter(|step| matches!(step.kind, Kind::Cast | Kind::Other));
     let exposes = |op: &Op<'c>| {
         exposes_address(&subject.function.strategy, *op) && !op.operands().all(&is_fixed)
     };
-    let casts: Vec<Op> = subject.steps().map(|step| step.op).filter(exposes).collect();
-    if casts.is_empty() {
-        return Vec::new();
-    }
-    let origins = origins(&subject.program.kinds, subject.function, &casts);
+    steps.map(|step| step.op).filter(exposes).collect()
+}
+
+/// Each op that must not take one of `origins` as stale as it is, behind the cast that it comes from.
+fn stale_uses<'c>(
+    subject: &Subject<'_, 'c>,
+    origins: &Origins<'c>,
+    reach: Reach,
+) -> Vec<(Op<'c>, Op<'c>, Crossing<'c>)> {
     let source = |step: Step<'c>| match origins.get(&step.op.result()) == Some(&step.op) {
         true => Source::Own(Age::FRESH),
         false => Source::Passed,
     };
     let ages = Ages::new(subject, |value| origins.contains_key(&value), source);
-
-    let mut reported = HashSet::new();
     let faults = subject.steps().filter_map(|Step { op, kind, horizon, .. }| {
         let mut sides = op.operands().filter_map(|operand| ages.at(operand, horizon)).peekable();
         sides.peek()?;
-        let crossing = match is_comparison(op) {
-            true => faulty_comparison([sides.next()?, sides.next()?]),
-            false => {
-                sides.find_map(|age| age.stale).filter(|_| consumes(subject.function, op, kind))
+        let crossing = match reach {
+            Reach::Address if is_comparison(op) => {
+                faulty_comparison([sides.next()?, sides.next()?])
             }
+            Reach::Address if !consumes(subject.function, op, kind) => None,
+            Reach::Trace if !makes_reference(subject.function, op, kind) => None,
+            _ => sides.find_map(|age| age.stale),
         }?;
-        let cast = origins[&crossing.value];
-        reported.insert(cast).then(|| {
-            let message = "this uses an address that has crossed a safepoint outside a reference";
-            let help = "keep the reference, and take its address again after the safepoint";
-            let error =
-                with_places(subject, Diagnostic::error(op.location(), message, help), crossing);
-            // LLVM accepts this in its own spelling.
-            (cast.operand(0), if is_gc_ref(cast.operand(0)) { error } else { error.only_warn() })
-        })
+        Some((origins[&crossing.value], op, crossing))
     });
     faults.collect()
+}
+
+/// Whether a reference is made of any of `origins`.
+pub fn is_restored<'c>(kinds: &Kinds<'c>, function: &Function<'c>, origins: &Origins<'c>) -> bool {
+    let mut uses = origins.keys().flat_map(|value| value.uses());
+    uses.any(|(user, _)| makes_reference(function, user, kinds.of(user)))
+}
+
+fn makes_reference<'c>(function: &Function<'c>, op: Op<'c>, kind: Kind) -> bool {
+    (kind == Kind::Cast || op.is("gc.from_address") || is_address_cast(op))
+        && op.results().any(|result| function.strategy.is_movable(result.ty()))
+        && !is_small_integer(op)
+}
+
+/// The ops with regions that may pass on what `casts` expose. Only branches can be followed exactly.
+pub fn regions_with_addresses<'c>(
+    kinds: &Kinds<'c>,
+    function: &Function<'c>,
+    casts: &[Op<'c>],
+) -> HashSet<Op<'c>> {
+    let reached = Spread { kinds, function, reach: Reach::Regions }.from(casts);
+    let maker =
+        |value: &Value<'c>| value.defining_op().or_else(|| Some(value.defining_block()?.parent()));
+    reached.keys().filter_map(maker).filter(|op| op.has_regions()).collect()
 }
 
 /// See [`super::merged_addresses`]. An op that also takes a fresh address means to tell the two
@@ -155,7 +203,7 @@ pub fn merged<'c>(subject: &Subject<'_, 'c>, references: &Ages<'c>) -> Vec<(Op<'
     stale
 }
 
-fn is_gc_ref(value: Value) -> bool {
+pub fn is_gc_ref(value: Value) -> bool {
     let cast = value.defining_op().filter(|op| op.is("gc.bitcast"));
     value.ty().is_gc_ref() || cast.is_some_and(|cast| cast.operand(0).ty().is_gc_ref())
 }
@@ -177,66 +225,4 @@ fn consumes<'c>(function: &Function<'c>, op: Op<'c>, kind: Kind) -> bool {
                 || matches!(name, "gc.from_address" | "llvm.inline_asm")
         }
     }
-}
-
-/// Maps each value that is an address to the one of `casts` that it comes from.
-fn origins<'c>(
-    kinds: &Kinds<'c>,
-    function: &Function<'c>,
-    casts: &[Op<'c>],
-) -> HashMap<Value<'c>, Op<'c>> {
-    // Whether a difference is an address depends on whether its right side is one.
-    spread(kinds, function, casts, &spread(kinds, function, casts, &HashMap::new()))
-}
-
-/// Subtracting one of `known` gives no address; with none known, no subtraction does.
-fn spread<'c>(
-    kinds: &Kinds<'c>,
-    function: &Function<'c>,
-    casts: &[Op<'c>],
-    known: &HashMap<Value<'c>, Op<'c>>,
-) -> HashMap<Value<'c>, Op<'c>> {
-    let mut open: Vec<_> =
-        casts.iter().rev().flat_map(|&op| op.results().map(move |r| (r, op))).collect();
-    let mut origins = HashMap::new();
-    while let Some((value, cast)) = open.pop() {
-        let is_narrow = value.ty().integer_width().is_some_and(|width| width < 64);
-        if is_narrow
-            || function.strategy.holds_reference(value.ty())
-            || origins.try_insert(value, cast).is_err()
-        {
-            continue;
-        }
-        for (user, position) in value.uses() {
-            let other = || user.operand(1 - position);
-            let carries = match user.name().as_str() {
-                "arith.subi" | "llvm.sub" => {
-                    position == 0 && !known.is_empty() && !known.contains_key(&other())
-                }
-                "arith.andi" | "llvm.and" => {
-                    !constant_integer(other()).is_some_and(|mask| (0..PAGE).contains(&mask))
-                }
-                "arith.xori" | "llvm.xor" => {
-                    constant_integer(other()).is_some_and(|mask| mask != -1)
-                }
-                "arith.shli" | "arith.shrsi" | "arith.shrui" | "llvm.ashr" | "llvm.lshr"
-                | "llvm.shl" => position == 0,
-                "arith.addi" | "arith.index_cast" | "arith.index_castui" | "arith.ori"
-                | "llvm.add" | "llvm.or" | "llvm.ptrtoint" => true,
-                _ => matches!(kinds.of(user), Kind::Cast | Kind::Offset | Kind::Select),
-            };
-            let next = if carries { user.results().next() } else { argument_for(user, position) };
-            open.extend(next.map(|next| (next, cast)));
-        }
-    }
-    origins
-}
-
-/// The block argument that an operand of a branch becomes.
-fn argument_for(branch: Op<'_>, position: usize) -> Option<Value<'_>> {
-    branch.successors().enumerate().find_map(|(arm, block)| {
-        let operands =
-            branch.forwarded_operands(arm).filter(|operands| operands.contains(&position))?;
-        block.arguments().nth(block.arguments().len() - (operands.end - position))
-    })
 }

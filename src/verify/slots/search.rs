@@ -1,0 +1,172 @@
+//! Follows what is put in one slot, to a read behind a statepoint.
+
+use cranelift_entity::EntityRef;
+use gc_mlir_dialects::ir::{Op, Value};
+use hashbrown::HashSet;
+
+use super::Access;
+use crate::{
+    analysis::Node,
+    diagnostic::Diagnostic,
+    verify::{
+        addresses::{self, Origins, Reach, Spread, is_restored},
+        flow::Time,
+        subject::Subject,
+    },
+};
+
+pub struct Search<'a, 'c> {
+    pub subject: &'a Subject<'a, 'c>,
+    pub statepoints: &'a [Time],
+    /// In the order of time.
+    pub accesses: &'a [(Time, Access<'c>)],
+    pub addresses: &'a Origins<'c>,
+}
+
+/// What waits in a slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    Reference,
+    /// The address of an object, of which a reference is made later.
+    Address,
+    /// Whatever a copy or a callee has put there, which is later loaded as a reference.
+    Unknown,
+}
+
+impl<'c> Search<'_, 'c> {
+    pub fn fault(&self) -> Option<Diagnostic<'c>> {
+        let Self { subject, accesses, .. } = *self;
+        let op = |time| subject.flow.op_at(time);
+        let reads = accesses.iter().filter(|entry| matches!(entry.1, Access::Read(_)));
+        let loads = Vec::from_iter(reads.map(|entry| op(entry.0)));
+        let may_hide = accesses.iter().all(|entry| entry.1 != Access::Root);
+        let gives_reference =
+            may_hide && loads.iter().any(|load| subject.holds_reference(load.result()));
+        let has_address = |time| self.addresses.contains_key(&op(time).operand(0));
+        let gives_address = may_hide
+            && accesses
+                .iter()
+                .any(|&(time, access)| matches!(access, Access::Write(..)) && has_address(time))
+            && {
+                let (kinds, function) = (&subject.program.kinds, subject.function);
+                is_restored(
+                    kinds,
+                    function,
+                    &Spread { kinds, function, reach: Reach::Trace }.from(&loads),
+                )
+            };
+        let first = |content| self.first_fault(content);
+        first(Content::Reference)
+            .or_else(|| gives_address.then(|| first(Content::Address))?)
+            .or_else(|| gives_reference.then(|| first(Content::Unknown))?)
+    }
+
+    fn first_fault(&self, content: Content) -> Option<Diagnostic<'c>> {
+        // Stores at one address share a search, so each run is entered at most twice for it.
+        let mut entered: HashSet<(Value, usize, bool)> = HashSet::new();
+        self.accesses.iter().find_map(|&(stored, access)| {
+            let flow = &self.subject.flow;
+            let op = flow.op_at(stored);
+            let address = match (content, access) {
+                (Content::Reference, Access::Write(address, true)) => address,
+                (Content::Address, Access::Write(address, _))
+                    if self.addresses.contains_key(&op.operand(0)) =>
+                {
+                    address
+                }
+                (Content::Unknown, Access::Escape) if !op.is("llvm.intr.memset") => op.operand(0),
+                _ => return None,
+            };
+            let mut open: Vec<(Node, Time, Option<Time>)> =
+                vec![(flow.run_at(stored), stored + 1, None)];
+            while let Some((node, from, mut crossed)) = open.pop() {
+                match self.follow((content, address), from..flow.runs[node].end(), &mut crossed) {
+                    Outcome::Gone => {}
+                    Outcome::Stale { read, statepoint } => {
+                        return Some(self.describe(content, [stored, statepoint, read]));
+                    }
+                    Outcome::Waiting => {
+                        let next = flow.graph.successors(node);
+                        let next = next
+                            .filter(|n| entered.insert((address, n.index(), crossed.is_some())));
+                        open.extend(next.map(|next| (next, flow.runs[next].start, crossed)));
+                    }
+                }
+            }
+            None
+        })
+    }
+
+    /// Follows the reference at `address` through a part of one run.
+    fn follow(
+        &self,
+        (content, address): (Content, Value<'c>),
+        span: std::ops::Range<Time>,
+        crossed: &mut Option<Time>,
+    ) -> Outcome {
+        let accesses =
+            &self.accesses[self.accesses.partition_point(|entry| entry.0 < span.start)..];
+        let mut from = span.start;
+        for group in accesses.chunk_by(|a, b| a.0 == b.0).take_while(|group| group[0].0 < span.end)
+        {
+            let time = group[0].0;
+            let has = |wanted: Access<'c>| group.iter().any(|entry| entry.1 == wanted);
+            // A callee that is handed the slot may read it after a collection of its own.
+            let until = if has(Access::Root) { time } else { time + 1 };
+            *crossed = crossed.or(self.first_statepoint(from..until));
+            from = time + 1;
+            let is_read = (content == Content::Reference && has(Access::Escape))
+                || group.iter().any(|entry| self.may_read(entry, address));
+            let overwrites = |entry: &(Time, Access<'c>)| match entry.1 {
+                Access::Write(at, _) => at == address || content == Content::Unknown,
+                Access::Escape => content != Content::Reference,
+                other => other == Access::End,
+            };
+            if let Some(statepoint) = crossed.filter(|_| is_read) {
+                return Outcome::Stale { read: time, statepoint };
+            } else if group.iter().any(overwrites) {
+                return Outcome::Gone;
+            }
+        }
+        *crossed = crossed.or(self.first_statepoint(from..span.end));
+        Outcome::Waiting
+    }
+
+    fn may_read(&self, &(time, access): &(Time, Access<'c>), address: Value<'c>) -> bool {
+        let loads_reference =
+            || self.subject.holds_reference(self.subject.flow.op_at(time).result());
+        matches!(access, Access::Read(from) if from == address || loads_reference())
+    }
+
+    fn first_statepoint(&self, span: std::ops::Range<Time>) -> Option<Time> {
+        let first = self.statepoints.partition_point(|&time| time < span.start);
+        self.statepoints.get(first).copied().filter(|&time| time < span.end)
+    }
+
+    fn describe(&self, content: Content, times: [Time; 3]) -> Diagnostic<'c> {
+        let [store, statepoint, read] =
+            times.map(|time| self.subject.flow.op_at(time)).map(Op::location);
+        let message = "this may read a stale reference from a stack slot";
+        let help =
+            "keep the reference in an SSA value, or in a slot whose type says that it holds one";
+        let error = Diagnostic::error(read, message, help)
+            .with_note(store, "it is stored here")
+            .with_note(statepoint, "its object may move here");
+        let cast = || self.addresses[&self.subject.flow.op_at(times[0]).operand(0)];
+        match content {
+            Content::Reference => error,
+            Content::Address if addresses::is_gc_ref(cast().operand(0)) => error,
+            _ => error.only_warn(),
+        }
+    }
+}
+
+enum Outcome {
+    /// It has been overwritten.
+    Gone,
+    Waiting,
+    Stale {
+        read: Time,
+        statepoint: Time,
+    },
+}
