@@ -2,6 +2,9 @@
 
 use gc_mlir_dialects::ir::{Attribute, Builder, NewOp, Type, Value};
 
+/// Among the constant indices of an `llvm.getelementptr`, stands for its next operand.
+pub const DYNAMIC: i32 = i32::MIN;
+
 /// `value` as a reference of type `ty`.
 pub fn cast_reference<'c>(builder: Builder<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
     if value.ty() == ty {
@@ -67,7 +70,6 @@ impl<'c> BuildLlvm<'c> for Builder<'c> {
     }
 
     fn offset(self, pointer: Value<'c>, index: Value<'c>, stride: u32) -> Value<'c> {
-        const DYNAMIC: i32 = i32::MIN;
         let context = self.context();
         let attributes = [
             ("rawConstantIndices", context.i32_array(&[DYNAMIC])),

@@ -15,5 +15,5 @@ pub use cfg::Cfg;
 pub use comparison::{Equality, boolean, constant_integer, not, uncopied};
 pub use invoke::isolate_successors;
 pub use kind::{Kind, Kinds};
-pub use llvm::{BuildLlvm, cast_reference, null_reference};
+pub use llvm::{BuildLlvm, DYNAMIC, cast_reference, null_reference};
 pub use tagged::{ADDRESS_CAST, is_address_cast, is_small_integer};

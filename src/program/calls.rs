@@ -26,6 +26,9 @@ pub struct Calls<'c> {
     statepoint_intrinsics: HashSet<Attribute<'c>>,
     resumptions: HashMap<Attribute<'c>, Resumption>,
     must_tail: Attribute<'c>,
+    /// Those under which a call that is marked `tail` is guaranteed to be one.
+    tail_conventions: [Attribute<'c>; 2],
+    tail: Attribute<'c>,
     /// The values that `llvm.call` gives its attributes when nothing is said.
     defaults: [Attribute<'c>; 3],
 }
@@ -38,6 +41,9 @@ impl<'c> Calls<'c> {
             resumptions: HashMap::new(),
             statepoint_intrinsics: HashSet::new(),
             must_tail: context.parse_attribute("#llvm.tailcallkind<musttail>"),
+            tail_conventions: ["tailcc", "swifttailcc"]
+                .map(|name| context.parse_attribute(&format!("#llvm.cconv<{name}>"))),
+            tail: context.parse_attribute("#llvm.tailcallkind<tail>"),
             defaults: defaults.map(|text| context.parse_attribute(text)),
         }
     }
@@ -75,7 +81,18 @@ impl<'c> Calls<'c> {
     }
 
     pub fn is_guaranteed_tail(&self, call: Op<'c>) -> bool {
-        call.inherent("TailCallKind") == Some(self.must_tail)
+        let kind = call.inherent("TailCallKind");
+        let is_last = || {
+            call.next()
+                .is_some_and(|next| next.is("llvm.return") && next.operands().eq(call.results()))
+        };
+        let has_convention = || {
+            call.inherent("CConv").is_some_and(|own| {
+                self.tail_conventions.contains(&own)
+                    && call.block().parent().inherent("CConv") == Some(own)
+            })
+        };
+        kind == Some(self.must_tail) || (kind == Some(self.tail) && has_convention() && is_last())
     }
 
     /// The class of an op that has `CallOpInterface`.

@@ -1,9 +1,10 @@
 //! Where the references are in a value of an LLVM type, as it lies in memory on x86-64.
 
-use gc_mlir_dialects::ir::Type;
+use gc_mlir_dialects::ir::{Op, Type};
 use hashbrown::HashMap;
 
 use super::strategy::Strategy;
+use crate::ir::{DYNAMIC, constant_integer};
 
 const WORD: u64 = 8;
 /// No element is described that has a reference behind this many words.
@@ -42,10 +43,55 @@ impl Words {
         Some(Self { count, stride: in_words(size)?, references })
     }
 
+    /// Whether the word that is `offset` bytes into an array of the type is a reference.
+    pub fn is_reference_at(&self, offset: i64) -> bool {
+        let inside =
+            offset.checked_rem_euclid(i64::from(self.stride) * WORD as i64).unwrap_or(0) as u64;
+        inside.is_multiple_of(WORD)
+            && self.references.binary_search(&((inside / WORD) as u32)).is_ok()
+    }
+
     /// The size of one value of the type.
     pub fn bytes(&self) -> u64 {
         self.count * u64::from(self.stride) * WORD
     }
+}
+
+/// How many bytes an `llvm.getelementptr` adds, if that is a constant.
+pub fn constant_offset<'c>(strategy: &Strategy<'c>, offset: Op<'c>) -> Option<i64> {
+    let mut ty = offset.inherent("elem_type")?.as_type()?;
+    let mut dynamic = offset.operands().skip(1);
+    let mut indices =
+        offset.inherent("rawConstantIndices")?.i32_elements().map(|index| match index {
+            DYNAMIC => constant_integer(dynamic.next()?),
+            _ => Some(index.into()),
+        });
+    let times = |ty, index: i64| index.checked_mul(shape(strategy, ty)?.size.try_into().ok()?);
+    let mut total = times(ty, indices.next()??)?;
+    for index in indices {
+        let (index, members) = (index?, ty.members());
+        let (start, member) = match ty.array_length() {
+            Some(_) => (times(members[0], index)?, members[0]),
+            None => {
+                let ahead = members
+                    .get(..=usize::try_from(index).ok()?)
+                    .filter(|_| ty.is_llvm_aggregate())?;
+                let (mut start, mut end) = (0u64, 0u64);
+                for &member in ahead {
+                    let Shape { size, alignment, .. } = shape(strategy, member)?;
+                    start = end.checked_next_multiple_of(if ty.is_packed_struct() {
+                        1
+                    } else {
+                        alignment
+                    })?;
+                    end = start.checked_add(size)?;
+                }
+                (start.try_into().ok()?, *ahead.last()?)
+            }
+        };
+        (total, ty) = (total.checked_add(start)?, member);
+    }
+    Some(total)
 }
 
 fn shape<'c>(strategy: &Strategy<'c>, outermost: Type<'c>) -> Option<Shape> {

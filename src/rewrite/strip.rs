@@ -3,14 +3,14 @@
 //! A collection reads, writes and frees all managed memory. An optimiser that believed otherwise
 //! could move an access through an old address to behind a statepoint.
 
-use gc_mlir_dialects::ir::{Attribute, Builder, Op, Type, Value};
+use gc_mlir_dialects::ir::{Attribute, Block, Builder, Op, Region, Type, Value};
 use hashbrown::HashSet;
 
 use super::intrinsics::Intrinsic;
 use crate::{
     ir::Kind,
     program::{
-        Program,
+        Program, body_of,
         directives::PASSTHROUGH,
         leaves::{COLLECTION_BREAKS, passthrough_key},
         strategy::Strategy,
@@ -41,6 +41,33 @@ fn is_affected<'c>(strategy: &Strategy<'c>, ty: Type<'c>) -> bool {
     strategy.is_movable(ty) || (strategy.follows_llvm && ty.address_space().is_some())
 }
 
+/// Whether a plain pointer may lead to a caller's stack memory with references in it, which the
+/// collector writes. It does not if only numbers are read and written through it.
+fn may_point_to_root<'c>(
+    program: &Program<'c>,
+    strategy: &Strategy<'c>,
+    pointer: Value<'c>,
+) -> bool {
+    let mut open = Vec::from_iter(pointer.ty().address_space().map(|_| pointer));
+    while let Some(pointer) = open.pop() {
+        for (user, position) in pointer.uses() {
+            let accessed = match program.kinds.of(user) {
+                Kind::Load => user.result(),
+                Kind::Store(0) if position == 1 => user.operand(0),
+                Kind::Offset => {
+                    open.push(user.result());
+                    continue;
+                }
+                _ => return true,
+            };
+            if strategy.holds_reference(accessed.ty()) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
 /// Strips the signature of every function, and the body of each that is not managed, since managed
 /// code may call it or inline it.
 pub fn functions(program: &Program) {
@@ -54,10 +81,20 @@ pub fn functions(program: &Program) {
         let Some((parameters, results)) = function.signature() else {
             continue;
         };
-        for (name, types) in [("arg_attrs", parameters), ("res_attrs", results)] {
-            let references = types.into_iter().map(is_reference);
-            if let Some(kept) = function.inherent(name).and_then(|l| without_claims(l, references))
-            {
+        let is_leaf = function.symbol().is_some_and(|symbol| program.calls.is_leaf(symbol));
+        let entry = body_of(function).and_then(Region::entry).filter(|_| !is_leaf);
+        let mut arguments = entry.into_iter().flat_map(Block::arguments);
+        let may_be_root =
+            |argument| strategies.iter().any(|it| may_point_to_root(program, it, argument));
+        let mut parameters = parameters.into_iter().map(|ty| {
+            let argument = arguments.next();
+            is_reference(ty) || argument.is_some_and(may_be_root)
+        });
+        let mut results = results.into_iter().map(is_reference);
+        let lists: [(_, &mut dyn Iterator<Item = bool>); 2] =
+            [("arg_attrs", &mut parameters), ("res_attrs", &mut results)];
+        for (name, affected) in lists {
+            if let Some(kept) = function.inherent(name).and_then(|l| without_claims(l, affected)) {
                 function.set_attribute(name, kept);
             }
         }
@@ -71,7 +108,7 @@ pub fn functions(program: &Program) {
                 }
             }
         }
-        if function.symbol().is_some_and(|symbol| program.calls.is_leaf(symbol)) {
+        if is_leaf {
             continue;
         }
         function.remove_attribute("memory_effects");

@@ -11,12 +11,9 @@ use gc_mlir_patterns::{
 
 use super::types::derived_from;
 use crate::{
-    ir::{Equality, Kind, constant_integer},
+    ir::{DYNAMIC, Equality, Kind, constant_integer},
     program::Program,
 };
-
-/// What a GEP has in place of an index that is an operand.
-const DYNAMIC: i32 = i32::MIN;
 
 pub enum Shape {
     /// The operator, on all the op's operands.

@@ -8,6 +8,7 @@ use super::Access;
 use crate::{
     analysis::Node,
     diagnostic::Diagnostic,
+    program::words::{Words, constant_offset},
     verify::{
         addresses::{self, Origins, Reach, Spread, is_restored},
         flow::Time,
@@ -27,6 +28,8 @@ pub struct Search<'a, 'c> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
     Reference,
+    /// A reference in a word that the slot's type does not call one, and no collector updates.
+    Misplaced,
     /// The address of an object, of which a reference is made later.
     Address,
     /// Whatever a copy or a callee has put there, which is later loaded as a reference.
@@ -62,6 +65,7 @@ impl<'c> Search<'_, 'c> {
     }
 
     fn first_fault(&self, content: Content) -> Option<Diagnostic<'c>> {
+        let is_root = self.accesses.iter().any(|entry| entry.1 == Access::Root);
         // Stores at one address share a search, so each run is entered at most twice for it.
         let mut entered: HashSet<(Value, usize, bool)> = HashSet::new();
         self.accesses.iter().find_map(|&(stored, access)| {
@@ -76,6 +80,12 @@ impl<'c> Search<'_, 'c> {
                 }
                 (Content::Unknown, Access::Escape) if !op.is("llvm.intr.memset") => op.operand(0),
                 _ => return None,
+            };
+            let content = if content == Content::Reference && is_root && self.is_misplaced(address)
+            {
+                Content::Misplaced
+            } else {
+                content
             };
             let mut open: Vec<(Node, Time, Option<Time>)> =
                 vec![(flow.run_at(stored), stored + 1, None)];
@@ -97,6 +107,20 @@ impl<'c> Search<'_, 'c> {
         })
     }
 
+    /// Whether `address` is at a constant offset in an alloca with references, where its type has none.
+    fn is_misplaced(&self, mut address: Value<'c>) -> bool {
+        let (strategy, mut offset) = (&self.subject.function.strategy, Some(0i64));
+        while let Some(op) = address.defining_op().filter(|op| op.is("llvm.getelementptr")) {
+            offset = offset.and_then(|sum| sum.checked_add(constant_offset(strategy, op)?));
+            address = op.operand(0);
+        }
+        let alloca = address.defining_op().filter(|op| op.is("llvm.alloca"));
+        let ty = alloca.and_then(|op| op.inherent("elem_type")?.as_type());
+        let words =
+            ty.filter(|&ty| strategy.holds_reference(ty)).and_then(|ty| Words::of(strategy, ty));
+        words.zip(offset).is_some_and(|(words, offset)| !words.is_reference_at(offset))
+    }
+
     /// Follows the reference at `address` through a part of one run.
     fn follow(
         &self,
@@ -112,11 +136,12 @@ impl<'c> Search<'_, 'c> {
             let time = group[0].0;
             let has = |wanted: Access<'c>| group.iter().any(|entry| entry.1 == wanted);
             // A callee that is handed the slot may read it after a collection of its own.
-            let until = if has(Access::Root) { time } else { time + 1 };
+            let until =
+                if has(Access::Root) && content != Content::Misplaced { time } else { time + 1 };
             *crossed = crossed.or(self.first_statepoint(from..until));
             from = time + 1;
             let is_read = (content == Content::Reference && has(Access::Escape))
-                || group.iter().any(|entry| self.may_read(entry, address));
+                || group.iter().any(|entry| self.may_read(entry, (content, address)));
             let overwrites = |entry: &(Time, Access<'c>)| match entry.1 {
                 Access::Write(at, _) => at == address || content == Content::Unknown,
                 Access::Escape => content != Content::Reference,
@@ -132,10 +157,20 @@ impl<'c> Search<'_, 'c> {
         Outcome::Waiting
     }
 
-    fn may_read(&self, &(time, access): &(Time, Access<'c>), address: Value<'c>) -> bool {
+    fn may_read(
+        &self,
+        &(time, access): &(Time, Access<'c>),
+        (content, address): (Content, Value<'c>),
+    ) -> bool {
         let loads_reference =
             || self.subject.holds_reference(self.subject.flow.op_at(time).result());
-        matches!(access, Access::Read(from) if from == address || loads_reference())
+        match access {
+            Access::Read(from) if content == Content::Misplaced => {
+                loads_reference() && self.is_misplaced(from)
+            }
+            Access::Read(from) => from == address || loads_reference(),
+            _ => false,
+        }
     }
 
     fn first_statepoint(&self, span: std::ops::Range<Time>) -> Option<Time> {
@@ -154,7 +189,7 @@ impl<'c> Search<'_, 'c> {
             .with_note(statepoint, "its object may move here");
         let cast = || self.addresses[&self.subject.flow.op_at(times[0]).operand(0)];
         match content {
-            Content::Reference => error,
+            Content::Reference | Content::Misplaced => error,
             Content::Address if addresses::is_gc_ref(cast().operand(0)) => error,
             _ => error.only_warn(),
         }
