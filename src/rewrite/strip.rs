@@ -41,6 +41,17 @@ fn is_affected<'c>(strategy: &Strategy<'c>, ty: Type<'c>) -> bool {
     strategy.is_movable(ty) || (strategy.follows_llvm && ty.address_space().is_some())
 }
 
+/// Whether a function gives a reference without being given one. Its result changes with each
+/// collection, so two calls must not be merged even if it is a leaf.
+fn finds_reference<'c>(
+    strategy: &Strategy<'c>,
+    mut parameters: impl Iterator<Item = Type<'c>>,
+    mut results: impl Iterator<Item = Type<'c>>,
+) -> bool {
+    results.any(|ty| strategy.holds_reference(ty))
+        && !parameters.any(|ty| strategy.holds_reference(ty))
+}
+
 /// Whether a plain pointer may lead to a caller's stack memory with references in it, which the
 /// collector writes. It does not if only numbers are read and written through it.
 fn may_point_to_root<'c>(
@@ -82,6 +93,10 @@ pub fn functions(program: &Program) {
             continue;
         };
         let is_leaf = function.symbol().is_some_and(|symbol| program.calls.is_leaf(symbol));
+        let keeps_effects = is_leaf
+            && !strategies
+                .iter()
+                .any(|it| finds_reference(it, parameters.iter().copied(), results.iter().copied()));
         let entry = body_of(function).and_then(Region::entry).filter(|_| !is_leaf);
         let mut arguments = entry.into_iter().flat_map(Block::arguments);
         let may_be_root =
@@ -108,7 +123,7 @@ pub fn functions(program: &Program) {
                 }
             }
         }
-        if is_leaf {
+        if keeps_effects {
             continue;
         }
         function.remove_attribute("memory_effects");
@@ -152,6 +167,15 @@ pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) {
             };
             strip("arg_attrs", &mut op.operands_at(arguments));
             strip("res_attrs", &mut op.results());
+            if op.inherent("memory_effects").is_some()
+                && finds_reference(
+                    strategy,
+                    op.operands().map(Value::ty),
+                    op.results().map(Value::ty),
+                )
+            {
+                op.remove_attribute("memory_effects");
+            }
         }
         _ if op.name().as_str().starts_with("llvm.intr.") || op.is("llvm.call_intrinsic") => {
             intrinsic(op)

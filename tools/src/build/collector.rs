@@ -20,6 +20,8 @@ use crate::{
 /// A static library, with its file name.
 pub type Library = (&'static str, &'static [u8]);
 
+pub const HEADER: (&str, &[u8]) =
+    ("gc_mlir.h", include_bytes!("../../../runtime/include/gc_mlir.h"));
 const RUNTIME: Library = ("libgc_mlir_runtime.a", include_bytes!(env!("RUNTIME_LIBRARY")));
 #[cfg(feature = "mmtk")]
 const MMTK: Option<Library> = Some(("libgc_mlir_mmtk.a", include_bytes!(env!("MMTK_LIBRARY"))));
@@ -41,9 +43,8 @@ pub fn libraries(collector: Collector) -> Result<Vec<Library>, Failure> {
 
 /// Writes every library, and their header, below `prefix`, for those who link by themselves.
 pub fn write_runtime(prefix: &Path) -> Result<(), Failure> {
-    let header = ("gc_mlir.h", &include_bytes!("../../../runtime/include/gc_mlir.h")[..]);
     let libraries = [RUNTIME].into_iter().chain(MMTK).map(|library| ("lib", library));
-    for (folder, (name, bytes)) in libraries.chain([("include", header)]) {
+    for (folder, (name, bytes)) in libraries.chain([("include", HEADER)]) {
         let folder = prefix.join(folder);
         fs::create_dir_all(&folder)
             .map_err(|reason| Failure::Write { path: folder.display().to_string(), reason })?;

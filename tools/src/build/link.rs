@@ -8,7 +8,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::collector::Library;
+use super::collector::{HEADER, Library};
 use crate::failure::Failure;
 
 pub struct Linker {
@@ -43,16 +43,21 @@ impl Linker {
     }
 
     fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Failure> {
+        self.inputs.push(self.write(name, bytes)?);
+        Ok(())
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Failure> {
         let path = self.directory.path().join(name);
         fs::write(&path, bytes)
             .map_err(|reason| Failure::Write { path: path.display().to_string(), reason })?;
-        self.inputs.push(path);
-        Ok(())
+        Ok(path)
     }
 
     /// Links the inputs with the runtime's static libraries.
     pub fn link(mut self, runtime: &[Library]) -> Result<Program, Failure> {
         runtime.iter().try_for_each(|(name, bytes)| self.add_bytes(name, bytes))?;
+        self.write(HEADER.0, HEADER.1)?;
         let program = Program(self.directory);
         // Like make, allow options in the variable.
         let compiler = env::var("CC").unwrap_or_default();
@@ -60,6 +65,8 @@ impl Linker {
         let compiler = words.next().unwrap_or("cc");
         let status = Command::new(compiler)
             .args(words)
+            .arg("-I")
+            .arg(program.0.path())
             .args(&self.inputs)
             // Code that is loaded or compiled later calls the program's own runtime.
             .args(["-Wl,--export-dynamic-symbol=gc_mlir_*", "-Wl,--undefined=gc_mlir_mutator"])
