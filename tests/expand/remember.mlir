@@ -38,6 +38,16 @@ func.func @fresh_on_every_path(%value: !gc.ref) -> !gc.ref {
   return %array : !gc.ref
 }
 
+// CHECK-LABEL: func @behind_a_second_return(
+// CHECK:       call @gc_mlir_remember_slow
+func.func private @setjmp() attributes {gc.leaf}
+func.func @behind_a_second_return(%value: !gc.ref) {
+  %cell = gc.alloc @Cell : !gc.ref
+  call @setjmp() : () -> ()
+  gc.store %value, %cell field @Cell[1] : !gc.ref, !gc.ref
+  return
+}
+
 func.func @not_a_heap_write(%cell: !gc.ref, %number: i64, %value: !llvm.ptr<1>, %plain: !llvm.ptr) {
   gc.store %number, %cell field @Cell[0] : i64, !gc.ref
   gc.store_global %cell, @root : !gc.ref

@@ -8,8 +8,10 @@ pub const PRELUDE: &str = r#"
 !slots = !llvm.struct<(i64, ptr<1>, array<2 x ptr<1>>)>
 gc.global private @latest : !gc.tagged
 
-func.func private @exchange(%slot: !llvm.ptr, %new: !llvm.ptr<1>) -> !llvm.ptr<1>
+func.func private @exchange(%slot: !llvm.ptr {llvm.noalias}, %new: !llvm.ptr<1>) -> !llvm.ptr<1>
     attributes {gc.strategy = "gc-mlir"} {
+  %early = llvm.load %slot : !llvm.ptr -> !llvm.ptr<1>
+  gc.keep_alive %early : !llvm.ptr<1>
   call @gc_mlir_collect() : () -> ()
   %old = llvm.load %slot : !llvm.ptr -> !llvm.ptr<1>
   llvm.store %new, %slot : !llvm.ptr<1>, !llvm.ptr

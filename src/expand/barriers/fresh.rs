@@ -14,6 +14,7 @@ use crate::{
     place::PLACED,
     program::{
         CallClass, Function, Program,
+        resumptions::Resumption,
         strategy::{Hook, Provider},
     },
 };
@@ -77,17 +78,18 @@ impl<'c> Youth<'_, 'c> {
         entries
     }
 
-    fn after(&mut self, op: Op<'c>, young: Young<'c>) -> Young<'c> {
+    fn after(&self, op: Op<'c>, young: Young<'c>) -> Young<'c> {
         if self.program.kinds.of(op) == Kind::Alloc {
             return Some(op.result());
         }
         young.filter(|_| ![op].into_iter().chain(op.descendants()).any(|op| self.may_collect(op)))
     }
 
-    fn may_collect(&mut self, op: Op<'c>) -> bool {
+    fn may_collect(&self, op: Op<'c>) -> bool {
         let strategy = &*self.function.strategy;
         match self.program.kinds.of(op) {
             Kind::Poll | Kind::Alloc | Kind::Statepoint => true,
+            kind if Resumption::of(self.program, op, kind).is_some() => true,
             Kind::Call => self.program.calls.classify(op) != CallClass::Leaf,
             kind => {
                 needed_hook(strategy, op, kind).is_some()
