@@ -57,7 +57,8 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
         }
         if kind == Kind::StackSlot && !frames.contains_key(&op.result()) {
             slot_of.insert(op.result(), slots.len());
-            slots.push(Vec::new());
+            // In a loop, each trip has new memory.
+            slots.push(vec![(time, Access::End)]);
         } else if slots.is_empty() {
             continue;
         }
@@ -104,7 +105,7 @@ fn access<'c>(
         }
         "llvm.load" => Access::Read(op.operand(0)),
         "llvm.intr.lifetime.end" | "llvm.intr.lifetime.start" => Access::End,
-        name if name.starts_with("llvm.intr.dbg.") => return None,
+        name if name.starts_with("llvm.intr.dbg.") || name == "llvm.intr.memset" => return None,
         _ if Statepoint::of(op).is_some_and(is_root) => Access::Root,
         // The roots of a lowered statepoint are among its bundles.
         _ if step.kind == Kind::Call

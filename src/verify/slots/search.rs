@@ -78,7 +78,7 @@ impl<'c> Search<'_, 'c> {
                 {
                     address
                 }
-                (Content::Unknown, Access::Escape) if !op.is("llvm.intr.memset") => op.operand(0),
+                (Content::Unknown, Access::Escape) => op.operand(0),
                 _ => return None,
             };
             let content = if content == Content::Reference && is_root && self.is_misplaced(address)
