@@ -106,11 +106,14 @@ fn run_times() {
         let (measure, ours) = ("binary-trees 18, semispace".to_owned(), seconds("semispace"));
         println!("{}", Row { measure, peer_name, unit: "s", ours, peer: seconds(peer_name), goal });
     }
-    for safepoints::Figure { name, ours, plain, goal } in safepoints::measure() {
-        let (measure, peer_name, goal) = (name.to_owned(), row::NO_GC, Goal::AtMost(goal));
-        println!(
-            "{}",
-            Row { measure, peer_name, unit: "µs", ours: ours * 1e6, peer: plain * 1e6, goal }
-        );
+    let print = |measure, figure: &safepoints::Figure, goal| {
+        let (ours, peer) = (figure.ours * 1e6, figure.plain * 1e6);
+        println!("{}", Row { measure, peer_name: row::NO_GC, unit: "µs", ours, peer, goal });
+    };
+    for figure in safepoints::measure(true) {
+        print(figure.name.to_owned(), &figure, Goal::AtMost(figure.goal));
+    }
+    for figure in safepoints::measure(false).iter().filter(|it| it.name.starts_with("recursive")) {
+        print(format!("{}, `no_inline`", figure.name), figure, Goal::None);
     }
 }

@@ -23,10 +23,16 @@ fn output_of(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-pub fn measure() -> Vec<Figure> {
+/// With `may_inline`, a small recursive function is copied into itself, which the peer does not do.
+pub fn measure(may_inline: bool) -> Vec<Figure> {
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bench/safepoints");
-    let (kernels, scratch) = (sources.join("kernels.mlir"), tempfile::tempdir().unwrap());
-    let [plain, object, timer] = ["plain.ll", "plain.o", "timer"].map(|n| scratch.path().join(n));
+    let scratch = tempfile::tempdir().unwrap();
+    let [kernels, plain, object, timer] =
+        ["kernels.mlir", "plain.ll", "plain.o", "timer"].map(|n| scratch.path().join(n));
+    let attributes = if may_inline { "" } else { "attributes {no_inline}" };
+    let text = include_str!("kernels.mlir")
+        .replace(": !node) -> i64 {", &format!(": !node) -> i64 {attributes} {{"));
+    fs::write(&kernels, text).unwrap();
 
     let lowered =
         output_of(Command::new(env!("CARGO_BIN_EXE_gc-mlir-opt")).arg(&kernels).arg("--emit=llvm"));
