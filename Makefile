@@ -36,7 +36,7 @@ bench: build
 	cargo bench $(WORKSPACE) --bench goals
 
 bench-passes: build
-	cargo bench $(WORKSPACE) --bench passes
+	cargo bench $(WORKSPACE) --bench passes -- $(FILTER)
 
 bench-runtime: build
 	@bench/run_time/install-peers.sh

@@ -98,13 +98,16 @@ fn builds() {
 fn run_times() {
     let figures = run_time::BINARY_TREES.measure();
     let seconds = |name| figures.iter().find(|figure| figure.contestant == name).unwrap().seconds;
-    for (peer_name, goal) in [
-        (run_time::MALLOC, Goal::AtMost(0.5)),
-        (run_time::BOEHM, Goal::None),
-        (run_time::OCAML, Goal::None),
-    ] {
-        let (measure, ours) = ("binary-trees 18, semispace".to_owned(), seconds("semispace"));
-        println!("{}", Row { measure, peer_name, unit: "s", ours, peer: seconds(peer_name), goal });
+    for &collector in run_time::COLLECTORS {
+        for peer_name in [run_time::MALLOC, run_time::BOEHM, run_time::OCAML] {
+            let has_goal = (collector, peer_name) == ("semispace", run_time::MALLOC);
+            let goal = if has_goal { Goal::AtMost(0.5) } else { Goal::None };
+            let (measure, ours) = (format!("binary-trees 18, {collector}"), seconds(collector));
+            println!(
+                "{}",
+                Row { measure, peer_name, unit: "s", ours, peer: seconds(peer_name), goal }
+            );
+        }
     }
     let print = |measure, figure: &safepoints::Figure, goal| {
         let (ours, peer) = (figure.ours * 1e6, figure.plain * 1e6);

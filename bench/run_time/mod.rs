@@ -13,8 +13,11 @@ use std::{
 
 use wait4::Wait4;
 
-/// Each program runs this often, in turn with the others, and its fastest run counts.
-const RUNS: usize = 5;
+/// Each program gets this many turns, and its fastest run counts.
+const TURNS: usize = 3;
+/// A virtual machine's host may take back the pages that have been free for a moment. A second run
+/// finds those of the first.
+const RUNS_IN_A_TURN: usize = 2;
 
 pub const MALLOC: &str = "C, malloc and free";
 pub const BOEHM: &str = "C, Boehm";
@@ -96,11 +99,13 @@ impl Workload {
         let scratch = tempfile::tempdir().unwrap();
         let programs = self.programs(scratch.path());
         let (mut runs, mut expected) = (vec![Vec::new(); programs.len()], None);
-        for _ in 0..RUNS {
+        for _ in 0..TURNS {
             for ((name, program), runs) in programs.iter().zip(&mut runs) {
-                let (figure, output) = time(name, Command::new(program).args(self.arguments));
-                assert_eq!(*expected.get_or_insert(output.clone()), output, "{name} differs");
-                runs.push(figure);
+                for _ in 0..RUNS_IN_A_TURN {
+                    let (figure, output) = time(name, Command::new(program).args(self.arguments));
+                    assert_eq!(*expected.get_or_insert(output.clone()), output, "{name} differs");
+                    runs.push(figure);
+                }
             }
         }
         runs.iter_mut().for_each(|runs| runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds)));
