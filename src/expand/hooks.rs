@@ -72,10 +72,10 @@ pub fn check<'c>(
     if !has_signature(function, hook) {
         return refuse(function, "has the wrong type", requirement(hook));
     }
-    let mut calls = |op| {
+    let calls = |op| {
         matches!(program.kinds.of(op), Kind::Call | Kind::Statepoint) || op.is("llvm.inline_asm")
     };
-    if hook == Hook::Poll && !function.descendants().any(&mut calls) {
+    if hook == Hook::Poll && !function.descendants().any(calls) {
         let help = "call the runtime from it, or set `polls = false` in a strategy of your own";
         return refuse(function, "holds no call", help);
     }

@@ -61,7 +61,7 @@ impl<'c> Placer<'_, 'c> {
         self.placement.polls.push(Builder::before(op).create(NewOp::named("gc.poll")));
     }
 
-    fn block_stops(&mut self, block: Block<'c>) -> bool {
+    fn block_stops(&self, block: Block<'c>) -> bool {
         block.ops().any(|op| match self.kinds.of(op) {
             Kind::Poll => true,
             Kind::Statepoint => self.settings.exemption != CallExemption::Never,
@@ -69,7 +69,7 @@ impl<'c> Placer<'_, 'c> {
         })
     }
 
-    fn region_stops(&mut self, region: Region<'c>) -> bool {
+    fn region_stops(&self, region: Region<'c>) -> bool {
         region.entry().is_some_and(|entry| self.block_stops(entry))
     }
 

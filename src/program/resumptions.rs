@@ -25,7 +25,6 @@ pub enum Resumption {
 
 impl Resumption {
     pub fn of<'c>(program: &Program<'c>, op: Op<'c>, kind: Kind) -> Option<Self> {
-        let is_intrinsic = |name: &str| INTRINSICS.iter().any(|known| name.starts_with(known));
         match kind {
             Kind::Call | Kind::Statepoint => {
                 let callee = direct_callee(op).and_then(|it| program.calls.resumption_of(it));
@@ -36,19 +35,20 @@ impl Resumption {
                     "llvm.call_intrinsic" => op.inherent("intrin")?.as_str()?.strip_prefix("llvm."),
                     name => name.strip_prefix("llvm.intr."),
                 };
-                is_intrinsic(name?).then_some(Self::Intrinsic)
+                Self::of_intrinsic(name?)
             }
             _ => None,
         }
     }
 
+    fn of_intrinsic(name: &str) -> Option<Self> {
+        INTRINSICS.iter().any(|known| name.starts_with(known)).then_some(Self::Intrinsic)
+    }
+
     /// What each call of `function` is.
     pub(super) fn of_function(function: Op, name: &str) -> Option<Self> {
         if let Some(name) = name.strip_prefix("llvm.") {
-            return INTRINSICS
-                .iter()
-                .any(|known| name.starts_with(known))
-                .then_some(Self::Intrinsic);
+            return Self::of_intrinsic(name);
         }
         let is_known = KNOWN_TO_RETURN_TWICE.contains(&name);
         (is_known || directives::entries(function).any(says_so)).then_some(Self::SecondReturn)

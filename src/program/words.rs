@@ -1,6 +1,6 @@
 //! Where the references are in a value of an LLVM type, as it lies in memory on x86-64.
 
-use gc_mlir_dialects::ir::{Op, Type};
+use gc_mlir_dialects::ir::{Op, Type, Value};
 use hashbrown::HashMap;
 
 use super::strategy::Strategy;
@@ -57,8 +57,20 @@ impl Words {
     }
 }
 
-/// How many bytes an `llvm.getelementptr` adds, if that is a constant.
-pub fn constant_offset<'c>(strategy: &Strategy<'c>, offset: Op<'c>) -> Option<i64> {
+/// The pointer that a reachable `address` is made from by `llvm.getelementptr` alone, and how many
+/// bytes those add, if that is a constant.
+pub fn constant_offset_from<'c>(
+    strategy: &Strategy<'c>,
+    mut address: Value<'c>,
+) -> Option<(Value<'c>, i64)> {
+    let mut total = 0i64;
+    while let Some(op) = address.defining_op().filter(|op| op.is("llvm.getelementptr")) {
+        (address, total) = (op.operand(0), total.checked_add(constant_offset(strategy, op)?)?);
+    }
+    Some((address, total))
+}
+
+fn constant_offset<'c>(strategy: &Strategy<'c>, offset: Op<'c>) -> Option<i64> {
     let mut ty = offset.inherent("elem_type")?.as_type()?;
     let mut dynamic = offset.operands().skip(1);
     let mut indices =

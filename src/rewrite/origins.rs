@@ -124,7 +124,7 @@ impl<'c> Scanner<'_, 'c> {
         Some(Origin::Lanes([first, inputs.next().unwrap_or(first)]))
     }
 
-    fn is_constant(&mut self, value: Value<'c>) -> bool {
+    fn is_constant(&self, value: Value<'c>) -> bool {
         let kind = value.defining_op().map(|op| self.kinds.of(op));
         matches!(kind, Some(Kind::Constant | Kind::Null | Kind::Undefined))
     }

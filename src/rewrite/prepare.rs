@@ -5,7 +5,6 @@ use gc_mlir_dialects::{
     gc::Statepoint,
     ir::{Block, Builder, Op, StructuredLowering, Value},
 };
-
 use hashbrown::HashSet;
 
 use super::{

@@ -30,7 +30,7 @@ pub fn leave_out<'c>(program: &Program<'c>, function: &Function<'c>, writes: &mu
     {
         return;
     }
-    let mut youth = Youth { program, function };
+    let youth = Youth { program, function };
     let entries = youth.at_entries();
     let targets: HashMap<Op, Value> = writes.iter().map(|write| (write.op, write.target)).collect();
     let mut objects = HashMap::new();
@@ -61,7 +61,7 @@ struct Youth<'a, 'c> {
 
 impl<'c> Youth<'_, 'c> {
     /// The fact at the start of each reachable block.
-    fn at_entries(&mut self) -> HashMap<Block<'c>, Young<'c>> {
+    fn at_entries(&self) -> HashMap<Block<'c>, Young<'c>> {
         let entry = self.function.entry();
         let (mut entries, mut open) = (HashMap::from([(entry, None)]), vec![entry]);
         while let Some(block) = open.pop() {
@@ -100,11 +100,7 @@ impl<'c> Youth<'_, 'c> {
     }
 
     /// What a reachable pointer is derived from by offsets and casts. `known` keeps the answers.
-    fn object(
-        &mut self,
-        pointer: Value<'c>,
-        known: &mut HashMap<Value<'c>, Value<'c>>,
-    ) -> Value<'c> {
+    fn object(&self, pointer: Value<'c>, known: &mut HashMap<Value<'c>, Value<'c>>) -> Value<'c> {
         let (mut chain, mut value) = (Vec::new(), pointer);
         while !known.contains_key(&value)
             && let Some(op) = value.defining_op()

@@ -65,7 +65,7 @@ impl<'a, 'c> Writes<'a, 'c> {
     }
 
     /// Whether the result of `op` is its first operand, moved or retyped.
-    fn passes_address_on(&mut self, op: Op<'c>) -> bool {
+    fn passes_address_on(&self, op: Op<'c>) -> bool {
         op.results().len() == 1
             && op.operand_count() > 0
             && (matches!(self.kinds.of(op), Kind::Cast | Kind::Offset)
@@ -111,7 +111,7 @@ impl<'a, 'c> Writes<'a, 'c> {
     }
 
     /// The address to which `op` may write a reference.
-    fn destination(&mut self, op: Op<'c>) -> Outcome<'c, Option<Value<'c>>> {
+    fn destination(&self, op: Op<'c>) -> Outcome<'c, Option<Value<'c>>> {
         let kind = self.kinds.of(op);
         let (address, value) = match op.name().as_str() {
             "gc.store" | "llvm.store" | "llvm.intr.masked.store" | "llvm.intr.vp.store" => (1, 0),
@@ -148,7 +148,7 @@ impl<'a, 'c> Writes<'a, 'c> {
     }
 
     /// The reference that `address` is made from, unless it is not in the heap.
-    fn target(&mut self, write: Op<'c>, mut address: Value<'c>) -> Outcome<'c, Option<Value<'c>>> {
+    fn target(&self, write: Op<'c>, mut address: Value<'c>) -> Outcome<'c, Option<Value<'c>>> {
         // Only unreachable code can make the chain a cycle.
         for _ in 0..=self.exposed.len() {
             if address.ty().is_gc_operand() {

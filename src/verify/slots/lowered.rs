@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use super::{Access, Accesses, access};
 use crate::{
     ir::{Kind, listed_regions},
+    program::words::constant_offset_from,
     verify::{ages::Ages, subject::Subject},
 };
 
@@ -35,7 +36,7 @@ pub fn frames<'c>(
             _ if step.op.is("llvm.store") => 1,
             _ => continue,
         };
-        if let Some((array, word)) = word_at(step.op.operand(position))
+        if let Some((array, word)) = word_at(subject, step.op.operand(position))
             && let Some(words) = frames.get_mut(&array)
         {
             let access = match access(subject, ages, step, position) {
@@ -52,13 +53,8 @@ pub fn frames<'c>(
     frames
 }
 
-/// The array and the word of it that `address` names, as the lowering or LLVM's optimiser spells it.
-fn word_at(address: Value<'_>) -> Option<(Value<'_>, u32)> {
-    let Some(offset) = address.defining_op().filter(|op| op.is("llvm.getelementptr")) else {
-        return Some((address, 0));
-    };
-    let mut indices = offset.inherent("rawConstantIndices")?.i32_elements();
-    let index = u32::try_from(indices.next().filter(|_| indices.len() == 0)?).ok()?;
-    let width = offset.inherent("elem_type")?.as_type()?.integer_width()?;
-    Some((offset.operand(0), (u64::from(index) * u64::from(width) / 64).try_into().ok()?))
+/// The array and the word of it that `address` names.
+fn word_at<'c>(subject: &Subject<'_, 'c>, address: Value<'c>) -> Option<(Value<'c>, u32)> {
+    let (array, bytes) = constant_offset_from(&subject.function.strategy, address)?;
+    Some((array, (bytes / 8).try_into().ok()?))
 }

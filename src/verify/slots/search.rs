@@ -1,5 +1,7 @@
 //! Follows what is put in one slot, to a read behind a statepoint.
 
+use std::iter::once;
+
 use cranelift_entity::EntityRef;
 use gc_mlir_dialects::ir::{Op, Value};
 use hashbrown::HashSet;
@@ -8,7 +10,7 @@ use super::Access;
 use crate::{
     analysis::Node,
     diagnostic::Diagnostic,
-    program::words::{Words, constant_offset},
+    program::words::{Words, constant_offset_from},
     verify::{
         addresses::{self, Origins, Reach, Spread, is_restored},
         flow::Time,
@@ -38,34 +40,33 @@ enum Content {
 
 impl<'c> Search<'_, 'c> {
     pub fn fault(&self) -> Option<Diagnostic<'c>> {
-        let Self { subject, accesses, .. } = *self;
-        let op = |time| subject.flow.op_at(time);
-        let reads = accesses.iter().filter(|entry| matches!(entry.1, Access::Read(_)));
-        let loads = Vec::from_iter(reads.map(|entry| op(entry.0)));
-        let may_hide = accesses.iter().all(|entry| entry.1 != Access::Root);
-        let gives_reference =
-            may_hide && loads.iter().any(|load| subject.holds_reference(load.result()));
-        let has_address = |time| self.addresses.contains_key(&op(time).operand(0));
-        let gives_address = may_hide
-            && accesses
-                .iter()
-                .any(|&(time, access)| matches!(access, Access::Write(..)) && has_address(time))
-            && {
-                let (kinds, function) = (&subject.program.kinds, subject.function);
-                is_restored(
-                    kinds,
-                    function,
-                    &Spread { kinds, function, reach: Reach::Trace }.from(&loads),
-                )
-            };
-        let first = |content| self.first_fault(content);
-        first(Content::Reference)
-            .or_else(|| gives_address.then(|| first(Content::Address))?)
-            .or_else(|| gives_reference.then(|| first(Content::Unknown))?)
+        let is_root = self.accesses.iter().any(|entry| entry.1 == Access::Root);
+        let hidden = [Content::Address, Content::Unknown].into_iter();
+        let hidden = hidden.filter(|&content| !is_root && self.gives_reference_from(content));
+        once(Content::Reference)
+            .chain(hidden)
+            .find_map(|content| self.first_fault(content, is_root))
     }
 
-    fn first_fault(&self, content: Content) -> Option<Diagnostic<'c>> {
-        let is_root = self.accesses.iter().any(|entry| entry.1 == Access::Root);
+    /// Whether what is loaded from the slot is a reference, or is made into one if it is an address.
+    fn gives_reference_from(&self, content: Content) -> bool {
+        let Self { subject, accesses, addresses, .. } = *self;
+        let reads = accesses.iter().filter(|entry| matches!(entry.1, Access::Read(_)));
+        let mut loads = reads.map(|entry| subject.flow.op_at(entry.0));
+        if content != Content::Address {
+            return loads.any(|load| subject.holds_reference(load.result()));
+        }
+        let (kinds, function) = (&subject.program.kinds, subject.function);
+        let traces = Spread { kinds, function, reach: Reach::Trace };
+        let stores_address = |&(time, access): &(Time, Access)| {
+            matches!(access, Access::Write(..))
+                && addresses.contains_key(&subject.flow.op_at(time).operand(0))
+        };
+        accesses.iter().any(stores_address)
+            && is_restored(kinds, function, &traces.from(&Vec::from_iter(loads)))
+    }
+
+    fn first_fault(&self, content: Content, is_root: bool) -> Option<Diagnostic<'c>> {
         // Stores at one address share a search, so each run is entered at most twice for it.
         let mut entered: HashSet<(Value, usize, bool)> = HashSet::new();
         self.accesses.iter().find_map(|&(stored, access)| {
@@ -108,17 +109,16 @@ impl<'c> Search<'_, 'c> {
     }
 
     /// Whether `address` is at a constant offset in an alloca with references, where its type has none.
-    fn is_misplaced(&self, mut address: Value<'c>) -> bool {
-        let (strategy, mut offset) = (&self.subject.function.strategy, Some(0i64));
-        while let Some(op) = address.defining_op().filter(|op| op.is("llvm.getelementptr")) {
-            offset = offset.and_then(|sum| sum.checked_add(constant_offset(strategy, op)?));
-            address = op.operand(0);
-        }
-        let alloca = address.defining_op().filter(|op| op.is("llvm.alloca"));
-        let ty = alloca.and_then(|op| op.inherent("elem_type")?.as_type());
-        let words =
-            ty.filter(|&ty| strategy.holds_reference(ty)).and_then(|ty| Words::of(strategy, ty));
-        words.zip(offset).is_some_and(|(words, offset)| !words.is_reference_at(offset))
+    fn is_misplaced(&self, address: Value<'c>) -> bool {
+        let strategy = &self.subject.function.strategy;
+        constant_offset_from(strategy, address).is_some_and(|(start, offset)| {
+            let alloca = start.defining_op().filter(|op| op.is("llvm.alloca"));
+            let ty = alloca.and_then(|op| op.inherent("elem_type")?.as_type());
+            let words = ty
+                .filter(|&ty| strategy.holds_reference(ty))
+                .and_then(|ty| Words::of(strategy, ty));
+            words.is_some_and(|words| !words.is_reference_at(offset))
+        })
     }
 
     /// Follows the reference at `address` through a part of one run.
