@@ -1,6 +1,7 @@
 //! The control flow of the random programs: blocks, structured ops and null tests.
 
 use super::{Generator, Pointer, STRATEGIES, Scope};
+use crate::shape::Shape;
 
 impl Generator {
     /// Branches on whether a reference is null, and tests it again on each arm and behind them.
@@ -88,12 +89,8 @@ impl Generator {
         Self::receive(scope, names);
     }
 
-    /// Blocks form a tree. Each may also branch to a child of any of its ancestors, which keeps
-    /// that tree within the dominator tree and makes loops of every kind, irreducible ones too.
     pub fn function(&mut self, name: &str) {
-        let count = self.random.usize(2..self.most_blocks + 1);
-        let parents: Vec<usize> =
-            (0..count).map(|block| self.random.usize(0..block.max(1))).collect();
+        let shape = Shape::new(&mut self.random, self.most_blocks);
         let strategy = self.pick(&STRATEGIES).0;
         self.function = name.to_owned();
         self.line(format!(
@@ -111,8 +108,8 @@ impl Generator {
         };
 
         let mut scopes: Vec<Scope> = Vec::new();
-        for block in 0..count {
-            let mut scope = scopes.get(parents[block]).unwrap_or(&entry).clone();
+        for (block, &parent) in shape.parents.iter().enumerate() {
+            let mut scope = scopes.get(parent).unwrap_or(&entry).clone();
             let fuel = if block == 0 {
                 "%fuel".to_owned()
             } else {
@@ -125,12 +122,7 @@ impl Generator {
                 fuel
             };
             self.statements(&mut scope, 0);
-            let is_ancestor = |other| {
-                std::iter::successors(Some(block), |&b| (b > 0).then(|| parents[b]))
-                    .any(|b| b == other)
-            };
-            let targets: Vec<usize> = (1..count).filter(|&b| is_ancestor(parents[b])).collect();
-            self.leave(&scope, &fuel, &targets, block);
+            self.leave(&scope, &fuel, &shape.targets(block), block);
             scopes.push(scope);
         }
         self.line("}".to_owned());

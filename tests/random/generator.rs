@@ -16,6 +16,8 @@ use std::fmt::Write;
 use fastrand::Rng;
 use hashbrown::HashSet;
 
+use crate::shrink::{self, Parts};
+
 /// How many blocks a function enters before it returns.
 const FUEL: i64 = 24;
 /// How often each function calls itself, at most.
@@ -79,8 +81,7 @@ struct Generator {
     /// The name of the function that is being written.
     function: String,
     most_blocks: usize,
-    omitted: HashSet<u64>,
-    parts: Vec<u64>,
+    parts: Parts,
 }
 
 impl Generator {
@@ -140,10 +141,7 @@ impl Generator {
 
     /// Writes a part that can be left out without changing the random choices of the others.
     fn part(&mut self, write: impl FnOnce(&mut Self)) {
-        let seed = self.random.u64(..);
-        if !self.omitted.contains(&seed) {
-            self.parts.push(seed);
-            let outer = std::mem::replace(&mut self.random, Rng::with_seed(seed));
+        if let Some(outer) = self.parts.enter(&mut self.random) {
             write(self);
             self.random = outer;
         }
@@ -238,8 +236,7 @@ pub fn batch(seed: u64, functions: usize, omitted: &HashSet<u64>) -> Batch {
         names: 0,
         function: String::new(),
         most_blocks: 0,
-        omitted: omitted.clone(),
-        parts: Vec::new(),
+        parts: Parts::without(omitted),
     };
     for (name, fields) in STRATEGIES {
         generator.line(format!("gc.strategy @{name} extends \"gc-mlir\" {{{fields}}}"));
@@ -268,5 +265,11 @@ pub fn batch(seed: u64, functions: usize, omitted: &HashSet<u64>) -> Batch {
         generator.line(format!("llvm.call @printf({format}, {hash}) {ty}"));
     }
     let text = generator.text + "  %success = arith.constant 0 : i32\n  return %success : i32\n}\n";
-    Batch { text, parts: generator.parts }
+    Batch { text, parts: generator.parts.written }
+}
+
+/// What is left of a batch that fails, without the parts that it fails without.
+pub fn smallest(seed: u64, functions: usize, fails: impl Fn(&str) -> bool) -> String {
+    let write = |omitted: &HashSet<u64>| batch(seed, functions, omitted);
+    shrink::smallest(write, |batch| &batch.parts, |batch| fails(&batch.text)).text
 }

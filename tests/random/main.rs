@@ -6,6 +6,7 @@
 
 mod faults;
 mod generator;
+mod shape;
 mod shrink;
 #[path = "../support/mod.rs"]
 mod support;
@@ -41,7 +42,7 @@ fn check(name: &str, script: &str, seed: u64, functions: usize) {
     };
     if let Err(failure) = run(&batch(seed, functions, &HashSet::new()).text) {
         eprintln!("seed {seed} fails, and is being shrunk in {}", scratch.display());
-        let smallest = shrink::smallest(seed, functions, |program| run(program).is_err());
+        let smallest = generator::smallest(seed, functions, |program| run(program).is_err());
         panic!("seed {seed}: {}", run(&smallest).err().unwrap_or(failure));
     }
     let expected = fs::read_to_string(scratch.join("t.expected")).unwrap();
@@ -121,7 +122,7 @@ fn a_run_without_the_write_barrier_fails() {
 fn a_failure_shrinks_to_the_part_that_causes_it() {
     let fails = |program: &str| program.contains("gc.invoke");
     let (whole, smallest) =
-        (batch(0, LONG_BATCH, &HashSet::new()).text, shrink::smallest(0, LONG_BATCH, fails));
+        (batch(0, LONG_BATCH, &HashSet::new()).text, generator::smallest(0, LONG_BATCH, fails));
     assert_eq!(smallest.matches("gc.invoke").count(), 1);
     assert!(smallest.len() < whole.len() / 20, "{} of {}", smallest.len(), whole.len());
 }
