@@ -1,23 +1,27 @@
 //! Random programs, run natively while every object moves.
 //!
 //! The reference is the same program with no statepoints and a heap that never moves.
-//! `RANDOM_PROGRAMS=N` runs more, and `RANDOM_SEED=N` others. A failure
-//! is shrunk, and left in `target/tmp/random`.
+//! `generator` writes programs in the gc dialect, and `front_end` in LLVM IR. `settings` has the
+//! variables that run more, or others. A failure is shrunk, and left in `target/tmp/random`.
 
+mod campaign;
 mod faults;
+mod front_end;
 mod generator;
+mod settings;
 mod shape;
 mod shrink;
 #[path = "../support/mod.rs"]
 mod support;
 
 use std::{
-    env, fs, iter,
+    fs, iter,
     path::Path,
     sync::atomic::{AtomicUsize, Ordering},
     thread,
 };
 
+use campaign::OnFailure;
 use faults::Fault;
 use generator::batch;
 use hashbrown::HashSet;
@@ -27,10 +31,8 @@ const REFERENCE: &str = include_str!("reference.sh");
 /// A program is one function. So many share a process, to spread the cost of starting and linking.
 const LONG_BATCH: usize = 100;
 const SHORT_BATCH: usize = 10;
-
-fn setting(name: &str) -> Option<usize> {
-    env::var(name).ok().map(|number| number.parse().unwrap())
-}
+/// How many programs of the front end a quick run has.
+const FRONT_END_PROGRAMS: usize = 120;
 
 /// Runs `script` on one batch. If that fails, it shrinks the batch and panics.
 fn check(name: &str, script: &str, seed: u64, functions: usize) {
@@ -38,7 +40,7 @@ fn check(name: &str, script: &str, seed: u64, functions: usize) {
     fs::create_dir_all(&scratch).unwrap();
     let run = |program: &str| {
         fs::write(scratch.join("t.mlir"), program).unwrap();
-        support::shell(&[REFERENCE, script].concat(), &scratch)
+        settings::shell(&[REFERENCE, script].concat(), &scratch)
     };
     if let Err(failure) = run(&batch(seed, functions, &HashSet::new()).text) {
         eprintln!("seed {seed} fails, and is being shrunk in {}", scratch.display());
@@ -52,8 +54,8 @@ fn check(name: &str, script: &str, seed: u64, functions: usize) {
 
 #[test]
 fn moving_every_object_changes_no_result() {
-    let programs = setting("RANDOM_PROGRAMS").unwrap_or(5 * SHORT_BATCH);
-    let (first_seed, next) = (setting("RANDOM_SEED").unwrap_or(1), AtomicUsize::new(0));
+    let programs = settings::programs().unwrap_or(5 * SHORT_BATCH);
+    let (first_seed, next) = (settings::seed().unwrap_or(1), AtomicUsize::new(0));
     let work = || {
         let batches = iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for index in batches.take_while(|index| index * LONG_BATCH < programs) {
@@ -69,14 +71,28 @@ fn moving_every_object_changes_no_result() {
 
 #[test]
 fn unusual_pipelines_change_no_result() {
-    let seed = setting("RANDOM_SEED").unwrap_or(0) as u64;
+    let seed = settings::seed().unwrap_or(0) as u64;
     check("pipelines", include_str!("pipelines.sh"), seed, SHORT_BATCH);
+}
+
+#[test]
+fn upstream_passes_change_no_result() {
+    let seed = settings::seed().unwrap_or(0) as u64;
+    check("upstream", include_str!("upstream.sh"), seed, SHORT_BATCH);
+}
+
+#[test]
+fn front_end_programs_are_right_or_refused() {
+    let first = settings::seed().unwrap_or(0) as u64;
+    let count = settings::programs().unwrap_or(FRONT_END_PROGRAMS) as u64;
+    let on_failure = if settings::keep_going() { OnFailure::KeepGoing } else { OnFailure::Shrink };
+    campaign::check(first..first + count, on_failure);
 }
 
 #[test]
 fn planted_faults_are_caught_by_a_run_and_by_the_verifier() {
     let scratch = tempfile::tempdir().unwrap();
-    let shell = |script: &str| support::shell(script, scratch.path());
+    let shell = |script: &str| settings::shell(script, scratch.path());
     fs::write(scratch.path().join("t.mlir"), batch(0, SHORT_BATCH, &HashSet::new()).text).unwrap();
     shell(REFERENCE).unwrap();
     let passes = "--gc-place-safepoints --gc-rewrite='remat-threshold=0 roots=relocates' --mlir-print-op-generic";
@@ -106,7 +122,7 @@ fn planted_faults_are_caught_by_a_run_and_by_the_verifier() {
 #[cfg(feature = "mmtk")]
 fn a_run_without_the_write_barrier_fails() {
     let scratch = tempfile::tempdir().unwrap();
-    let shell = |script: &str| support::shell(script, scratch.path());
+    let shell = |script: &str| settings::shell(script, scratch.path());
     fs::write(scratch.path().join("t.mlir"), batch(0, SHORT_BATCH, &HashSet::new()).text).unwrap();
     shell(REFERENCE).unwrap();
     shell("gc-mlir build -c -O0 --collector=mmtk $t.mlir -o $t.o").unwrap();

@@ -1,0 +1,156 @@
+//! Puts a batch of programs through each build, and finds out which of them are to blame.
+
+use super::{
+    messages::{self, Refusal},
+    recipe::USUAL_LAUNCH,
+    workshop::{Build, Ending, Workshop},
+};
+use crate::front_end::Program;
+
+const COLLECTORS: &[&str] =
+    if cfg!(feature = "mmtk") { &["semispace", "mmtk"] } else { &["semispace"] };
+/// How a program is linked and started has little to do with its code, so a few are enough.
+const UNUSUALLY_LAUNCHED: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Refused,
+    Wrong,
+}
+
+/// A program that was not right, in the first build that showed it.
+pub struct Finding {
+    pub program: Program,
+    pub verdict: Verdict,
+    /// What is likely to have caused it.
+    pub suspects: String,
+    pub symptom: String,
+    pub commands: String,
+}
+
+struct Trial<'a> {
+    workshop: &'a Workshop,
+    expected: String,
+    /// The seeds of the programs that are in the workshop's files.
+    written: Vec<u64>,
+    findings: Vec<Finding>,
+}
+
+pub fn findings(workshop: &Workshop, mut programs: Vec<Program>) -> Vec<Finding> {
+    let expected = workshop.expected(&programs);
+    assert_eq!(expected.lines().count(), programs.len());
+    let mut trial = Trial { workshop, expected, written: Vec::new(), findings: Vec::new() };
+    for collector in COLLECTORS {
+        for level in [0, 2] {
+            programs = trial.right_ones(Build { level, collector, launch: USUAL_LAUNCH }, programs);
+        }
+    }
+    programs.truncate(UNUSUALLY_LAUNCHED);
+    let launch = workshop.recipe.unusual_launch;
+    trial.right_ones(Build { level: 0, collector: COLLECTORS[0], launch }, programs);
+    trial.findings
+}
+
+impl Trial<'_> {
+    /// Records the other programs as findings.
+    fn right_ones(&mut self, build: Build, mut programs: Vec<Program>) -> Vec<Program> {
+        while !programs.is_empty() {
+            let ending = self.build(build, &programs);
+            if ending.status == 0 {
+                return self.run(build, programs);
+            }
+            let (count, refusals) = (programs.len(), messages::refusals(&ending));
+            programs.retain(|program| {
+                let names_it =
+                    |refusal: &&Refusal| count == 1 || refusal.seed == Some(program.seed);
+                let refusal = refusals.iter().find(names_it);
+                refusal.inspect(|it| self.record(build, program, Verdict::Refused, &it.reason));
+                refusal.is_none()
+            });
+            if programs.len() == count {
+                return self.bisect(build, programs, &messages::build_symptom(&ending));
+            }
+        }
+        programs
+    }
+
+    fn build(&mut self, build: Build, programs: &[Program]) -> Ending {
+        let seeds = Vec::from_iter(programs.iter().map(|program| program.seed));
+        if seeds != self.written {
+            self.written.clear();
+            let ending = self.workshop.write(programs);
+            if ending.status != 0 {
+                return ending;
+            }
+            self.written = seeds;
+        }
+        self.workshop.build(build)
+    }
+
+    /// Looks for the cause of a failed build that names no program.
+    fn bisect(&mut self, build: Build, mut programs: Vec<Program>, symptom: &str) -> Vec<Program> {
+        let count = programs.len();
+        if count > 1 {
+            let second = programs.split_off(count / 2);
+            programs = [programs, second].map(|half| self.right_ones(build, half)).concat();
+        }
+        if programs.len() == count {
+            self.blame_first(build, &mut programs, symptom);
+        }
+        programs
+    }
+
+    fn run(&mut self, build: Build, mut programs: Vec<Program>) -> Vec<Program> {
+        let (together, count) = (self.workshop.run(build, None), programs.len());
+        let expected: String = programs.iter().map(|program| self.line_of(program)).collect();
+        if together.status == 0 && together.printed == expected {
+            return programs;
+        }
+        // One program can spoil the heap for the next, so each gets a process of its own.
+        programs.retain(|program| {
+            let alone = self.workshop.run(build, Some(program.seed));
+            let is_right = alone.status == 0 && alone.printed == self.line_of(program);
+            if !is_right {
+                self.record(build, program, Verdict::Wrong, &messages::run_symptom(&alone));
+            }
+            is_right
+        });
+        if programs.len() == count {
+            let pairs = together.printed.lines().zip(expected.lines());
+            let right = pairs.take_while(|(printed, expected)| printed == expected).count();
+            programs.rotate_left(right);
+            self.blame_first(build, &mut programs, &messages::run_symptom(&together));
+        }
+        programs
+    }
+
+    fn blame_first(&mut self, build: Build, programs: &mut Vec<Program>, symptom: &str) {
+        let company =
+            if programs.len() > 1 { ", but only among the others of its batch" } else { "" };
+        self.record(build, &programs.remove(0), Verdict::Wrong, &format!("{symptom}{company}"));
+    }
+
+    fn line_of(&self, program: &Program) -> String {
+        let start = format!("{} ", program.seed);
+        self.expected
+            .split_inclusive('\n')
+            .find(|line| line.starts_with(&start))
+            .unwrap()
+            .to_owned()
+    }
+
+    fn record(&mut self, build: Build, program: &Program, verdict: Verdict, symptom: &str) {
+        let suspects = match build.launch {
+            USUAL_LAUNCH => Vec::from_iter(program.kinds.iter().copied()).join(" + "),
+            launch => format!("launch by {}{}", launch.link_flags, launch.loader),
+        };
+        let ahead = self.workshop.recipe.ahead.command();
+        self.findings.push(Finding {
+            program: program.clone(),
+            verdict,
+            suspects,
+            symptom: symptom.to_owned(),
+            commands: format!("{ahead}; {}", self.workshop.build_command(build)),
+        });
+    }
+}

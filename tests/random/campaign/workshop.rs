@@ -1,0 +1,105 @@
+//! Builds and runs programs in a scratch directory.
+
+use std::{fs, path::PathBuf};
+
+use super::recipe::{Launch, Recipe};
+use crate::{
+    front_end::{self, FILES, Program, STILL_ONLY},
+    settings,
+};
+
+/// One of the ways in which each program is built.
+#[derive(Clone, Copy)]
+pub struct Build {
+    pub level: u8,
+    pub collector: &'static str,
+    pub launch: Launch,
+}
+
+/// How a command ended.
+pub struct Ending {
+    pub status: i32,
+    /// Its standard output and standard error.
+    pub printed: String,
+}
+
+pub struct Workshop {
+    pub directory: PathBuf,
+    pub recipe: Recipe,
+}
+
+impl Workshop {
+    pub fn new(directory: PathBuf, recipe: Recipe) -> Self {
+        fs::create_dir_all(&directory).unwrap();
+        fs::write(directory.join("host.c"), include_str!("host.c")).unwrap();
+        let workshop = Self { directory, recipe };
+        workshop.must("cc -c host.c");
+        workshop
+    }
+
+    fn shell(&self, commands: &str) -> Ending {
+        let script = format!(
+            "cd \"$(dirname \"$t\")\"; ulimit -c 0; status=0
+             {{ {commands}; }} 2>&1 || status=$?; printf '\\n%s' $status"
+        );
+        let output = settings::shell(&script, &self.directory).unwrap();
+        let (printed, status) = output.rsplit_once('\n').unwrap();
+        Ending { status: status.parse().unwrap(), printed: printed.to_owned() }
+    }
+
+    /// Runs commands that use nothing of gc-mlir, so that a failure is the generator's.
+    fn must(&self, commands: &str) -> String {
+        let Ending { status, printed } = self.shell(commands);
+        assert_eq!(status, 0, "in {}: {commands}\n{printed}", self.directory.display());
+        printed
+    }
+
+    /// What the programs print with no pass at all, on a heap that never moves.
+    pub fn expected(&self, programs: &[Program]) -> String {
+        let mut commands = String::new();
+        for file in 0..FILES {
+            let text = front_end::file(programs, file);
+            let text = text.replace(STILL_ONLY, "").replace(" gc \"statepoint-example\"", "");
+            // LLVM 22 leaves out the stack arguments of some of these calls.
+            let text = text.replace("musttail call", "call");
+            fs::write(self.directory.join(format!("still{file}.ll")), text).unwrap();
+            commands += &format!("llc -O0 -relocation-model=pic -filetype=obj still{file}.ll && ");
+        }
+        self.must(&(commands + "cc -DSTILL host.c still?.o -o still && ./still"))
+    }
+
+    /// Writes the programs, and passes them through what runs ahead of gc-mlir.
+    pub fn write(&self, programs: &[Program]) -> Ending {
+        let (ahead, mut commands) = (self.recipe.ahead, Vec::new());
+        for file in 0..FILES {
+            let text = ahead.target().to_owned() + &front_end::file(programs, file);
+            fs::write(self.directory.join(format!("source{file}.ll")), text).unwrap();
+            let (command, extension) = (ahead.command(), ahead.extension());
+            commands.push(format!("{command} source{file}.ll >input{file}.{extension}"));
+        }
+        self.shell(&commands.join(" && "))
+    }
+
+    pub fn build_command(&self, Build { level, collector, launch }: Build) -> String {
+        let compiler = match launch.link_flags {
+            "" => String::new(),
+            flags => format!("CC='cc {flags}' "),
+        };
+        let flags = format!("{} -O{level} --collector={collector}", self.recipe.strategy);
+        format!("{compiler}gc-mlir build input?.* host.o {flags} -o program")
+    }
+
+    /// Builds what was written last.
+    pub fn build(&self, build: Build) -> Ending {
+        self.shell(&self.build_command(build))
+    }
+
+    /// Runs what was built last under stress: all its programs, or one.
+    pub fn run(&self, build: Build, seed: Option<u64>) -> Ending {
+        let seed = seed.map(|seed| seed.to_string()).unwrap_or_default();
+        self.shell(&format!(
+            "GC_MLIR_STRESS=1 timeout 120 {} ./program {seed}",
+            build.launch.loader
+        ))
+    }
+}
