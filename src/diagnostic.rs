@@ -45,6 +45,11 @@ impl<'c> Diagnostic<'c> {
         Self { severity: Severity::Warning, ..self }
     }
 
+    /// The same, as a warning if it is `excused`.
+    pub fn only_warn_if(self, excused: bool) -> Self {
+        if excused { self.only_warn() } else { self }
+    }
+
     /// The same, as an error.
     pub fn into_error(self) -> Self {
         Self { severity: Severity::Error, ..self }
@@ -70,6 +75,13 @@ impl From<Diagnostic<'_>> for Reported {
         diagnostic.emit();
         Reported
     }
+}
+
+/// The results of all steps, unless some have failed. Then each error is emitted.
+pub fn all_or_report<'c, T>(outcomes: Vec<Outcome<'c, T>>) -> Result<Vec<T>, Reported> {
+    let mut results = Vec::new();
+    report(outcomes.into_iter().filter_map(|it| it.map(|result| results.push(result)).err()))?;
+    Ok(results)
 }
 
 /// Emits diagnostics in order, and fails if any of them is an error.

@@ -35,26 +35,32 @@
 //!
 //! Errors in a module go to the diagnostic handlers of its context, as those of MLIR's passes do.
 
-mod analysis;
+// Each floor imports only those below it. The design page has the whole picture.
 mod api;
-mod diagnostic;
+mod explain;
+mod pipeline;
+
 mod emit;
 mod expand;
-mod explain;
-mod foreign;
-mod ir;
 mod lower;
 mod optimise;
-mod pipeline;
 mod place;
 mod predicates;
-mod prepare;
-mod program;
 mod read;
 mod rewrite;
 mod simplify;
-mod tokens;
 mod verify;
+
+mod analysis;
+mod edit;
+
+mod model;
+
+mod diagnostic;
+mod graph;
+
+#[cfg(test)]
+mod tests;
 
 #[doc(hidden)]
 pub mod commands;
@@ -63,8 +69,8 @@ pub use api::{Strategy, dialect};
 /// The version of melior whose types this crate takes.
 pub use melior;
 use melior::dialect::DialectRegistry;
-pub use pipeline::{Collector, Error, Lowered, Options, run_pipeline};
-pub use program::strategy::RootForm;
+pub use model::{Collector, RootForm};
+pub use pipeline::{Error, Lowered, Options, run_pipeline};
 
 /// Adds the `gc` dialect to `registry`, with what the passes need from upstream's dialects.
 pub fn register_dialect(registry: &DialectRegistry) {
@@ -74,6 +80,5 @@ pub fn register_dialect(registry: &DialectRegistry) {
 /// Makes the gc passes, and the upstream passes that they run, known to pass pipelines. It may be
 /// called more than once.
 pub fn register_passes() {
-    melior::utility::register_all_passes();
-    commands::register_own_passes();
+    pipeline::register_all_passes();
 }

@@ -2,27 +2,23 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Affine/Analysis/LoopAnalysis.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/Threading.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
-#include "mlir/Rewrite/PatternApplicator.h"
 
 using namespace mlir;
 
 extern "C" {
 
 struct GcOpTraits {
-  bool call, function, loop, constant, symbolTable, returnLike;
+  bool call, function, loop, constant, returnLike;
 };
 
 GcOpTraits gcOpTraits(MlirOperation handle) {
@@ -31,8 +27,12 @@ GcOpTraits gcOpTraits(MlirOperation handle) {
           isa<FunctionOpInterface>(op),
           isa<LoopLikeOpInterface>(op),
           op->hasTrait<OpTrait::ConstantLike>(),
-          op->hasTrait<OpTrait::SymbolTable>(),
           op->hasTrait<OpTrait::ReturnLike>()};
+}
+
+/// The op after this one. An erased op has none.
+MlirOperation gcOpNext(MlirOperation op) {
+  return wrap(unwrap(op)->getBlock() ? unwrap(op)->getNextNode() : nullptr);
 }
 
 /// A run of an op's operands.
@@ -81,6 +81,35 @@ bool gcForwardOperands(MlirOperation op, size_t successor, size_t count,
 
 void gcEraseForwardedOperand(MlirOperation op, size_t successor, size_t argument) {
   cast<BranchOpInterface>(unwrap(op)).getSuccessorOperands(successor).erase(argument);
+}
+
+/// Visits where control may go from the region `from`, or as it enters the op
+/// if that is null. Null stands for out of the op. False if the op does not say.
+bool gcRegionSuccessors(MlirOperation op, MlirRegion from,
+                        void (*visit)(MlirRegion, void *), void *data) {
+  auto branch = dyn_cast<RegionBranchOpInterface>(unwrap(op));
+  SmallVector<RegionSuccessor> successors;
+  if (branch && from.ptr)
+    branch.getSuccessorRegions(*unwrap(from), successors);
+  else if (branch)
+    branch.getSuccessorRegions(RegionBranchPoint::parent(), successors);
+  for (RegionSuccessor successor : successors)
+    visit(wrap(successor.getSuccessor()), data);
+  return !successors.empty();
+}
+
+/// Visits the arguments and the results that an operand of an op with regions,
+/// or of a terminator in one, is said to become.
+void gcRegionReceivers(MlirOperation handle, size_t position,
+                       void (*visit)(MlirValue, void *), void *data) {
+  Operation *op = unwrap(handle);
+  auto exit = dyn_cast<RegionBranchTerminatorOpInterface>(op);
+  RegionBranchSuccessorMapping mapping;
+  if (auto branch = dyn_cast<RegionBranchOpInterface>(exit ? op->getParentOp() : op))
+    branch.getSuccessorOperandInputMapping(
+        mapping, exit ? RegionBranchPoint(exit) : RegionBranchPoint::parent());
+  for (Value receiver : mapping.lookup(&op->getOpOperand(position)))
+    visit(wrap(receiver), data);
 }
 
 uint32_t gcGepFlags(MlirOperation op) {
@@ -194,34 +223,6 @@ void gcCloneRegionBefore(MlirRegion source, MlirBlock block) {
                             unwrap(block)->getIterator(), mapping);
 }
 
-/// Erases blocks that only each other refer to.
-void gcEraseBlocks(size_t count, const MlirBlock *blocks) {
-  for (MlirBlock block : ArrayRef(blocks, count))
-    unwrap(block)->dropAllReferences();
-  for (MlirBlock block : ArrayRef(blocks, count))
-    unwrap(block)->erase();
-}
-
-/// Upstream's lowering of `scf` and `affine`, to apply to one op at a time.
-FrozenRewritePatternSet *gcStructuredLoweringCreate(MlirContext context) {
-  RewritePatternSet patterns(unwrap(context));
-  populateSCFToControlFlowConversionPatterns(patterns);
-  populateAffineToStdConversionPatterns(patterns);
-  populateAffineToVectorConversionPatterns(patterns);
-  return new FrozenRewritePatternSet(std::move(patterns));
-}
-
-void gcStructuredLoweringDestroy(FrozenRewritePatternSet *patterns) {
-  delete patterns;
-}
-
-bool gcStructuredLoweringApply(const FrozenRewritePatternSet *patterns,
-                               MlirOperation op) {
-  PatternApplicator applicator(*patterns);
-  applicator.applyDefaultCostModel();
-  PatternRewriter rewriter(unwrap(op)->getContext());
-  return succeeded(applicator.matchAndRewrite(unwrap(op), rewriter));
-}
 
 void gcParallelFor(MlirContext context, size_t count,
                    void (*body)(size_t, void *), void *data) {

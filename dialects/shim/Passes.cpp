@@ -7,6 +7,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -106,7 +107,7 @@ public:
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<gc::GcDialect, LLVM::LLVMDialect, arith::ArithDialect,
                     cf::ControlFlowDialect, memref::MemRefDialect,
-                    scf::SCFDialect>();
+                    scf::SCFDialect, DLTIDialect>();
     if (FailureOr<OpPassManager> nested = nestedPipeline(); succeeded(nested))
       nested->getDependentDialects(registry);
   }

@@ -2,8 +2,10 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Target/LLVMIR/Import.h"
 #include "mlir/Target/LLVMIR/TypeToLLVM.h"
 #include "llvm-c/TargetMachine.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -18,10 +20,12 @@ using namespace mlir;
 
 namespace {
 
+llvm::Triple triple() { return llvm::Triple("x86_64-unknown-linux-gnu"); }
+
 /// A function declared in a module of its own, to ask LLVM about.
 struct Specimen {
   Specimen(StringRef name, MlirType signature) : module("", context) {
-    module.setTargetTriple(llvm::Triple("x86_64-unknown-linux-gnu"));
+    module.setTargetTriple(triple());
     llvm::Type *type =
         LLVM::TypeToLLVMIRTranslator(context).translateType(unwrap(signature));
     function = llvm::Function::Create(llvm::cast<llvm::FunctionType>(type),
@@ -34,14 +38,29 @@ struct Specimen {
 };
 
 const llvm::TargetLibraryInfoImpl &cLibrary() {
-  static const llvm::TargetLibraryInfoImpl library(
-      llvm::Triple("x86_64-unknown-linux-gnu"));
+  static const llvm::TargetLibraryInfoImpl library(triple());
   return library;
 }
 
 } // namespace
 
 extern "C" {
+
+MlirAttribute gcTargetDataLayout(MlirContext context) {
+  unwrap(context)->getOrLoadDialect<DLTIDialect>();
+  return wrap(translateDataLayout(llvm::DataLayout(triple().computeDataLayout()), unwrap(context)));
+}
+
+struct GcExtent {
+  uint64_t bits, alignment;
+};
+
+GcExtent gcScalarExtent(MlirAttribute specification, MlirType type) {
+  OwningOpRef<ModuleOp> scope = ModuleOp::create(UnknownLoc::get(unwrap(type).getContext()));
+  (*scope)->setAttr(DLTIDialect::kDataLayoutAttrName, unwrap(specification));
+  DataLayout layout(*scope);
+  return {layout.getTypeSizeInBits(unwrap(type)), layout.getTypeABIAlignment(unwrap(type))};
+}
 
 /// Null for `void`, and for what is no LLVM function type.
 MlirType gcLLVMFunctionResult(MlirType type) {

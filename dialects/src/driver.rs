@@ -92,6 +92,16 @@ pub fn pass_manager(context: &Context) -> Option<PassManager<'_>> {
     (!manager.ptr.is_null()).then(|| unsafe { PassManager::from_raw(manager) })
 }
 
+/// A pass manager in the context of `module` that has no passes and obeys no options.
+pub fn empty_pass_manager<'c>(module: &Module<'c>) -> PassManager<'c> {
+    // SAFETY: the context is live, and gives up the manager that it creates.
+    unsafe {
+        PassManager::from_raw(ffi::mlirPassManagerCreate(ffi::mlirModuleGetContext(
+            module.to_raw(),
+        )))
+    }
+}
+
 /// Appends a registered pass with its options, written as on a command line.
 pub fn add_pass(manager: &PassManager, name: &str, options: &str) -> Result<(), String> {
     let (manager, name, options) = (manager.to_raw(), string_ref(name), string_ref(options));

@@ -11,7 +11,10 @@ use llvm_sys::{
 };
 pub use mlir_sys::*;
 
-use crate::{ir::Traits, llvm::Finding};
+use crate::{
+    ir::{Extent, Traits},
+    llvm::Finding,
+};
 
 /// Calls a C function that needs nothing but live handles and strings that outlast the call.
 macro_rules! mlir {
@@ -47,6 +50,19 @@ pub fn capture<T>(call: impl FnOnce(MlirStringCallback, *mut c_void) -> T) -> (T
     let mut output = Vec::new();
     let result = call(Some(append), (&raw mut output).cast());
     (result, output)
+}
+
+/// A callback that is given one handle after another.
+pub type Visit<T> = unsafe extern "C" fn(T, Opaque);
+
+/// Runs `call` with a callback and its data, and gathers what is passed through them.
+pub fn gather<T, R>(call: impl FnOnce(Visit<T>, Opaque) -> R) -> (R, Vec<T>) {
+    unsafe extern "C" fn push<T>(item: T, items: Opaque) {
+        // SAFETY: `items` is the vector below.
+        unsafe { (*items.cast::<Vec<T>>()).push(item) }
+    }
+    let mut items = Vec::new();
+    (call(push, (&raw mut items).cast()), items)
 }
 
 pub fn lossy(bytes: &[u8]) -> String {
@@ -145,6 +161,14 @@ unsafe extern "C" {
 // shim/Ir.cpp
 unsafe extern "C" {
     pub fn gcOpTraits(op: MlirOperation) -> Traits;
+    pub fn gcOpNext(op: MlirOperation) -> MlirOperation;
+    pub fn gcRegionSuccessors(
+        op: MlirOperation,
+        from: MlirRegion,
+        visit: Visit<MlirRegion>,
+        data: Opaque,
+    ) -> bool;
+    pub fn gcRegionReceivers(op: MlirOperation, at: usize, visit: Visit<MlirValue>, data: Opaque);
     pub fn gcCallParts(
         op: MlirOperation,
         symbol: *mut MlirAttribute,
@@ -174,17 +198,9 @@ unsafe extern "C" {
     pub fn gcMutableTbaaTag(attribute: MlirAttribute) -> MlirAttribute;
     pub fn gcFewEdgesInto(block: MlirBlock) -> usize;
     pub fn gcTypeIsLLVMCompatible(ty: MlirType) -> bool;
-    pub fn gcTypeMembers(
-        ty: MlirType,
-        visit: unsafe extern "C" fn(MlirType, *mut c_void),
-        data: *mut c_void,
-    );
+    pub fn gcTypeMembers(ty: MlirType, visit: Visit<MlirType>, data: Opaque);
     pub fn gcSplitBlockAt(op: MlirOperation) -> MlirBlock;
     pub fn gcCloneRegionBefore(source: MlirRegion, block: MlirBlock);
-    pub fn gcEraseBlocks(count: usize, blocks: *const MlirBlock);
-    pub fn gcStructuredLoweringCreate(context: MlirContext) -> Opaque;
-    pub fn gcStructuredLoweringDestroy(patterns: Opaque);
-    pub fn gcStructuredLoweringApply(patterns: Opaque, op: MlirOperation) -> bool;
     pub fn gcParallelFor(
         context: MlirContext,
         count: usize,
@@ -198,6 +214,19 @@ unsafe extern "C" {
         note_count: usize,
         notes: *const GcNote,
     );
+}
+
+// shim/Erase.cpp
+unsafe extern "C" {
+    pub fn gcEditBegin(module: MlirOperation) -> Opaque;
+    pub fn gcEditEnd(edit: Opaque);
+    pub fn gcEditAdopt(owner: MlirOperation, op: MlirOperation);
+    pub fn gcEraseOp(op: MlirOperation);
+    pub fn gcEraseBlock(block: MlirBlock);
+    pub fn gcEraseArgument(block: MlirBlock, position: usize);
+    pub fn gcStructuredLoweringCreate(context: MlirContext) -> Opaque;
+    pub fn gcStructuredLoweringDestroy(patterns: Opaque);
+    pub fn gcStructuredLoweringApply(patterns: Opaque, op: MlirOperation) -> bool;
 }
 
 // shim/Passes.cpp
@@ -289,6 +318,8 @@ unsafe extern "C" {
 
 // shim/Target.cpp
 unsafe extern "C" {
+    pub fn gcTargetDataLayout(context: MlirContext) -> MlirAttribute;
+    pub fn gcScalarExtent(layout: MlirAttribute, ty: MlirType) -> Extent;
     pub fn gcLLVMFunctionResult(ty: MlirType) -> MlirType;
     pub fn gcIsVariadicFunction(ty: MlirType) -> bool;
     pub fn gcIsLibraryName(name: MlirStringRef) -> bool;

@@ -11,7 +11,7 @@ use crate::{
         self, GcOptionDefinition, GcPassDefinition, GcPipelineDefinition, MlirOperation,
         MlirStringCallback, Opaque, string_ref,
     },
-    ir::{Op, Severity},
+    ir::{Edit, Op, Severity},
 };
 
 /// A pass over a module.
@@ -25,7 +25,7 @@ pub struct Pass {
     /// The upstream passes that [`Invocation::run_nested_pipeline`] runs, if any.
     pub nested_pipeline: &'static str,
     /// Runs the pass. A failure must have been reported.
-    pub run: for<'c> fn(&Invocation<'c>) -> Result<(), Reported>,
+    pub run: fn(&mut Invocation) -> Result<(), Reported>,
 }
 
 /// A failure for which a diagnostic has been emitted.
@@ -46,6 +46,16 @@ impl PassOption {
     /// An option that is off unless it is named.
     pub const fn flag(name: &'static str, description: &'static str) -> Self {
         Self { name, kind: OptionKind::Flag, description }
+    }
+
+    /// An option that takes a whole number.
+    pub const fn number(name: &'static str, description: &'static str) -> Self {
+        Self { name, kind: OptionKind::Number, description }
+    }
+
+    /// An option that takes a string.
+    pub const fn text(name: &'static str, description: &'static str) -> Self {
+        Self { name, kind: OptionKind::Text, description }
     }
 }
 
@@ -108,14 +118,13 @@ impl Arguments {
 }
 
 /// One run of a pass, which also stands for its [`Arguments`].
-pub struct Invocation<'c> {
-    /// The module to work on.
-    pub module: Op<'c>,
+pub struct Invocation {
+    edit: Edit<'static>,
     arguments: Arguments,
     pass: Opaque,
 }
 
-impl Deref for Invocation<'_> {
+impl Deref for Invocation {
     type Target = Arguments;
 
     fn deref(&self) -> &Arguments {
@@ -123,10 +132,17 @@ impl Deref for Invocation<'_> {
     }
 }
 
-impl Invocation<'_> {
-    /// Runs the pass's nested pipeline on the module. Every other handle is invalid afterwards.
-    pub fn run_nested_pipeline(&self) -> Result<(), Reported> {
-        let succeeded = mlir!(gcPassRunNested(self.pass, self.module.raw));
+impl Invocation {
+    /// The module to work on.
+    pub fn module(&self) -> Op<'_> {
+        self.edit.module()
+    }
+
+    /// Runs the pass's nested pipeline on the module. Upstream frees what it erases, so no handle
+    /// can be kept across this.
+    pub fn run_nested_pipeline(&mut self) -> Result<(), Reported> {
+        self.edit = Edit::begin(self.module().raw);
+        let succeeded = mlir!(gcPassRunNested(self.pass, self.module().raw));
         succeeded.then_some(()).ok_or(Reported)
     }
 }
@@ -203,13 +219,13 @@ unsafe extern "C" fn run(
     // SAFETY: `register` passed a `&'static Pass`.
     let Pass { name, options, run, .. } = unsafe { &*definition.cast::<Pass>() };
     let arguments = Arguments { declared: options, values };
-    let invocation = Invocation { module: Op::new(module), arguments, pass };
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&invocation)));
+    let mut invocation = Invocation { edit: Edit::begin(module), arguments, pass };
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&mut invocation)));
     if outcome.is_err() {
         let message = format!(
             "internal error in {name}\nhelp: this is a bug in gc-mlir; report it with this input"
         );
-        (invocation.module.location()).emit(Severity::Error, &message, &[]);
+        invocation.module().location().emit(Severity::Error, &message, &[]);
     }
     matches!(outcome, Ok(Ok(())))
 }

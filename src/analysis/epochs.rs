@@ -5,8 +5,13 @@
 //! crosses a statepoint.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use gc_mlir_dialects::ir::Op;
+use hashbrown::HashMap;
 
-use super::{DominatorTree, Graph, Node};
+use crate::{
+    graph::{DominatorTree, Graph, Node},
+    model::Flow,
+};
 
 /// Where an epoch starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,12 +50,43 @@ pub fn entry_epochs(cfg: &Graph, collects: impl Fn(Node) -> bool) -> PrimaryMap<
     cfg.nodes().map(|block| started[entry(block).index()]).collect()
 }
 
+/// Where the epoch of an op starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OpEpoch<'c> {
+    Entry(Node),
+    After(Op<'c>),
+}
+
+/// The epoch in which each op of a flow runs, if those that `collect` start one.
+pub fn op_epochs<'c>(
+    flow: &Flow<'c>,
+    collect: impl Fn(Op<'c>) -> bool,
+) -> HashMap<Op<'c>, OpEpoch<'c>> {
+    let last = Vec::from_iter(
+        flow.graph.nodes().map(|run| flow.ops(run).filter(|&op| collect(op)).last()),
+    );
+    let mut epochs = HashMap::new();
+    for (run, &start) in &entry_epochs(&flow.graph, |run| last[run.index()].is_some()) {
+        let first = match start {
+            EpochStart::Entry(run) => OpEpoch::Entry(run),
+            EpochStart::LastStatepoint(run) => {
+                OpEpoch::After(last[run.index()].expect("it collects"))
+            }
+        };
+        flow.ops(run).fold(first, |epoch, op| {
+            epochs.insert(op, epoch);
+            if collect(op) { OpEpoch::After(op) } else { epoch }
+        });
+    }
+    epochs
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::analysis::testing::{any_graph, filtered};
+    use crate::graph::testing::any_graph;
 
     proptest! {
         #[test]
@@ -62,7 +98,7 @@ mod tests {
 
             for definition in cfg.nodes() {
                 // Entering the block again would define the value anew.
-                let onward = filtered(&cfg, |edge| cfg.target(edge) != definition);
+                let onward = cfg.filtered(|edge| cfg.target(edge) != definition);
                 let reached = onward.reachable_from([definition]);
                 let sites = cfg.nodes().filter(|&block| reached[block.index()] && collects(block));
                 let stale = onward.reachable_from(sites.flat_map(|site| onward.successors(site)));

@@ -1,16 +1,6 @@
-//! Graph algorithms that the passes share. They know nothing of MLIR, and none of them recurses.
+//! What stages work out about a function before they decide. The verifier uses none of it.
 
-mod components;
-mod dominators;
 mod epochs;
-mod graph;
-mod search;
+mod trips;
 
-pub use components::components;
-pub use dominators::DominatorTree;
-pub use epochs::{EpochStart, entry_epochs};
-pub use graph::{Edge, Graph, Node};
-pub use search::DepthFirst;
-
-#[cfg(test)]
-pub use graph::testing;
+pub use self::{epochs::*, trips::*};

@@ -19,6 +19,8 @@ use melior::{
     },
 };
 
+use crate::model::{Cast, Dialect, Kind, attr};
+
 /// `!gc.ref`: a reference to any object.
 pub fn ref_type(context: &Context) -> Type<'_> {
     Type::parse(context, "!gc.ref").expect(UNREGISTERED)
@@ -51,10 +53,10 @@ pub fn layout<'c>(
     location: Location<'c>,
 ) -> Operation<'c> {
     let fields = Vec::from_iter(fields.iter().map(|&ty| TypeAttribute::new(ty).into()));
-    Parts::new(context, "gc.layout", location)
-        .attribute("sym_name", StringAttribute::new(context, name))
-        .attribute("fields", ArrayAttribute::new(context, &fields))
-        .optional("element", element.map(TypeAttribute::new))
+    Parts::new(context, Kind::Layout, location)
+        .attribute(attr::SYM_NAME, StringAttribute::new(context, name))
+        .attribute(attr::FIELDS, ArrayAttribute::new(context, &fields))
+        .optional(attr::ELEMENT, element.map(TypeAttribute::new))
         .build(&[], None)
 }
 
@@ -66,8 +68,8 @@ pub fn alloc<'c>(
     result: Type<'c>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.alloc", location)
-        .attribute("layout", symbol(context, layout))
+    Parts::new(context, Kind::Alloc, location)
+        .attribute(attr::LAYOUT, symbol(context, layout))
         .build(length.as_slice(), Some(result))
 }
 
@@ -78,8 +80,8 @@ pub fn length<'c>(
     layout: &str,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.length", location)
-        .attribute("layout", symbol(context, layout))
+    Parts::new(context, Kind::Length, location)
+        .attribute(attr::LAYOUT, symbol(context, layout))
         .build(&[array], Some(IntegerType::new(context, 64).into()))
 }
 
@@ -91,7 +93,7 @@ pub fn load<'c, 'a>(
     result: Type<'c>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.load", location).at(vec![object], place, Some(result))
+    Parts::new(context, Kind::HeapLoad, location).at(vec![object], place, Some(result))
 }
 
 /// `gc.store`: writes a place, through the write barrier if it holds a reference.
@@ -102,7 +104,7 @@ pub fn store<'c, 'a>(
     place: Place<'c, 'a>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.store", location).at(vec![value, object], place, None)
+    Parts::new(context, Kind::HeapStore, location).at(vec![value, object], place, None)
 }
 
 /// `gc.derive`: the address of a place, which moves with its object.
@@ -112,12 +114,12 @@ pub fn derive<'c, 'a>(
     place: Place<'c, 'a>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.derive", location).at(vec![object], place, Some(ref_type(context)))
+    Parts::new(context, Kind::Offset, location).at(vec![object], place, Some(ref_type(context)))
 }
 
 /// `gc.null`: the null reference.
 pub fn null<'c>(context: &'c Context, result: Type<'c>, location: Location<'c>) -> Operation<'c> {
-    Parts::new(context, "gc.null", location).build(&[], Some(result))
+    Parts::new(context, Kind::Null, location).build(&[], Some(result))
 }
 
 /// `gc.is_null`: whether a reference is null.
@@ -126,7 +128,7 @@ pub fn is_null<'c>(
     value: Value<'c, '_>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.is_null", location).build(&[value], Some(boolean(context)))
+    Parts::new(context, Kind::IsNull, location).build(&[value], Some(boolean(context)))
 }
 
 /// `gc.equal`: whether two references of one type hold the same address.
@@ -136,7 +138,7 @@ pub fn equal<'c>(
     right: Value<'c, '_>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.equal", location).build(&[left, right], Some(boolean(context)))
+    Parts::new(context, Kind::Equal, location).build(&[left, right], Some(boolean(context)))
 }
 
 /// `gc.bitcast`: the same reference with another type.
@@ -146,7 +148,7 @@ pub fn bitcast<'c>(
     result: Type<'c>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.bitcast", location).build(&[value], Some(result))
+    Parts::new(context, Kind::Cast(Cast::Bits), location).build(&[value], Some(result))
 }
 
 /// `gc.global`: a root that starts out null.
@@ -156,9 +158,9 @@ pub fn global<'c>(
     ty: Type<'c>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.global", location)
-        .attribute("sym_name", StringAttribute::new(context, name))
-        .attribute("type", TypeAttribute::new(ty))
+    Parts::new(context, Kind::Global, location)
+        .attribute(attr::SYM_NAME, StringAttribute::new(context, name))
+        .attribute(attr::TYPE, TypeAttribute::new(ty))
         .build(&[], None)
 }
 
@@ -169,8 +171,8 @@ pub fn load_global<'c>(
     result: Type<'c>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.load_global", location)
-        .attribute("global", symbol(context, global))
+    Parts::new(context, Kind::LoadGlobal, location)
+        .attribute(attr::GLOBAL, symbol(context, global))
         .build(&[], Some(result))
 }
 
@@ -181,14 +183,14 @@ pub fn store_global<'c>(
     global: &str,
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.store_global", location)
-        .attribute("global", symbol(context, global))
+    Parts::new(context, Kind::StoreGlobal, location)
+        .attribute(attr::GLOBAL, symbol(context, global))
         .build(&[value], None)
 }
 
 /// `gc.poll`: a point where the thread stops if asked, besides those that placement adds.
 pub fn poll<'c>(context: &'c Context, location: Location<'c>) -> Operation<'c> {
-    Parts::new(context, "gc.poll", location).build(&[], None)
+    Parts::new(context, Kind::Poll, location).build(&[], None)
 }
 
 /// `gc.keep_alive`: keeps objects alive up to this point.
@@ -197,12 +199,12 @@ pub fn keep_alive<'c>(
     values: &[Value<'c, '_>],
     location: Location<'c>,
 ) -> Operation<'c> {
-    Parts::new(context, "gc.keep_alive", location).build(values, None)
+    Parts::new(context, Kind::KeepAlive, location).build(values, None)
 }
 
 /// Declares that nothing moves while a function, or one call, runs.
 pub fn mark_leaf<'c>(context: &'c Context, function_or_call: &mut Operation<'c>) {
-    function_or_call.set_attribute("gc.leaf", Attribute::unit(context));
+    function_or_call.set_attribute(attr::LEAF, Attribute::unit(context));
 }
 
 const UNREGISTERED: &str = "the context knows the gc dialect: see gc_mlir::register_dialect";
@@ -219,7 +221,8 @@ fn boolean(context: &Context) -> Type<'_> {
 pub(super) struct Parts<'c>(&'c Context, OperationBuilder<'c>);
 
 impl<'c> Parts<'c> {
-    pub fn new(context: &'c Context, name: &str, location: Location<'c>) -> Self {
+    pub fn new(context: &'c Context, kind: Kind, location: Location<'c>) -> Self {
+        let name = kind.name(Dialect::Gc);
         context.get_or_load_dialect("gc");
         assert!(context.is_registered_operation(name), "{UNREGISTERED}");
         Self(context, OperationBuilder::new(name, location))
@@ -248,8 +251,8 @@ impl<'c> Parts<'c> {
         };
         operands.extend(index);
         let number = |n: u32| IntegerAttribute::new(IntegerType::new(context, 32).into(), n.into());
-        self.optional("layout", layout.map(|name| symbol(context, name)))
-            .optional("field", field.map(number))
+        self.optional(attr::LAYOUT, layout.map(|name| symbol(context, name)))
+            .optional(attr::FIELD, field.map(number))
             .build(&operands, result)
     }
 

@@ -4,6 +4,3 @@ pub mod dialect;
 mod strategy;
 
 pub use strategy::Strategy;
-
-#[cfg(test)]
-mod tests;

@@ -13,7 +13,7 @@ use melior::{
 };
 
 use super::dialect::{Parts, symbol};
-use crate::program::STRATEGY;
+use crate::model::{Hook, Kind, attr};
 
 /// A built-in strategy with some fields changed: the contract between compiled code and its
 /// collector. To use a built-in one as it is, name it in [`Options`](crate::Options).
@@ -41,7 +41,7 @@ impl<'c> Strategy<'c> {
     pub fn new(context: &'c Context, name: &str, extends: &str) -> Self {
         let name = StringAttribute::new(context, name).into();
         Self { context, name, fields: Vec::new() }
-            .field("extends", StringAttribute::new(context, extends).into())
+            .field(attr::EXTENDS, StringAttribute::new(context, extends).into())
     }
 
     /// Sets any field of the op `gc.strategy`.
@@ -53,70 +53,71 @@ impl<'c> Strategy<'c> {
 
     /// The types that are references, besides `!gc.ref` and `!llvm.ptr<1>`.
     pub fn references(self, types: &[Type<'c>]) -> Self {
-        self.list("references", types.iter().map(|&ty| TypeAttribute::new(ty).into()))
+        self.list(attr::REFERENCES, types.iter().map(|&ty| TypeAttribute::new(ty).into()))
     }
 
     /// The foreign ops that may collect, and give whole objects.
     pub fn allocating_ops(self, names: &[&str]) -> Self {
-        self.names("allocating_ops", names)
+        self.names(attr::ALLOCATING_OPS, names)
     }
 
     /// The foreign ops that never collect, and give whole objects.
     pub fn leaf_ops(self, names: &[&str]) -> Self {
-        self.names("leaf_ops", names)
+        self.names(attr::LEAF_OPS, names)
     }
 
     /// The foreign ops that give a pointer into the one object that they take.
     pub fn deriving_ops(self, names: &[&str]) -> Self {
-        self.names("deriving_ops", names)
+        self.names(attr::DERIVING_OPS, names)
     }
 
     /// Whether placement inserts polls.
     pub fn polls(self, polls: bool) -> Self {
         let value = BoolAttribute::new(self.context, polls).into();
-        self.field("polls", value)
+        self.field(attr::POLLS, value)
     }
 
     /// The function `() -> ()` that is inlined at each poll.
     pub fn poll(self, function: &str) -> Self {
-        self.function("poll", function)
+        self.function(Hook::Poll, function)
     }
 
     /// The function `(size: i64, layout: !llvm.ptr) -> reference` that is inlined at each
     /// allocation.
     pub fn allocate(self, function: &str) -> Self {
-        self.function("allocate", function)
+        self.function(Hook::Allocate, function)
     }
 
     /// The function `(object, slot) -> value` that is inlined at each load of a reference.
     pub fn read_barrier(self, function: &str) -> Self {
-        self.function("read_barrier", function)
+        self.function(Hook::ReadBarrier, function)
     }
 
     /// The function `(object, slot, value) -> ()` that is inlined at each store of a reference.
     pub fn write_barrier(self, function: &str) -> Self {
-        self.function("write_barrier", function)
+        self.function(Hook::WriteBarrier, function)
     }
 
     /// What the sizes of objects are rounded up to.
     pub fn alignment(self, bytes: u32) -> Self {
         let value = IntegerAttribute::new(IntegerType::new(self.context, 64).into(), bytes.into());
-        self.field("alignment", value.into())
+        self.field(attr::ALIGNMENT, value.into())
     }
 
     /// Defines the strategy in `module`, for every function that names no other. A wrong field is
     /// reported when the module is verified or compiled.
     pub fn set_on(self, module: &mut Module<'c>) {
         let location = module.as_operation().location();
-        let op = Parts::new(self.context, "gc.strategy", location).attribute("sym_name", self.name);
+        let op =
+            Parts::new(self.context, Kind::Strategy, location).attribute(attr::SYM_NAME, self.name);
         let op = self.fields.iter().fold(op, |op, (name, value)| op.attribute(name, *value));
         module.body().insert_operation(0, op.build(&[], None));
-        module.as_operation_mut().set_attribute(STRATEGY, self.name);
+        module.as_operation_mut().set_attribute(attr::STRATEGY, self.name);
     }
 
-    fn function(self, field: &str, name: &str) -> Self {
+    fn function(self, hook: Hook, name: &str) -> Self {
         let value = symbol(self.context, name);
-        self.field(field, value)
+        self.field(hook.field(), value)
     }
 
     fn names(self, field: &str, names: &[&str]) -> Self {

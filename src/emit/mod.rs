@@ -1,8 +1,5 @@
 //! From a lowered module to LLVM IR and to an object file.
 
-mod elf;
-mod maps;
-mod merge;
 mod parts;
 
 use std::{
@@ -11,7 +8,7 @@ use std::{
 };
 
 use gc_mlir_dialects::{
-    ir::{Builder, Context, NewOp, Op},
+    ir::{Builder, Context, Op},
     llvm::{self, Target},
     pass::Reported,
 };
@@ -19,10 +16,7 @@ use gc_mlir_maps::Format;
 
 use crate::{
     diagnostic::{Diagnostic, report},
-    expand::collector::Collector,
-    ir::BuildLlvm,
-    lower::{COMPACT_MAPS, KEEPS_SLOTS},
-    program::body_of,
+    model::{Build, Collector, Kind, Meaning, attr, body_of, directives, target},
 };
 
 /// Is told how much work is done, and how much there is.
@@ -37,8 +31,8 @@ pub fn llvm_ir(module: Op) -> Result<String, Reported> {
 pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Reported> {
     let refuse = |message: String, help| Diagnostic::error(module.location(), message, help);
     // The back end crashes on these.
-    let resumes_token = |op: &Op| op.is("llvm.resume") && op.operand(0).ty().is_llvm_token();
-    let mut throwing = module.children().filter(|op| op.inherent("personality").is_some());
+    let resumes_token = |op: &Op| op.kind() == Kind::Resume && op.operand(0).ty().is_llvm_token();
+    let mut throwing = module.children().filter(|op| op.inherent(attr::PERSONALITY).is_some());
     if let Some(resume) = throwing.find_map(|function| function.children().find(resumes_token)) {
         let help = "give the landing pad the type { ptr, i32 }, and resume that";
         let message = "a token does not say which exception to resume";
@@ -47,8 +41,9 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
     module.children().filter(is_main_without_result).for_each(return_zero);
     let mut translated = translate(module)?;
     let triple = translated.triple();
-    if !(triple.is_empty() || (triple.starts_with("x86_64-") && triple.contains("linux"))) {
-        let message = format!("the module is for {triple}, but gc-mlir builds for x86-64 Linux");
+    if !target::accepts(&triple) {
+        let message =
+            format!("the module is for {triple}, but gc-mlir builds for {}", target::NAME);
         return Err(refuse(message, "remove the target triple").into());
     }
 
@@ -57,11 +52,10 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
     translated.assume_static_thread_local(c"gc_mlir_mutator");
     // The runtime finds frames by unwinding, and one without a table would hide all behind it.
     translated.require_unwind_tables();
-    let format =
-        if module.attribute(COMPACT_MAPS).is_some() { Format::Compact } else { Format::Llvm };
+    let format = if module.has(attr::COMPACT_MAPS) { Format::Compact } else { Format::Llvm };
     let generated =
         generate(module.context(), translated, level, progress).and_then(|mut object| {
-            maps::finish(&mut object, format)
+            target::maps::finish(&mut object, format)
                 .map_err(|reason| format!("bad stack maps: {reason}"))?;
             object.to_bytes().map_err(|reason| reason.to_string())
         });
@@ -77,15 +71,16 @@ fn generate(
     mut module: llvm::Module,
     level: u8,
     progress: Progress,
-) -> Result<elf::Object, String> {
+) -> Result<target::elf::Object, String> {
     let compile = |mut module: llvm::Module| {
         let target = Target::new(level);
         module.optimise(&format!("default<O{level}>"), &target)?;
-        module.allow_optimisation_of(KEEPS_SLOTS);
+        module.allow_optimisation_of(directives::KEEPS_SLOTS);
         module.into_object(&target)
     };
-    let join =
-        |objects: &[_], locals: &[_]| merge::merge(objects, locals).map_err(|e| e.to_string());
+    let join = |objects: &[_], locals: &[_]| {
+        target::merge::merge(objects, locals).map_err(|e| e.to_string())
+    };
     // Once it is split, no part can tell that a function has no user.
     if level > 0 {
         module.optimise("globaldce", &Target::new(level))?;
@@ -118,7 +113,7 @@ fn translate(module: Op) -> Result<llvm::Module, Reported> {
         Diagnostic::error(op.location(), message, help).into()
     };
     // The translation would skip it, with all its functions.
-    if let Some(nested) = module.children().find(|op| op.is("builtin.module")) {
+    if let Some(nested) = module.children().find(|op| op.kind() == Kind::Module) {
         let message = "LLVM IR has no nested modules".to_owned();
         return Err(refuse(nested, message, "compile each module on its own"));
     }
@@ -146,11 +141,10 @@ fn is_main_without_result(op: &Op) -> bool {
 fn return_zero(main: Op) {
     let (context, (parameters, _)) = (main.context(), main.signature().unwrap_or_default());
     let ty = context.llvm_function_type(&parameters, Some(context.integer_type(32)));
-    main.set_attribute("function_type", ty.to_attribute());
-    for exit in main.children().filter(|op| op.is("llvm.return")) {
+    main.set_attribute(attr::FUNCTION_TYPE, ty.to_attribute());
+    for exit in main.children().filter(|op| op.kind() == Kind::Return) {
         let builder = Builder::before(exit);
-        builder
-            .create(NewOp { operands: &[builder.constant(32, 0)], ..NewOp::named("llvm.return") });
+        builder.perform(Kind::Return, &[builder.constant(32, 0)]);
         exit.erase();
     }
 }

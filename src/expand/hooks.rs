@@ -1,17 +1,19 @@
 //! Finds and checks the functions that a strategy has inlined.
 
-use gc_mlir_dialects::ir::{Op, Region, Type, Value};
+use gc_mlir_dialects::ir::{Attribute, Op, Type};
 use hashbrown::HashMap;
 
-use super::{bundled::Bundled, needed_hook};
+use super::Site;
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    ir::Kind,
-    program::{
-        Program, body_of,
-        strategy::{Hook, Provider, Strategy},
+    model::{
+        Hook, Kind, Meaning, Program, Provider, Strategy, attr, body_of, define_like, runtime,
+        symbol_in,
     },
 };
+
+pub(super) const USE_PLAIN_OPS: &str =
+    "use llvm.load and llvm.store here, and call the collector directly";
 
 /// What a hook must look like, as help for one that does not.
 fn requirement(hook: Hook) -> &'static str {
@@ -26,7 +28,7 @@ fn requirement(hook: Hook) -> &'static str {
         Hook::ReadBarrier => {
             "define it with a body and the type (object, slot) -> value, all references"
         }
-        Hook::WriteBarrier => {
+        Hook::WriteBarrier | Hook::Remember => {
             "define it with a body and the type (object, slot, value) -> (), all references"
         }
     }
@@ -44,16 +46,15 @@ fn has_signature(function: Op, hook: Hook) -> bool {
                 && references(&results, 1)
         }
         Hook::ReadBarrier => references(&parameters, 2) && references(&results, 1),
-        Hook::WriteBarrier => references(&parameters, 3) && results.is_empty(),
+        Hook::WriteBarrier | Hook::Remember => references(&parameters, 3) && results.is_empty(),
     }
 }
 
 /// Checks that the strategy's function can be inlined at `site`.
-pub fn check<'c>(
+pub fn check_hook<'c>(
     program: &Program<'c>,
     strategy: &Strategy<'c>,
-    hook: Hook,
-    site: Op<'c>,
+    (site, hook): Site<'c>,
 ) -> Outcome<'c> {
     let Some(symbol) = strategy.hook_symbol(hook) else {
         return Ok(());
@@ -72,96 +73,93 @@ pub fn check<'c>(
     if !has_signature(function, hook) {
         return refuse(function, "has the wrong type", requirement(hook));
     }
-    let calls = |op| {
-        matches!(program.kinds.of(op), Kind::Call | Kind::Statepoint) || op.is("llvm.inline_asm")
-    };
+    let calls = |op: Op| op.kind().calls() || op.kind() == Kind::Assembly;
     if hook == Hook::Poll && !function.descendants().any(calls) {
         let help = "call the runtime from it, or set `polls = false` in a strategy of your own";
         return refuse(function, "holds no call", help);
     }
-    let mut inside = function.descendants();
-    match inside.find(|&op| needed_hook(strategy, op, program.kinds.of(op)).is_some()) {
-        None => Ok(()),
-        Some(op) => {
-            let help = "use llvm.load and llvm.store here, and call the collector directly";
-            refuse(op, &format!("holds a {}, which needs one too", op.name()), help)
-        }
-    }
+    let replaced = function.descendants().find(|&op| strategy.hook_for(op).is_some());
+    replaced.map_or(Ok(()), |op| {
+        refuse(op, &format!("holds a {}, which needs one too", op.name()), USE_PLAIN_OPS)
+    })
 }
 
 /// The checked hooks of one module.
 #[derive(Default)]
 pub struct Hooks<'c> {
-    functions: HashMap<(Hook, Provider<'c>), Op<'c>>,
-    bundled: Option<Bundled<'c>>,
-}
-
-/// The code of a hook.
-#[derive(Clone, Copy)]
-pub struct Template<'c> {
-    pub body: Region<'c>,
-    pub result: Option<Type<'c>>,
-}
-
-impl<'c> Template<'c> {
-    pub fn parameters(self) -> impl Iterator<Item = Type<'c>> {
-        let entry = self.body.entry().into_iter();
-        entry.flat_map(|entry| entry.arguments().map(Value::ty))
-    }
+    /// A bundled one has no symbol.
+    functions: HashMap<(Hook, Option<Attribute<'c>>), Op<'c>>,
+    sources: HashMap<&'static str, Op<'c>>,
 }
 
 impl<'c> Hooks<'c> {
-    /// Makes the hook that `site` needs available.
+    /// Makes the hook that a site needs available.
     pub fn require(
         &mut self,
         program: &Program<'c>,
         strategy: &Strategy<'c>,
-        (site, hook): (Op<'c>, Hook),
+        site @ (_, hook): Site<'c>,
     ) -> Outcome<'c> {
-        let provider = strategy.hook(hook).expect("only a named hook has sites");
-        if self.functions.contains_key(&(hook, provider)) {
-            return Ok(());
+        let key = (hook, strategy.hook_symbol(hook));
+        if !self.functions.contains_key(&key) {
+            check_hook(program, strategy, site)?;
+            let function = match strategy.hook(hook).expect("only a named hook has sites") {
+                Provider::Module(symbol) => program.symbol(symbol).expect("it is checked"),
+                Provider::Bundled(code) => self.bundled(program, code.source, hook)?,
+            };
+            self.functions.insert(key, function);
         }
-        check(program, strategy, hook, site)?;
-        let function = match (provider, &mut self.bundled) {
-            (Provider::Module(symbol), _) => program.symbol(symbol).expect("it is checked"),
-            (Provider::Bundled, Some(bundled)) => bundled.function(hook),
-            (Provider::Bundled, none) => none.insert(Bundled::declare_in(program)?).function(hook),
-        };
-        self.functions.insert((hook, provider), function);
         Ok(())
     }
 
-    /// A hook that has been required.
-    pub fn template(&self, strategy: &Strategy<'c>, hook: Hook) -> Template<'c> {
-        let function = self.functions[&(hook, strategy.hook(hook).expect("it is required"))];
-        Template {
-            body: body_of(function).expect("it is checked"),
-            result: function.signature().and_then(|(_, results)| results.first().copied()),
+    /// The function of a hook that has been required.
+    pub fn code(&self, strategy: &Strategy<'c>, hook: Hook) -> Op<'c> {
+        self.functions[&(hook, strategy.hook_symbol(hook))]
+    }
+
+    /// A hook in the runtime's code `text`. The module is given what that refers to.
+    fn bundled(
+        &mut self,
+        program: &Program<'c>,
+        text: &'static str,
+        hook: Hook,
+    ) -> Outcome<'c, Op<'c>> {
+        if !self.sources.contains_key(text) {
+            let source = *self.sources.entry(text).or_insert(program.module.parse_beside(text));
+            for declaration in source.children().filter(|&op| body_of(op).is_none()) {
+                let name = declaration.symbol().expect("it is declared");
+                let ty = |op: Op<'c>| {
+                    op.attribute(attr::FUNCTION_TYPE).or(op.attribute(attr::GLOBAL_TYPE))
+                };
+                match program.symbol(name) {
+                    None => _ = define_like(program.module, name, declaration),
+                    Some(existing) if ty(existing) == ty(declaration) => {}
+                    Some(existing) => {
+                        let message = "this name belongs to the bundled runtime";
+                        return Err(Diagnostic::error(existing.location(), message, "rename it"));
+                    }
+                }
+            }
         }
+        Ok(symbol_in(self.sources[text], hook.field()))
     }
 }
 
 /// Gives each strategy the bundled runtime's poll and allocation functions, where the module needs
 /// one and has none of that name.
-pub fn supply_missing<'c>(program: &Program<'c>) -> Outcome<'c> {
-    let mut missing = Vec::new();
+pub fn supply_missing_hooks<'c>(program: &Program<'c>) -> Outcome<'c> {
+    let (mut hooks, mut supplied) = (Hooks::default(), Vec::new());
     for function in &program.functions {
         for hook in [Hook::Poll, Hook::Allocate] {
-            let allocates = || function.op.descendants().any(|op| op.is("gc.alloc"));
+            let allocates = || function.op.descendants().any(|op| op.kind() == Kind::Alloc);
             if let Some(symbol) = function.strategy.hook_symbol(hook)
                 && program.symbol(symbol).is_none()
-                && !missing.contains(&(hook, symbol))
+                && !supplied.contains(&symbol)
                 && (hook == Hook::Poll || allocates())
             {
-                missing.push((hook, symbol));
+                define_like(program.module, symbol, hooks.bundled(program, runtime::HOOKS, hook)?);
+                supplied.push(symbol);
             }
-        }
-    }
-    if !missing.is_empty() {
-        let bundled = Bundled::declare_in(program)?;
-        for (hook, symbol) in missing {
-            bundled.define(program.module, hook, symbol);
         }
     }
     Ok(())

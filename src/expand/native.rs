@@ -5,31 +5,18 @@
 //! lowering pins those for the length of the call.
 
 use gc_mlir_dialects::{
-    gc::{PendingCall, Segment, Statepoint},
-    ir::{Attribute, Builder, Op, Type, Value},
+    gc::{Segment, Statepoint},
+    ir::{Builder, Op, Type},
 };
 
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    place::calls,
-    program::{
-        Function, Program, body_of, direct_callee, leaves,
-        strategy::{Hook, Provider},
+    edit::into_statepoint,
+    model::{
+        Build, Function, Hook, Meaning, Program, TRANSITION, attr, body_of, bundle,
+        is_declared_leaf, is_native,
     },
 };
-
-/// Marks a call, or a function whose calls are native calls.
-pub const NATIVE: &str = "gc.native";
-/// Marks a function that native code may call from any thread, in any state.
-pub const CALLBACK: &str = "gc.callback";
-/// The flag of a statepoint that marks a transition.
-const TRANSITION: i64 = 1;
-
-/// Whether a statepoint is a native call that has been through [`prepare`].
-pub fn is_native(statepoint: Statepoint) -> bool {
-    statepoint.flags().is_some_and(|flags| flags & TRANSITION != 0)
-        && statepoint.call_attributes().is_some_and(|kept| kept.get(NATIVE).is_some())
-}
 
 /// Brings those of the function's `calls` that are native into that form.
 pub fn prepare<'c>(
@@ -39,18 +26,17 @@ pub fn prepare<'c>(
 ) -> Outcome<'c> {
     check_callback(function)?;
     for op in calls.into_iter().filter(|&op| is_wanted(program, function, op)) {
-        if leaves::is_declared_leaf(op) {
+        if is_declared_leaf(op) {
             let message = "objects move during a native call, so it cannot be a leaf";
             return Err(Diagnostic::error(op.location(), message, "leave out one of the two"));
         }
-        let marked = if op.traits().call { calls::mark(program, op)? } else { op };
-        pin_arguments(function, Statepoint::of(marked).expect("it is marked"))?;
+        pin_arguments(function, into_statepoint(program, op)?)?;
     }
     Ok(())
 }
 
 fn check_callback<'c>(function: &Function<'c>) -> Outcome<'c> {
-    let (parameters, results) = match function.op.attribute(CALLBACK) {
+    let (parameters, results) = match function.op.attribute(attr::CALLBACK) {
         Some(_) => function.op.signature().unwrap_or_default(),
         None => return Ok(()),
     };
@@ -62,28 +48,21 @@ fn check_callback<'c>(function: &Function<'c>) -> Outcome<'c> {
 }
 
 fn is_wanted<'c>(program: &Program<'c>, function: &Function<'c>, op: Op<'c>) -> bool {
-    let statepoint = Statepoint::of(op);
-    let callee = direct_callee(op).and_then(|symbol| program.symbol(symbol));
-    let is_marked = op.attribute(NATIVE).is_some()
-        || callee.is_some_and(|callee| callee.attribute(NATIVE).is_some())
-        || statepoint.and_then(|it| it.call_attributes()?.get(NATIVE)).is_some();
+    let (statepoint, callee) = (Statepoint::of(op), program.callee(op));
+    let is_marked = op.has(attr::NATIVE)
+        || callee.is_some_and(|callee| callee.has(attr::NATIVE))
+        || statepoint.and_then(|it| it.call_attribute(attr::NATIVE)).is_some();
     let is_transition = || match statepoint {
-        Some(statepoint) => {
-            statepoint.flags().is_some_and(|flags| flags & TRANSITION != 0)
-                || statepoint.operands(Segment::Transition).len() > 0
-        }
-        None => {
-            let mut tags = op.inherent("op_bundle_tags").into_iter().flat_map(Attribute::elements);
-            tags.any(|tag| tag.as_str() == Some("gc-transition")) && !leaves::is_declared_leaf(op)
-        }
+        Some(statepoint) => statepoint.is_transition(),
+        None => bundle(op, TRANSITION).is_some() && !is_declared_leaf(op),
     };
     // Another runtime has its own idea of a transition, and code of this module is not native.
     let is_ours = || {
-        function.strategy.hook(Hook::Poll) == Some(Provider::Bundled)
+        function.strategy.is_bundled(Hook::Poll)
             && callee.is_none_or(|callee| body_of(callee).is_none())
             && statepoint.is_none_or(|it| it.patch_bytes().unwrap_or(0) == 0)
     };
-    !statepoint.is_some_and(is_native) && (is_marked || (is_transition() && is_ours()))
+    !statepoint.is_some_and(is_native) && (is_marked || (is_ours() && is_transition()))
 }
 
 fn pin_arguments<'c>(function: &Function<'c>, old: Statepoint<'c>) -> Outcome<'c> {
@@ -104,40 +83,13 @@ fn pin_arguments<'c>(function: &Function<'c>, old: Statepoint<'c>) -> Outcome<'c
         return refuse("a finished statepoint cannot pin the arguments of its native call", help);
     }
 
-    let builder = Builder::before(op);
-    let base = |&pointer: &Value<'c>| builder.value("gc.pointer_base", &[pointer], pointer.ty());
-    let new = match Vec::from_iter(references.iter().map(base)) {
-        bases if bases.is_empty() => old,
-        bases => with_transition_operands(old, bases),
+    let bases =
+        Vec::from_iter(references.iter().map(|&pointer| Builder::before(op).base_of(pointer)));
+    let new = match bases.is_empty() {
+        true => old,
+        false => old.rebuild(|call| call.transition.get_or_insert_default().extend(bases)),
     };
-    let kept = new.call_attributes().into_iter().flat_map(Attribute::entries);
-    let kept = kept.filter(|(name, _)| name.as_str() != NATIVE);
-    let kept = context.dictionary(kept.chain([(context.name(NATIVE), context.unit())]));
-    new.op().set_attribute("call_attrs", kept);
-    new.op().set_attribute("flags", context.integer(32, new.flags().unwrap_or(0) | TRANSITION));
+    new.set_call_attribute(attr::NATIVE, context.unit());
+    new.set_numbers([None, None, Some(new.flags().unwrap_or(0) | Statepoint::TRANSITION)]);
     Ok(())
-}
-
-/// Replaces a pending statepoint with one that has more transition operands.
-fn with_transition_operands<'c>(old: Statepoint<'c>, more: Vec<Value<'c>>) -> Statepoint<'c> {
-    let [arguments, deopt, transition] = [Segment::Arguments, Segment::Deopt, Segment::Transition]
-        .map(|segment| Vec::from_iter(old.operands(segment)));
-    let call = PendingCall {
-        callee: old.callee(),
-        arguments: &arguments,
-        results: &Vec::from_iter(old.result_types()),
-        deopt: old.has_deopt().then_some(&deopt),
-        transition: Some(&[transition, more].concat()),
-        attributes: old.call_attributes(),
-    };
-    let builder = Builder::before(old.op());
-    let new = match Vec::from_iter(old.op().successors())[..] {
-        [normal, unwind] => builder.pending_invoke(&call, [normal, unwind]),
-        _ => builder.pending_statepoint(&call),
-    };
-    for name in ["id", "patch_bytes", "flags"] {
-        old.op().inherent(name).into_iter().for_each(|value| new.op().set_attribute(name, value));
-    }
-    old.op().replace_with([new.op().result()]);
-    new
 }

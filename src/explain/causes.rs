@@ -7,14 +7,11 @@ use gc_mlir_dialects::{
 };
 use hashbrown::{HashMap, HashSet};
 
-use super::{Definition, LaterUse, Lifetimes};
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    foreign::{UNFINISHED, is_foreign},
-    ir::Kind,
+    model::{Collects, Function, Kind, Meaning, Program, attr, body_of, direct_callee, is_foreign},
     place::Placement,
-    program::{CallClass, Function, Program, body_of, direct_callee},
-    rewrite::lifetimes::Live,
+    rewrite::lifetimes::{Definition, LaterUse, Lifetimes, Live},
 };
 
 /// Why a statepoint is there.
@@ -51,7 +48,7 @@ impl<'c> Causes<'c> {
         let (entry, others) = placement.polls.split_at(placement.entry_polls);
         let loop_polls: HashSet<&Op> = others.iter().collect();
         for op in function.op.descendants() {
-            let found = match program.kinds.of(op) {
+            let found = match op.kind() {
                 Kind::Poll if entry.contains(&op) => {
                     cause("entry-poll", "the poll at the entry, so that recursion can be stopped")
                 }
@@ -60,7 +57,7 @@ impl<'c> Causes<'c> {
                 }
                 Kind::Poll => cause("poll", "a poll that the input has"),
                 Kind::Alloc => {
-                    let layout = op.inherent("layout").expect("it is verified");
+                    let layout = op.inherent(attr::LAYOUT).expect("it is verified");
                     cause("allocation", format!("the allocation of {layout} may collect"))
                 }
                 Kind::HeapLoad => cause("barrier", "the read barrier may collect"),
@@ -70,7 +67,7 @@ impl<'c> Causes<'c> {
                     causes.settled.insert(op, settled_roots(statepoint));
                     causes.outlined_op(program, op).unwrap_or_else(|| call(program, statepoint))
                 }
-                Kind::Call if program.calls.classify(op) == CallClass::Lowered => {
+                Kind::Call if program.calls.classify(op) == Collects::Lowered => {
                     let help = "explain the module that it came from, or use `gc-mlir maps`";
                     let message = "this statepoint has been lowered already";
                     return Err(Diagnostic::error(op.location(), message, help));
@@ -86,7 +83,7 @@ impl<'c> Causes<'c> {
 
     fn outlined_op(&mut self, program: &Program<'c>, call: Op<'c>) -> Option<Cause> {
         let symbol = direct_callee(call)?;
-        let callee = program.symbol(symbol).filter(|op| op.attribute(UNFINISHED).is_some())?;
+        let callee = program.symbol(symbol).filter(|op| op.has(attr::UNFINISHED))?;
         let name = callee.children().find(|&op| is_foreign(op))?.name();
         self.outlined.insert(symbol, name);
         Some(cause("allocation", format!("the op {name} may collect")))

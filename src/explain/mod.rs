@@ -1,4 +1,4 @@
-//! What `gc-mlir explain` shows. It runs placement and the rewrite, and passes on what they have
+//! What `gc-mlir explain` shows. It passes on what placement and the rewrite have
 //! decided: nothing is worked out a second time.
 
 mod causes;
@@ -11,14 +11,11 @@ use gc_mlir_dialects::{
     pass::Reported,
 };
 use hashbrown::HashMap;
-use melior::{ir::Module, pass::PassManager};
 
 pub use crate::rewrite::lifetimes::{Definition, LaterUse, Lifetimes};
 use crate::{
-    Error, Options, foreign, pipeline,
-    place::{self, Placement},
-    program::{Function, Program},
-    rewrite,
+    model::{Function, Meaning, Program, attr},
+    place::Placement,
 };
 
 /// What happened to one managed function.
@@ -59,30 +56,22 @@ pub struct Loop<'c> {
     pub reason: String,
 }
 
-/// Runs the pipeline on `module` as far as the rewrite, through an empty pass manager.
-pub fn explain<'c>(
-    passes: &PassManager,
-    module: &mut Module<'c>,
-    options: &Options,
-) -> Result<Vec<Account<'c>>, Error> {
-    let stages = pipeline::stages(options)?;
-    let ahead = stages.iter().take_while(|stage| !stage.starts_with(pipeline::PLACE)).count();
-    pipeline::run_stages(passes, &stages[..ahead], module)?;
-    Ok(watch(Op::of_module(module))?)
-}
-
-fn watch(root: Op<'_>) -> Result<Vec<Account<'_>>, Reported> {
-    let mut placements: HashMap<Op, Placement> = place::by_default(root)?.into_iter().collect();
-    let mut accounts = Vec::new();
+/// Has `rewrite` rewrite each program in `root`, which has had these `placements`, and give the
+/// lifetimes at its statepoints.
+pub fn watch<'c>(
+    root: Op<'c>,
+    placements: Vec<(Op<'c>, Placement<'c>)>,
+    rewrite: impl Fn(&Program<'c>) -> Result<HashMap<Op<'c>, Lifetimes<'c>>, Reported>,
+) -> Result<Vec<Account<'c>>, Reported> {
+    let (mut placements, mut accounts) = (HashMap::<_, _>::from_iter(placements), Vec::new());
     for program in Program::all(root)?.iter().filter(|program| !program.functions.is_empty()) {
-        let shown =
-            program.functions.iter().filter(|f| f.op.attribute(foreign::UNFINISHED).is_none());
+        let shown = program.functions.iter().filter(|f| !f.op.has(attr::UNFINISHED));
         let mut watched = Vec::new();
         for function in shown {
             let placement = placements.remove(&function.op).unwrap_or_default();
             watched.push((function, Causes::mark(program, function, &placement)?, placement));
         }
-        let mut lifetimes = rewrite::explain(program)?;
+        let mut lifetimes = rewrite(program)?;
         for (function, causes, placement) in watched {
             accounts.push(account(program, function, causes, &placement, &mut lifetimes));
         }

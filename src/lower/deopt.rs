@@ -9,27 +9,25 @@ use gc_mlir_dialects::{
 };
 use hashbrown::{HashMap, HashSet};
 
-use super::call::Call;
-use crate::ir::BuildLlvm;
+use crate::model::{Build, DEOPT, Kind, LIVE, NewCall, made_by};
 
 /// Gives the bundles of `call` an opaque copy in place of each derived pointer of its deopt state.
 pub fn pin_derived_values<'c>(
     builder: Builder<'c>,
     statepoint: Statepoint<'c>,
-    call: &mut Call<'c>,
+    call: &mut NewCall<'c>,
 ) {
     let bundle = |tag| call.bundles.iter().find(|bundle| bundle.0 == tag).map(|bundle| &bundle.1);
-    let Some((deopt, live)) = bundle("deopt").zip(bundle("gc-live")) else {
+    let Some((deopt, live)) = bundle(DEOPT).zip(bundle(LIVE)) else {
         return;
     };
     let relocates = statepoint.projections().filter_map(Relocate::of);
     let derived = relocates.filter(|relocate| relocate.base_index() != relocate.derived_index());
     let mut derived: HashSet<Value> = derived.map(|r| live[r.derived_index()]).collect();
-    derived.retain(|value| value.defining_op().is_none_or(|op| !op.is("llvm.inline_asm")));
+    derived.retain(|value| made_by(*value, Kind::Assembly).is_none());
     let pin = |&value: &Value<'c>| {
         let copy = builder.opaque_copy(builder.first_lane(value));
-        let lanes = value.ty().as_vector().map(|_| [value, copy, builder.constant(32, 0)]);
-        (value, lanes.map_or(copy, |lanes| builder.value("llvm.insertelement", &lanes, value.ty())))
+        (value, value.ty().as_vector().map_or(copy, |_| builder.with_first_lane(value, copy)))
     };
     let pinned: HashMap<Value, Value> =
         deopt.iter().filter(|v| derived.remove(*v)).map(pin).collect();

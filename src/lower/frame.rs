@@ -6,20 +6,19 @@
 
 use gc_mlir_dialects::{
     gc::Statepoint,
-    ir::{Attribute, Builder, NewOp, Op, Value},
+    ir::{Attribute, Builder, Op, Value},
 };
 use gc_mlir_maps::regions;
 use hashbrown::HashMap;
 
 use crate::{
-    analysis::{DominatorTree, Node},
     diagnostic::{Diagnostic, Outcome},
-    ir::{BuildLlvm, Cfg, constant_integer},
-    program::{Function, strategy::RootForm, words::Words},
+    graph::{DominatorTree, Node},
+    model::{
+        Access, Build, Flow, Function, Kind, Meaning, Operator, RootForm, Words, attr,
+        constant_integer, directives, slot_number,
+    },
 };
-
-/// Marks a function that has `optnone` only to keep the allocas in its live lists.
-pub const KEEPS_SLOTS: &str = "gc-mlir-keeps-slots";
 
 /// A value for a statepoint's bundle.
 #[derive(Clone, Copy)]
@@ -50,54 +49,50 @@ pub struct Listing<'c> {
     pub live: Vec<Value<'c>>,
 }
 
-fn number_of(op: Op) -> u32 {
-    op.inherent("slot").and_then(Attribute::as_integer).expect("it is verified") as u32
-}
-
 impl<'c> Frame<'c> {
     /// Replaces the spills, reloads and root slots among `ops`, and takes them out of the list.
     pub fn lower(function: &Function<'c>, ops: &mut Vec<Op<'c>>) -> Outcome<'c, Self> {
-        let is_own =
-            |op: &mut Op| matches!(op.name().as_str(), "gc.spill" | "gc.reload" | "gc.root_slot");
-        let own = Vec::from_iter(ops.extract_if(.., is_own));
-        let [spills, root_slots] = ["gc.spill", "gc.root_slot"]
-            .map(|name| Vec::from_iter(own.iter().copied().filter(|op| op.is(name))));
+        let own =
+            Vec::from_iter(ops.extract_if(.., |op| {
+                matches!(op.kind(), Kind::Spill | Kind::Reload | Kind::RootSlot)
+            }));
+        let [spills, root_slots] = [Kind::Spill, Kind::RootSlot]
+            .map(|kind| Vec::from_iter(own.iter().copied().filter(|op| op.kind() == kind)));
         let mut frame = Self::default();
         frame.lower_spills(function, &spills);
         root_slots.into_iter().try_for_each(|op| frame.lower_root_slot(function, op))?;
         if frame.slots.values().any(|slot| matches!(slot, Slot::Direct(_))) {
-            keep_from_optimiser(function.op);
+            // InstCombine drops an alloca from a live list, and nothing else stops it.
+            directives::keep_from_optimiser(function.op);
         }
         Ok(frame)
     }
 
     fn lower_spills(&mut self, function: &Function<'c>, spills: &[Op<'c>]) {
-        let mut numbers = Vec::from_iter(spills.iter().copied().map(number_of));
+        let mut numbers = Vec::from_iter(spills.iter().copied().map(slot_number));
         numbers.sort_unstable();
         numbers.dedup();
         if numbers.is_empty() {
             return;
         }
-        let prologue = Builder::at_start(function.entry(), function.op.location());
-        let array_type = format!("!llvm.array<{} x ptr<1>>", numbers.len());
-        let array =
-            *self.array.insert(prologue.stack_slot(prologue.context().parse_type(&array_type)));
+        let prologue = function.prologue();
+        let array = *self.array.insert(prologue.reference_array(numbers.len()));
         self.slots
             .extend(numbers.iter().zip(0..).map(|(&number, word)| (number, Slot::Spill(word))));
-        escape(ahead_of_all(function, spills).unwrap_or(prologue), array);
+        // LLVM takes deopt values to be only read.
+        ahead_of_all(function, spills).unwrap_or(prologue).escape(array);
 
         // LLVM would spend quadratic time on trying to vectorise and to reorder a run of plain stores.
-        let volatile = [("volatile_", prologue.context().unit())];
         // An address at each access, and not one for all, keeps the back end from holding it in a
         // register.
         for &spill in spills {
-            let word = numbers.partition_point(|&number| number < number_of(spill)) as u32;
+            let word = numbers.partition_point(|&number| number < slot_number(spill)) as u32;
             let builder = Builder::before(spill);
-            builder.store(spill.operand(0), builder.word_of(array, word), &volatile);
+            builder.store(spill.operand(0), builder.word_of(array, word), Access::Volatile);
             for (reload, _) in Vec::from_iter(spill.result().uses()) {
                 let builder = Builder::before(reload);
                 let address = builder.word_of(array, word);
-                reload.replace_with([builder.value("llvm.load", &[address], reload.result().ty())]);
+                reload.replace_with([builder.load(address, reload.result().ty(), Access::Plain)]);
             }
             spill.erase();
         }
@@ -105,15 +100,16 @@ impl<'c> Frame<'c> {
 
     fn lower_root_slot(&mut self, function: &Function<'c>, op: Op<'c>) -> Outcome<'c> {
         let (builder, address, strategy) = (Builder::before(op), op.operand(0), &function.strategy);
-        let element = op.inherent("element").and_then(Attribute::as_type).expect("it is verified");
-        let words = Words::of(strategy, element).ok_or_else(|| {
+        let element =
+            op.inherent(attr::ELEMENT).and_then(Attribute::as_type).expect("it is verified");
+        let words = Words::of(function, element).ok_or_else(|| {
             let message = format!("the references in a {element} cannot be described");
             Diagnostic::error(op.location(), message, "align them, and make the type smaller")
         })?;
         let count = match constant_integer(op.operand(1)) {
             Some(count) => Operand::Number(count.wrapping_mul(words.count as i64)),
             None => Operand::Value(builder.arithmetic(
-                "llvm.mul",
+                Operator::Multiply,
                 builder.widened(op.operand(1)),
                 words.count as i64,
             )),
@@ -125,7 +121,7 @@ impl<'c> Frame<'c> {
         let slot = if is_direct {
             Slot::Direct(address)
         } else {
-            escape(builder, address);
+            builder.escape(address);
             let numbers = regions::describe(words.stride, words.references).into_iter();
             Slot::Region(
                 [Operand::Value(address), count]
@@ -134,7 +130,7 @@ impl<'c> Frame<'c> {
                     .collect(),
             )
         };
-        self.slots.insert(number_of(op), slot);
+        self.slots.insert(slot_number(op), slot);
         op.erase();
         Ok(())
     }
@@ -163,46 +159,12 @@ impl<'c> Frame<'c> {
 /// The last place that dominates all `spills`, if they are all in the function's own blocks. A path
 /// that needs no frame then sets none up.
 fn ahead_of_all<'c>(function: &Function<'c>, spills: &[Op<'c>]) -> Option<Builder<'c>> {
-    let cfg = Cfg::new(function.body);
-    let nodes: HashMap<_, Node> = cfg.blocks.iter().map(|(node, &block)| (block, node)).collect();
-    let preorder = DominatorTree::new(&cfg.graph).preorder();
+    let flow = Flow::of_blocks(function.body);
+    let preorder = DominatorTree::new(&flow.graph).preorder();
     let ranks: HashMap<Node, u32> = preorder.iter().map(|entry| entry.0).zip(0..).collect();
-    let ranks = spills.iter().map(|spill| ranks.get(nodes.get(&spill.block())?).copied());
+    let ranks = spills.iter().map(|spill| ranks.get(&flow.node_of(spill.block())?).copied());
     let ranks = ranks.collect::<Option<Vec<u32>>>()?;
     let (first, last) = (*ranks.iter().min()?, *ranks.iter().max()?);
-    let block = cfg.blocks[preorder[..=first as usize].iter().rfind(|entry| last < entry.1)?.0];
-    block.ops().find(|op| op.is("gc.spill")).or(block.terminator()).map(Builder::before)
-}
-
-/// LLVM takes deopt values to be only read. Once their address has escaped, any call may write them.
-fn escape<'c>(builder: Builder<'c>, address: Value<'c>) {
-    let context = builder.context();
-    let element = (context.name("elementtype"), context.integer_type(8).to_attribute());
-    builder.create(NewOp {
-        operands: &[address],
-        // Without a result, MLIR exports the operand's attribute as the result's.
-        results: &[context.integer_type(64)],
-        attributes: &[
-            ("asm_string", context.string("")),
-            ("constraints", context.string("=r,*m")),
-            ("has_side_effects", context.unit()),
-            ("operand_attrs", context.array(&[context.dictionary([element])])),
-        ],
-        ..NewOp::named("llvm.inline_asm")
-    });
-}
-
-/// InstCombine drops an alloca from a live list, and nothing but `optnone` stops it.
-fn keep_from_optimiser(function: Op) {
-    let context = function.context();
-    if function.inherent("optimize_none").is_some() {
-        return;
-    }
-    let is_for_size = |entry: &Attribute| matches!(entry.as_str(), Some("minsize" | "optsize"));
-    let passed = function.inherent("passthrough").into_iter().flat_map(Attribute::elements);
-    let passed = passed.filter(|entry| !is_for_size(entry)).chain([context.string(KEEPS_SLOTS)]);
-    function.set_attribute("passthrough", context.array(&Vec::from_iter(passed)));
-    function.remove_attribute("always_inline");
-    function.set_attribute("no_inline", context.unit());
-    function.set_attribute("optimize_none", context.unit());
+    let block = flow.blocks[preorder[..=first as usize].iter().rfind(|entry| last < entry.1)?.0];
+    block.ops().find(|op| op.kind() == Kind::Spill).or(block.terminator()).map(Builder::before)
 }

@@ -1,67 +1,63 @@
-//! Lowers the ops on references, objects and global roots.
+//! Lowers the ops on references, objects, global roots and small integers.
 
+use crate::model::Operator::{Or, ShiftLeft, ShiftRight, Subtract};
 use gc_mlir_dialects::{
     gc::{Path, Place},
-    ir::{Builder, NewOp, Op, Value},
+    ir::{Builder, Op, Value},
 };
 
-use super::{call::intrinsic, tagged};
-use crate::{
-    ir::{BuildLlvm, Equality, null_reference},
-    program::{Program, layout::LENGTH_OFFSET},
+use crate::model::{
+    Access, Build, Cast, Equality, Kind, LENGTH_OFFSET, Meaning, Program, Sign, attr,
 };
 
 /// Replaces `op`, whose types are LLVM's by now.
 pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
-    let (builder, context) = (Builder::before(op), op.context());
-    let result_type = || op.result().ty();
-    let symbol = |name| builder.address_of(op.inherent(name).expect("it is verified"));
-
-    // Without the rewrite, these are left for LLVM's to answer.
-    let query = |name| intrinsic(builder, name, &[op.operand(0)], result_type());
+    let builder = Builder::before(op);
     // The collector writes a root behind the optimiser's back, even if nothing else can name it.
-    let volatile = [("volatile_", context.unit())];
-
-    let result = match op.name().as_str() {
-        "gc.null" => Some(null_reference(builder, result_type())),
-        "gc.is_null" | "gc.equal" => Equality::of(op).map(|test| test.build(builder)),
-        "gc.bitcast" => Some(op.operand(0)),
-        "gc.pointer_base" => Some(query("llvm.experimental.gc.get.pointer.base")),
-        "gc.pointer_offset" => Some(query("llvm.experimental.gc.get.pointer.offset")),
-        "gc.distance" => {
-            let [base, derived] =
-                [0, 1].map(|at| builder.value("llvm.ptrtoint", &[op.operand(at)], result_type()));
-            Some(builder.value("llvm.sub", &[derived, base], result_type()))
+    let root = || builder.address_of(op.inherent(attr::GLOBAL).expect("it is verified"));
+    // An optimiser may merge these across a safepoint: no collection changes a distance, a small
+    // integer, or the low bit of a reference.
+    let word = |at| builder.llvm(Kind::ToInteger, &[op.operand(at)], op.context().integer_type(64));
+    let Some(ty) = op.results().next().map(Value::ty) else {
+        match op.kind() {
+            Kind::HeapStore => builder.store(op.operand(0), address(program, op), Access::Plain),
+            Kind::StoreGlobal => builder.store(op.operand(0), root(), Access::Volatile),
+            // Without a use, LLVM would drop the relocates, and the root.
+            Kind::KeepAlive => op.operands().for_each(|value| builder.opaque_use(value)),
+            _ => return,
         }
-        "gc.layout_address" => Some(symbol("layout")),
-        "gc.derive" => Some(address(program, op)),
-        "gc.load" => Some(builder.value("llvm.load", &[address(program, op)], result_type())),
-        "gc.length" => {
-            let slot = builder.fixed_offset(op.operand(0), LENGTH_OFFSET);
-            Some(builder.value("llvm.load", &[slot], result_type()))
+        return op.erase();
+    };
+    let result = match op.kind() {
+        Kind::Null => builder.null(ty),
+        _ if let Some(test) = Equality::of(op) => test.build(builder),
+        Kind::Cast(Cast::Bits) => op.operand(0),
+        // Without the rewrite, these are left for LLVM's to answer.
+        Kind::PointerBase => builder.intrinsic(Kind::BaseQuery, &[op.operand(0)], ty),
+        Kind::PointerOffset => builder.intrinsic(Kind::PointerOffset, &[op.operand(0)], ty),
+        Kind::Distance => {
+            let [base, derived] = [0, 1].map(word);
+            builder.llvm(Kind::Binary(Subtract), &[derived, base], ty)
         }
-        "gc.load_global" => {
-            Some(builder.value_with("llvm.load", &[symbol("global")], &volatile, result_type()))
+        Kind::LayoutAddress => {
+            builder.address_of(op.inherent(attr::LAYOUT).expect("it is verified"))
         }
-        "gc.store" => {
-            builder.store(op.operand(0), address(program, op), &[]);
-            None
+        Kind::Offset => address(program, op),
+        Kind::HeapLoad => builder.load(address(program, op), ty, Access::Plain),
+        Kind::Length => {
+            builder.load(builder.fixed_offset(op.operand(0), LENGTH_OFFSET), ty, Access::Plain)
         }
-        "gc.store_global" => {
-            builder.store(op.operand(0), symbol("global"), &volatile);
-            None
+        Kind::LoadGlobal => builder.load(root(), ty, Access::Volatile),
+        Kind::Tag => {
+            let odd = builder.arithmetic(Or, builder.arithmetic(ShiftLeft, op.operand(0), 1), 1);
+            builder.llvm(Kind::Cast(Cast::FromInteger), &[odd], ty)
         }
-        "gc.keep_alive" => {
-            op.operands().for_each(|value| keep_alive(builder, value));
-            None
-        }
-        "gc.tag" => Some(tagged::tag(op)),
-        "gc.untag" => Some(tagged::untag(op)),
-        "gc.is_integer" => Some(tagged::is_integer(op)),
-        "gc.address" | "gc.from_address" => Some(tagged::address_cast(op)),
+        Kind::Untag => builder.arithmetic(ShiftRight(Sign::Signed), word(0), 1),
+        Kind::IsInteger => builder.llvm(Kind::Truncate, &[word(0)], ty),
+        Kind::Address | Kind::FromAddress => builder.address_cast(op.operand(0), ty),
         _ => return,
     };
-    op.replace_with(result);
+    op.replace_with([result]);
 }
 
 fn address<'c>(program: &Program<'c>, op: Op<'c>) -> Value<'c> {
@@ -78,18 +74,4 @@ fn address<'c>(program: &Program<'c>, op: Op<'c>) -> Value<'c> {
             builder.offset(first, index, layout.element_size())
         }
     }
-}
-
-/// A use that costs no instruction. Without one, LLVM would drop the relocates, and the root.
-fn keep_alive<'c>(builder: Builder<'c>, value: Value<'c>) {
-    let context = builder.context();
-    builder.create(NewOp {
-        operands: &[value],
-        attributes: &[
-            ("asm_string", context.string("")),
-            ("constraints", context.string("r")),
-            ("has_side_effects", context.unit()),
-        ],
-        ..NewOp::named("llvm.inline_asm")
-    });
 }

@@ -7,22 +7,23 @@
 
 use gc_mlir_dialects::{
     gc::LandingPad,
-    ir::{Attribute, Builder, Callee, NewOp, Op, Type, Value},
+    ir::{Attribute, Builder, Callee, Op, Type, Value},
 };
 use hashbrown::HashSet;
 
-use super::call::Call;
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    expand::bundled::append,
-    ir::BuildLlvm,
-    program::Program,
+    model::{
+        Access, Build, Kind, Meaning, NewCall, Program, attr, define_like, runtime, symbol_in,
+        target,
+    },
 };
 
 const SAVED_EXCEPTION: &str = "gc.exception";
 const RESUME: &str = "_Unwind_Resume";
 
 /// What a function's pads need from the module.
+#[derive(Clone, Copy)]
 pub struct Support<'c> {
     /// The personality to wrap, unless the function only resumes.
     wrapped: Option<Attribute<'c>>,
@@ -30,15 +31,15 @@ pub struct Support<'c> {
 
 /// Puts an `llvm.landingpad` right behind each `gc.landingpad`, which is left with only its token.
 pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
-    let Some(personality) = function.inherent("personality") else {
+    let Some(personality) = function.inherent(attr::PERSONALITY) else {
         return Ok(None);
     };
-    let named = |name| Vec::from_iter(function.descendants().filter(|op| op.is(name)));
+    let named = |kind| Vec::from_iter(function.descendants().filter(|op| op.kind() == kind));
     let own: Vec<LandingPad> = function.descendants().filter_map(LandingPad::of).collect();
     if own.is_empty() {
         return Ok(None);
     }
-    let (native, mut resumes) = (named("llvm.landingpad"), named("llvm.resume"));
+    let (native, mut resumes) = (named(Kind::NativePad), named(Kind::Resume));
     let token = function.context().parse_type("!llvm.token");
     let relocates = own.iter().any(|pad| pad.continuation().projections().next().is_some())
         || native.iter().any(|pad| pad.result().ty() == token);
@@ -52,9 +53,8 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
     let mut wrapped = None;
     for (old, exception, skipped) in own.chain(native.filter(|pad| pad.0.result().ty() != ty)) {
         let builder = Builder::after(old);
-        let cleanup = old.inherent("cleanup").map(|unit| ("cleanup", unit));
         let clauses = Vec::from_iter(old.operands().skip(skipped));
-        let new = builder.value_with("llvm.landingpad", &clauses, cleanup.as_slice(), ty);
+        let new = builder.native_pad(&clauses, old.has(attr::CLEANUP), ty);
         match exception.filter(|exception| exception.is_used()) {
             Some(exception) if exception.ty() == ty => exception.replace_with(new),
             Some(exception) => {
@@ -74,13 +74,18 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
     }
     resumes.into_iter().try_for_each(call_resume)?;
     if let Some(personality) = wrapped {
-        if function.attribute("gc.llvm").is_some_and(|rest| rest.get("personality").is_some()) {
+        if function
+            .attribute(attr::LLVM_REST)
+            .is_some_and(|rest| rest.get(attr::PERSONALITY).is_some())
+        {
             let message = "a handler needs both references and its exception, but the personality \
                            is not a function";
             return Err(Diagnostic::error(function.location(), message, "name a function"));
         }
-        function
-            .set_attribute("personality", function.context().symbol(&wrapper_name(personality)));
+        function.set_attribute(
+            attr::PERSONALITY,
+            function.context().symbol(&wrapper_name(personality)),
+        );
     }
     Ok(Some(Support { wrapped }))
 }
@@ -96,29 +101,29 @@ fn check_exception<'c>(op: Op<'c>, ty: Type<'c>, relocates: bool) -> Outcome<'c>
 }
 
 fn saved_exception<'c>(builder: Builder<'c>, ty: Type<'c>) -> Value<'c> {
-    let context = builder.context();
-    let variable = builder.address_of(context.symbol(SAVED_EXCEPTION));
-    let start = builder.value("llvm.intr.threadlocal.address", &[variable], variable.ty());
-    let mut exception = builder.value("llvm.mlir.poison", &[], ty);
-    for (field, member) in (0u32..).zip(ty.members()) {
-        let address = builder.fixed_offset(start, 8 * field);
-        let volatile = [("volatile_", context.unit())];
-        let value = builder.value_with("llvm.load", &[address], &volatile, member);
-        let position = [("position", context.i64_array(&[field.into()]))];
-        exception = builder.value_with("llvm.insertvalue", &[exception, value], &position, ty);
-    }
-    exception
+    let start = builder.thread_local(builder.context().symbol(SAVED_EXCEPTION));
+    (0u32..).zip(ty.members()).fold(
+        builder.llvm(Kind::Poison, &[], ty),
+        |exception, (field, member)| {
+            let value = builder.load(
+                builder.fixed_offset(start, target::WORD * field),
+                member,
+                Access::Volatile,
+            );
+            builder.insert_into(exception, &[field.into()], value)
+        },
+    )
 }
 
 /// `resume` must take the type that the pads give, so this does what the back end would make of it.
 fn call_resume(resume: Op<'_>) -> Outcome<'_> {
     let (builder, context) = (Builder::before(resume), resume.context());
     check_exception(resume, resume.operand(0).ty(), true)?;
-    let (first, ty) = ([("position", context.i64_array(&[0]))], context.pointer_type(0));
-    let pointer = builder.value_with("llvm.extractvalue", &[resume.operand(0)], &first, ty);
+    let pointer = builder.extract(resume.operand(0), &[0], context.pointer_type(0));
     let callee = Callee::Indirect(builder.address_of(context.symbol(RESUME)));
-    Call { arguments: vec![(pointer, context.dictionary([]))], ..Call::of(callee) }.build(builder);
-    builder.create(NewOp::named("llvm.unreachable"));
+    NewCall { arguments: vec![(pointer, context.dictionary([]))], ..NewCall::of(callee) }
+        .build(builder);
+    builder.perform(Kind::Unreachable, &[]);
     resume.erase();
     Ok(())
 }
@@ -128,30 +133,23 @@ fn wrapper_name(personality: Attribute) -> Vec<u8> {
 }
 
 /// Adds to the module what it lacks of the support.
-pub fn define<'c>(program: &Program<'c>, supports: &[Support<'c>]) {
-    if supports.is_empty() {
-        return;
-    }
-    let context = program.module.context();
-    let source = context.parse_module(include_str!("personality.mlir"));
-    let mut added = HashSet::new();
+pub fn define<'c>(program: &Program<'c>, supports: impl Iterator<Item = Support<'c>>) {
+    let (module, mut source, mut added) = (program.module, None, HashSet::new());
     let mut add = |model: &str, name: &[u8]| {
-        let symbol = context.symbol(name);
+        let symbol = module.context().symbol(name);
+        let source = *source.get_or_insert_with(|| module.parse_beside(runtime::PERSONALITY));
         let is_new = program.symbol(symbol).is_none() && added.insert(symbol);
-        let mut models = source.children().filter(|_| is_new);
-        let copy =
-            append(program.module, models.find(|op| op.symbol() == Some(context.symbol(model)))?);
-        copy.set_attribute("sym_name", context.string(name));
-        Some(copy)
+        is_new.then(|| define_like(module, symbol, symbol_in(source, model)))
     };
-    add(RESUME, RESUME.as_bytes());
-    for personality in supports.iter().filter_map(|support| support.wrapped) {
-        for name in ["_Unwind_GetGR", SAVED_EXCEPTION] {
-            add(name, name.as_bytes());
-        }
+    for support in supports {
+        add(RESUME, RESUME.as_bytes());
+        let Some(personality) = support.wrapped else { continue };
+        ["_Unwind_GetGR", SAVED_EXCEPTION]
+            .into_iter()
+            .for_each(|name| _ = add(name, name.as_bytes()));
         let wrapper = add("wrapper", &wrapper_name(personality));
         if let Some(address) = wrapper.and_then(|wrapper| wrapper.children().next()) {
-            address.set_attribute("global_name", personality);
+            address.set_attribute(attr::GLOBAL_NAME, personality);
         }
     }
 }

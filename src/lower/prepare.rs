@@ -1,59 +1,74 @@
 //! What has to happen before upstream's conversions run, in managed functions and others alike.
 
-use gc_mlir_dialects::ir::{Attribute, Builder, NewOp, Op};
-
-use crate::{
-    diagnostic::Outcome,
-    place, predicates,
-    program::{Program, body_of},
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Builder, Op, Value},
 };
 
-pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
-    for function in program.module.children().filter(|op| op.traits().function) {
-        keep_private(function);
-        let ops: Vec<Op> = function.descendants().filter(|op| op.dialect() == "gc").collect();
-        function.descendants().filter(|op| op.is("llvm.alloca")).for_each(retype_slot);
+use super::statepoint::has_llvm_result;
+use crate::{
+    diagnostic::Outcome,
+    edit::{into_statepoint, prune, remove_copy},
+    model::{
+        Build, Cast, Dialect, Kind, Meaning, Program, as_lowered, attr, body_of, functions_in,
+        is_private, make_internal, slot_type,
+    },
+};
+
+pub fn prepare<'c>(program: &Program<'c>) -> Outcome<'c> {
+    for function in functions_in(program.module) {
+        // The conversion would give a private function external linkage.
+        let is_bare = function.dialect() == Dialect::Core && !function.has(attr::LINKAGE);
+        if is_bare && is_private(function) && body_of(function).is_some() {
+            make_internal(function);
+        }
         let mut states = Vec::new();
-        for op in ops {
-            match op.name().as_str() {
-                "gc.ssa_copy" => predicates::remove_copy(op),
-                "gc.assume" => assume(op),
+        let is_due = |op: &Op| op.dialect() == Dialect::Gc || op.kind() == Kind::StackSlot;
+        for op in Vec::from_iter(function.descendants().filter(is_due)) {
+            match op.kind() {
+                // The conversion leaves an alloca as it is, whatever it is of.
+                Kind::StackSlot if let Some(ty) = slot_type(op) => {
+                    op.set_attribute(attr::ELEM_TYPE, as_lowered(ty).to_attribute())
+                }
+                Kind::Cast(Cast::Predicated) => remove_copy(op),
+                Kind::Assume => {
+                    Builder::before(op).assume(op.operand(0));
+                    op.erase();
+                }
                 // A pending statepoint goes out as a plain call, with its deopt state.
-                "gc.call" => _ = place::calls::mark(program, op)?,
-                "gc.deopt_state" => states.push(op),
+                Kind::Call => _ = into_statepoint(program, op)?,
+                Kind::DeoptState => states.push(op),
                 _ => {}
             }
         }
         states.into_iter().for_each(Op::erase);
     }
+    // A strategy that only the use of `!gc.ref` implies would not survive the conversion.
+    for function in &program.functions {
+        function
+            .op
+            .set_attribute(attr::STRATEGY, function.op.context().string(function.strategy.name));
+    }
     Ok(())
 }
 
-/// The conversion leaves an alloca as it is, whatever it is of.
-fn retype_slot(alloca: Op) {
-    if alloca.inherent("elem_type").and_then(Attribute::as_type).is_some_and(|ty| ty.is_gc_ref()) {
-        alloca.set_attribute("elem_type", alloca.context().pointer_type(1).to_attribute());
+/// Upstream's conversion is slow, and rewritten LLVM-dialect code can do without it.
+pub fn needs_conversion(op: Op) -> bool {
+    use Kind::{Distance, KeepAlive, Offset, Pad, Reload, Relocate, Result, RootSlot, Spill};
+    let is_converted = |value: Value| value.ty().is_llvm_compatible() || value.ty().is_token();
+    match (op.dialect(), op.kind()) {
+        (Dialect::Llvm, _) | (_, Pad) => false,
+        (_, Spill | Reload | Distance | RootSlot | Offset | KeepAlive | Relocate | Result) => {
+            !op.operands().chain(op.results()).all(is_converted)
+        }
+        _ => !Statepoint::of(op).is_some_and(has_llvm_result),
     }
 }
 
-/// The conversion would give a private function external linkage.
-fn keep_private(function: Op) {
-    let visibility = function.inherent("sym_visibility").and_then(Attribute::as_str);
-    if function.is("func.func")
-        && visibility.is_some_and(|visibility| visibility != "public")
-        && body_of(function).is_some()
-        && function.attribute("llvm.linkage").is_none()
-    {
-        let internal = function.context().parse_attribute("#llvm.linkage<internal>");
-        function.set_attribute("llvm.linkage", internal);
-    }
-}
-
-fn assume(op: Op) {
-    Builder::before(op).create(NewOp {
-        operands: &[op.operand(0)],
-        attributes: &[("op_bundle_sizes", op.context().i32_array(&[]))],
-        ..NewOp::named("llvm.intr.assume")
-    });
-    op.erase();
+/// Upstream's conversion would skip them, and leave their ops in converted functions.
+pub fn erase_unreachable_blocks(root: Op) {
+    let regions = root.descendants().flat_map(Op::regions);
+    let branching = Vec::from_iter(regions.filter(|region| region.blocks().nth(1).is_some()));
+    // Inner regions first, since one may be inside an unreachable block.
+    branching.into_iter().rev().for_each(|region| _ = prune(region));
 }

@@ -3,28 +3,16 @@
 
 use gc_mlir_dialects::{
     gc::Statepoint,
-    ir::{Attribute, Builder, Callee, Op, Type, Value},
+    ir::{Builder, Op, Value},
 };
 
-use super::call::Call;
 use crate::{
     diagnostic::Outcome,
-    expand::{
-        barriers::REMEMBERED,
-        bundled::append,
-        collector::{COLLECTOR, Collector},
-        native::{self, CALLBACK, NATIVE},
-    },
-    ir::BuildLlvm,
-    program::{
-        Function, Program,
-        directives::PASSTHROUGH,
-        leaves::LLVM_LEAF,
-        strategy::{Hook, Provider},
+    model::{
+        Collector, Dialect, Function, Hook, Kind, Meaning, NewCall, Program, attr, define_like,
+        is_native, runtime, symbol_in,
     },
 };
-
-const MODULE_ASSEMBLY: &str = "llvm.module_asm";
 
 /// Runs once the ops have LLVM's types.
 pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
@@ -32,52 +20,47 @@ pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
     called.sort_unstable();
     called.dedup();
     let (module, context) = (program.module, program.module.context());
-    if !called.is_empty() {
-        let is_missing = |symbol: Attribute<'c>| {
-            program.symbol(symbol).is_none() && called.contains(&symbol.as_str().unwrap_or(""))
-        };
-        let source = context.parse_module(include_str!("runtime.mlir"));
-        let missing = source.children().filter(|op| op.symbol().is_some_and(is_missing));
-        missing.for_each(|declaration| _ = append(module, declaration));
+    called.retain(|name| program.symbol(context.symbol(name)).is_none());
+    let source = (!called.is_empty()).then(|| module.parse_beside(runtime::CALLS));
+    for (name, source) in called.into_iter().filter_map(|name| Some((name, source?))) {
+        define_like(module, context.symbol(name), symbol_in(source, name));
     }
 
-    let is_bundled = |f: &Function| f.strategy.hook(Hook::Allocate) == Some(Provider::Bundled);
+    let is_bundled = |function: &Function| function.strategy.is_bundled(Hook::Allocate);
     let implied = program.functions.iter().any(is_bundled).then(Collector::default);
     if let Some(collector) = Collector::of(module)?.or(implied) {
         // Code that has been lowered before needs only the barriers that it now has.
-        let [mark, plain] = [collector, Collector::Semispace].map(|it| context.string(&it.mark()));
-        let lines = module.attribute(MODULE_ASSEMBLY).into_iter().flat_map(Attribute::elements);
+        let [mark, plain] = [collector, Collector::default()].map(|it| context.string(&it.mark()));
+        let lines = module.list(attr::MODULE_ASM);
         let lines =
             Vec::from_iter(lines.filter(|&line| line != mark && line != plain).chain([mark]));
-        module.set_attribute(MODULE_ASSEMBLY, context.array(&lines));
+        module.set_attribute(attr::MODULE_ASM, context.array(&lines));
     }
-    module.remove_attribute(COLLECTOR);
-    for function in module.children().filter(|op| op.traits().function) {
-        [CALLBACK, NATIVE, REMEMBERED].into_iter().for_each(|name| function.remove_attribute(name));
-    }
+    module.remove_attribute(attr::COLLECTOR);
     Ok(())
 }
 
-/// Returns the functions of `runtime.mlir` that the lowered function needs.
+/// Returns the functions of [`runtime::CALLS`] that the lowered function needs.
 fn lower_function<'c>(function: &Function<'c>) -> Vec<&'static str> {
-    let is_callback = function.op.attribute(CALLBACK).is_some();
+    let is_callback = function.op.has(attr::CALLBACK);
     let mut called = Vec::new();
     let mut call = |builder, name, arguments: &[Value<'c>], result| {
         called.push(name);
-        leaf_call(builder, name, arguments, result)
+        NewCall::leaf(builder, name, arguments, result)
     };
     let mut has_native_call = false;
-    let is_ours = |op: &Op| op.dialect() == "gc" || (is_callback && op.is("llvm.return"));
+    let is_ours =
+        |op: &Op| op.dialect() == Dialect::Gc || (is_callback && op.kind() == Kind::Return);
     for op in Vec::from_iter(function.op.descendants().filter(is_ours)) {
-        let name = match op.name().as_str() {
-            "gc.throw" => "gc_mlir_throw",
-            "gc.catch" => "gc_mlir_catch",
-            "llvm.return" => {
+        let name = match op.kind() {
+            Kind::Throw => "gc_mlir_throw",
+            Kind::Catch => "gc_mlir_catch",
+            Kind::Return => {
                 call(Builder::before(op), "gc_mlir_detach", &[], None);
                 continue;
             }
             _ => {
-                has_native_call |= Statepoint::of(op).is_some_and(native::is_native);
+                has_native_call |= Statepoint::of(op).is_some_and(is_native);
                 continue;
             }
         };
@@ -85,32 +68,10 @@ fn lower_function<'c>(function: &Function<'c>) -> Vec<&'static str> {
         op.replace_with(call(Builder::before(op), name, &[op.operand(0)], result).results());
     }
     if is_callback {
-        call(
-            Builder::at_start(function.entry(), function.op.location()),
-            "gc_mlir_attach",
-            &[],
-            None,
-        );
+        call(function.prologue(), "gc_mlir_attach", &[], None);
     }
     if has_native_call {
         called.extend(["gc_mlir_enter_native", "gc_mlir_leave_native", "gc_mlir_personality"]);
     }
     called
-}
-
-/// Calls through an address, since the module may have declared the function with other types.
-pub fn leaf_call<'c>(
-    builder: Builder<'c>,
-    name: &str,
-    arguments: &[Value<'c>],
-    result: Option<Type<'c>>,
-) -> Op<'c> {
-    let context = builder.context();
-    let call = Call {
-        arguments: arguments.iter().map(|&argument| (argument, context.dictionary([]))).collect(),
-        result,
-        attributes: vec![(PASSTHROUGH, context.array(&[context.string(LLVM_LEAF)]))],
-        ..Call::of(Callee::Indirect(builder.address_of(context.symbol(name))))
-    };
-    call.build(builder)
 }

@@ -4,7 +4,7 @@
 //! right: a result that is returned through memory or in x87 registers, a variadic callee, and a
 //! callee that comes out of an aggregate.
 
-use std::{collections::BTreeSet, sync::Mutex};
+use std::sync::Mutex;
 
 use gc_mlir_dialects::{
     gc::{Continuation, Relocate, Segment, Statepoint},
@@ -14,48 +14,23 @@ use gc_mlir_dialects::{
 use hashbrown::HashMap;
 
 use super::{
-    adapter::{self, Adapter},
-    call::{Call, intrinsic},
+    adapter::Adapter,
     deopt,
     frame::{Frame, Operand},
     pads::Support,
-    variadic::Trampoline,
 };
-use crate::{
-    expand::native,
-    ir::{BuildLlvm, cast_reference},
-    program::{Function, Program, directives::PASSTHROUGH},
+use crate::model::{
+    Access, Build, DEOPT, Function, Kind, LIVE, Meaning, NewCall, Program, STATEPOINT_INTRINSIC,
+    TRANSITION, attr, is_native, named_symbol, target,
 };
-
-pub const INTRINSIC: &str = "llvm.experimental.gc.statepoint.p0";
-
-/// The flag that lets deopt values be in registers which the call overwrites.
-const LIVE_IN: i64 = 2;
-
-/// The attributes of a call that its statepoint keeps.
-const CARRIED: [&str; 7] =
-    ["CConv", "TailCallKind", "branch_weights", "convergent", "no_unwind", "gc.cconv", PASSTHROUGH];
 
 /// The symbols that lowered code refers to.
 #[derive(Default)]
 pub struct Needs<'c> {
     pub intrinsic: bool,
-    pub trampolines: BTreeSet<Trampoline>,
+    pub trampolines: Vec<target::Trampoline>,
     pub adapters: Vec<Adapter<'c>>,
-    pub pads: Vec<Support<'c>>,
-}
-
-impl Needs<'_> {
-    pub fn union(mut self, other: Self) -> Self {
-        self.adapters.extend(other.adapters);
-        self.pads.extend(other.pads);
-        Self {
-            adapters: self.adapters,
-            pads: self.pads,
-            intrinsic: self.intrinsic || other.intrinsic,
-            trampolines: &self.trampolines | &other.trampolines,
-        }
-    }
+    pub pads: Option<Support<'c>>,
 }
 
 /// Remembers which result types the back end returns through memory, by calling convention.
@@ -83,12 +58,11 @@ pub fn has_llvm_result(statepoint: Statepoint) -> bool {
 /// Tells LLVM what is known about a relocate.
 fn carry_facts<'c>(relocate: Op<'c>, lowered: Value<'c>) {
     let context = relocate.context();
-    let facts = [("non_null", "llvm.nonnull"), ("alignment", "llvm.align")];
-    let facts =
-        facts.map(|(own, llvm)| relocate.inherent(own).map(|fact| (context.name(llvm), fact)));
+    let facts = attr::RELOCATE_FACTS
+        .map(|(own, llvm)| relocate.inherent(own).map(|fact| (context.name(llvm), fact)));
     if let Some(call) = lowered.defining_op().filter(|_| facts.iter().any(Option::is_some)) {
         call.set_attribute(
-            "res_attrs",
+            attr::RES_ATTRS,
             context.array(&[context.dictionary(facts.into_iter().flatten())]),
         );
     }
@@ -128,14 +102,14 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     pub fn lower(&mut self, statepoint: Statepoint<'c>) {
         let pad = statepoint.landing_pad();
         let projections: Vec<Op> = statepoint.projections().collect();
-        let wants_result = projections.iter().any(|op| op.is("gc.result"));
+        let wants_result = projections.iter().any(|op| op.kind() == Kind::Result);
         // A pending statepoint must not claim that it has no roots.
         let (token, result) = match statepoint.is_pending() {
             true => {
-                let call = Call::plain(self.program, statepoint);
+                let call = NewCall::plain(self.program, statepoint);
                 (None, call.build(Builder::before(statepoint.op())).results().next())
             }
-            false => self.wrap(statepoint, Call::inside(self.program, statepoint), wants_result),
+            false => self.wrap(statepoint, NewCall::inside(self.program, statepoint), wants_result),
         };
         for op in projections {
             let value = Relocate::of(op).zip(token).map(|(relocate, token)| {
@@ -144,10 +118,13 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
                 let [base, derived] = [relocate.base_index(), relocate.derived_index()]
                     .map(|index| self.constant(32, index as i64));
                 let (builder, ty) = (Builder::before(op), op.result().ty());
-                let (name, operands) = ("llvm.experimental.gc.relocate", [token, base, derived]);
-                let value = intrinsic(builder, name, &operands, self.as_llvm_root(ty));
+                let value = builder.intrinsic(
+                    Kind::LoweredRelocate,
+                    &[token, base, derived],
+                    self.as_llvm_root(ty),
+                );
                 carry_facts(op, value);
-                cast_reference(builder, value, ty)
+                builder.cast(value, ty)
             });
             op.replace_with(value.or(result));
         }
@@ -161,15 +138,11 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         if is_pointer { self.context.pointer_type(1) } else { ty }
     }
 
-    fn prologue(&self) -> Builder<'c> {
-        Builder::at_start(self.function.entry(), self.function.op.location())
-    }
-
     fn constant(&mut self, width: u32, value: i64) -> Value<'c> {
         if let Some(&known) = self.constants.get(&(width, value)) {
             return known;
         }
-        let constant = self.prologue().constant(width, value);
+        let constant = self.function.prologue().constant(width, value);
         self.constants.insert((width, value), constant);
         constant
     }
@@ -187,30 +160,32 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     fn wrap(
         &mut self,
         statepoint: Statepoint<'c>,
-        mut call: Call<'c>,
+        mut call: NewCall<'c>,
         wants_result: bool,
     ) -> (Option<Value<'c>>, Option<Value<'c>>) {
         let (builder, context) = (Builder::before(statepoint.op()), self.context);
         let result_type = call.result;
-        let result_slot = match native::is_native(statepoint) {
+        let result_slot = match is_native(statepoint) {
             true => Some(self.divert(builder, &mut call, true)),
-            false => (self.return_through_memory(&mut call))
-                .or_else(|| self.return_through_adapter(builder, &mut call)),
+            false => self.return_through_memory(&mut call).or_else(|| {
+                let needs_adapter = call.result.is_some_and(target::crashes_a_statepoint);
+                needs_adapter.then(|| self.divert(builder, &mut call, false))
+            }),
         };
         let target = self.target(builder, &mut call);
 
         let parameters: Vec<Type> = call.arguments.iter().map(|argument| argument.0.ty()).collect();
         let fixed = || context.llvm_function_type(&parameters, call.result).to_attribute();
         let signature = call.variadic.unwrap_or_else(fixed);
-        let is_transition = call.bundles.iter().any(|bundle| bundle.0 == "gc-transition");
+        let is_transition = call.bundles.iter().any(|bundle| bundle.0 == TRANSITION);
         let mut flags = statepoint.flags().unwrap_or(0) | i64::from(is_transition);
         let listing = self.frame.listing(statepoint);
         if statepoint.slots().next().is_some() {
-            flags &= !LIVE_IN;
+            flags &= !Statepoint::LIVE_IN;
             // `tail` promises that the callee does not touch the caller's slots.
-            call.attributes.retain(|(name, _)| *name != "TailCallKind");
+            call.drop_attribute(attr::TAIL_CALL_KIND);
         }
-        let target = self.with_attribute(target, "llvm.elementtype", signature);
+        let target = self.with_attribute(target, attr::ELEMENTTYPE, signature);
         let mut number = |width, value| (self.constant(width, value), context.dictionary([]));
         let mut arguments = vec![
             number(64, statepoint.id().unwrap_or(gc_mlir_maps::DEFAULT_ID as i64)),
@@ -225,26 +200,26 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
 
         let live: Vec<Value> = statepoint.operands(Segment::Live).chain(listing.live).collect();
         if !live.is_empty() {
-            call.bundles.push(("gc-live", live));
+            call.bundles.push((LIVE, live));
         }
         let mut casts = HashMap::new();
         for root in call.bundles.iter_mut().flat_map(|bundle| &mut bundle.1) {
             let ty = self.as_llvm_root(root.ty());
             if ty != root.ty() {
-                *root = *casts.entry(*root).or_insert_with(|| cast_reference(builder, *root, ty));
+                *root = *casts.entry(*root).or_insert_with(|| builder.cast(*root, ty));
             }
         }
         deopt::pin_derived_values(builder, statepoint, &mut call);
         self.append_to_deopt(&mut call, listing.deopt);
-        let result_attributes = call.attribute("res_attrs");
-        call.attributes.retain(|(name, _)| CARRIED.contains(name));
+        let result_attributes = call.attribute(attr::RES_ATTRS);
+        call.fit_statepoint();
         let (token_type, intrinsic_type) = *self.types.get_or_insert_with(|| {
             let intrinsic = "!llvm.func<token (i64, i32, ptr, i32, i32, ...)>";
             (context.parse_type("!llvm.token"), context.parse_type(intrinsic))
         });
         self.needs.intrinsic = true;
-        let wrapped = Call {
-            callee: Callee::Direct(context.symbol(INTRINSIC)),
+        let wrapped = NewCall {
+            callee: Callee::Direct(context.symbol(STATEPOINT_INTRINSIC[0])),
             arguments,
             result: Some(token_type),
             variadic: Some(intrinsic_type.to_attribute()),
@@ -256,11 +231,11 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let builder =
             returned.map_or(builder, |b| Builder::at_start(b, statepoint.op().location()));
         let result = result_type.filter(|_| wants_result).map(|ty| match result_slot {
-            Some(slot) => builder.value("llvm.load", &[slot], ty),
+            Some(slot) => builder.load(slot, ty, Access::Plain),
             None => {
-                let value = intrinsic(builder, "llvm.experimental.gc.result", &[token], ty);
+                let value = builder.intrinsic(Kind::LoweredResult, &[token], ty);
                 if let Some((op, attributes)) = value.defining_op().zip(result_attributes) {
-                    op.set_attribute("res_attrs", attributes);
+                    op.set_attribute(attr::RES_ATTRS, attributes);
                 }
                 value
             }
@@ -268,9 +243,9 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         (Some(token), result)
     }
 
-    fn append_to_deopt(&mut self, call: &mut Call<'c>, tail: Vec<Operand<'c>>) {
-        if !tail.is_empty() && call.bundles.first().is_none_or(|bundle| bundle.0 != "deopt") {
-            call.bundles.insert(0, ("deopt", Vec::new()));
+    fn append_to_deopt(&mut self, call: &mut NewCall<'c>, tail: Vec<Operand<'c>>) {
+        if !tail.is_empty() && call.bundles.first().is_none_or(|bundle| bundle.0 != DEOPT) {
+            call.bundles.insert(0, (DEOPT, Vec::new()));
         }
         for operand in tail {
             call.bundles[0].1.push(match operand {
@@ -282,31 +257,23 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
 
     /// Passes the hidden pointer that the callee expects for a large result, and returns it. The
     /// back end would do so itself, but then call the wrong address.
-    fn return_through_memory(&self, call: &mut Call<'c>) -> Option<Value<'c>> {
-        let convention = call.attribute("CConv");
+    fn return_through_memory(&self, call: &mut NewCall<'c>) -> Option<Value<'c>> {
+        let convention = call.attribute(attr::CCONV);
         let ty = call.result.take_if(|&mut ty| self.returns.is_in_memory(ty, convention))?;
-        let slot = self.prologue().stack_slot(ty);
-        call.arguments.insert(0, self.with_attribute(slot, "llvm.sret", ty.to_attribute()));
+        let slot = self.function.prologue().stack_slot(ty);
+        call.arguments.insert(0, self.with_attribute(slot, attr::SRET, ty.to_attribute()));
         // `tail` promises that the callee does not touch the caller's slots.
-        call.attributes.retain(|(name, _)| *name != "TailCallKind");
+        call.drop_attribute(attr::TAIL_CALL_KIND);
         Some(slot)
     }
 
-    /// Has an adapter make the call if it needs one, and returns the slot for the result.
-    fn return_through_adapter(
-        &mut self,
-        builder: Builder<'c>,
-        call: &mut Call<'c>,
-    ) -> Option<Value<'c>> {
-        call.result.is_some_and(adapter::is_needed).then(|| self.divert(builder, call, false))
-    }
-
-    fn divert(&mut self, builder: Builder<'c>, call: &mut Call<'c>, native: bool) -> Value<'c> {
-        let slot = self.prologue().stack_slot(call.result.unwrap_or(self.context.integer_type(8)));
-        let target = match call.callee {
-            Callee::Direct(symbol) => builder.address_of(symbol),
-            Callee::Indirect(pointer) => pointer,
-        };
+    /// Has an adapter make the call, and returns the slot for the result.
+    fn divert(&mut self, builder: Builder<'c>, call: &mut NewCall<'c>, native: bool) -> Value<'c> {
+        let slot = self
+            .function
+            .prologue()
+            .stack_slot(call.result.unwrap_or(self.context.integer_type(8)));
+        let target = call.target(builder);
         let caller = self.function.op.symbol().and_then(Attribute::as_bytes).unwrap_or_default();
         let name =
             [format!("gc.adapter.{}.", self.needs.adapters.len()).as_bytes(), caller].concat();
@@ -315,26 +282,24 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     }
 
     /// The address for the statepoint to call.
-    fn target(&mut self, builder: Builder<'c>, call: &mut Call<'c>) -> Value<'c> {
+    fn target(&mut self, builder: Builder<'c>, call: &mut NewCall<'c>) -> Value<'c> {
         let context = self.context;
-        let address = match call.callee {
-            Callee::Direct(symbol) => builder.address_of(symbol),
-            Callee::Indirect(pointer) => pointer,
-        };
+        let address = call.target(builder);
         // %al matters only to a callee that gets something in a vector register.
         let is_word = |ty: Type| ty.address_space().or(ty.integer_width()).is_some();
         let is_plain = call.result.is_none()
-            && call.arguments.first().is_none_or(|first| first.1.get("llvm.sret").is_none())
+            && call.arguments.first().is_none_or(|first| first.1.get(attr::SRET).is_none())
             && call.arguments.iter().all(|argument| is_word(argument.0.ty()));
         if call.variadic.take_if(|_| !is_plain).is_some() {
             // A statepoint never sets %al, and may not return a value from a variadic callee. The
             // trampoline is called with a fixed signature, sets %al and jumps, leaving no frame.
-            let trampoline = Trampoline::for_arguments(call.arguments.iter().map(|a| a.0.ty()));
-            self.needs.trampolines.insert(trampoline);
-            call.arguments.push(self.with_attribute(address, "llvm.nest", context.unit()));
+            let trampoline =
+                target::Trampoline::for_arguments(call.arguments.iter().map(|a| a.0.ty()));
+            self.needs.trampolines.push(trampoline);
+            call.arguments.push(self.with_attribute(address, attr::NEST, context.unit()));
             return builder.address_of(context.symbol(&trampoline.name()));
         }
-        if address.defining_op().is_some_and(|op| op.is("llvm.mlir.addressof")) {
+        if address.defining_op().and_then(named_symbol).is_some() {
             return address;
         }
         // The back end calls field 0 of whatever aggregate the pointer comes from.

@@ -7,8 +7,8 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::{
-    analysis::{DepthFirst, DominatorTree, Edge, Graph, Node, components},
-    program::strategy::CallExemption,
+    graph::{DepthFirst, DominatorTree, Edge, Graph, Node, components},
+    model::CallExemption,
 };
 
 /// The back edges that need a poll, in order. `stops` says which blocks cannot be crossed without
@@ -56,7 +56,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::analysis::testing::{any_graph, filtered, graph};
+    use crate::graph::testing::{any_graph, graph};
 
     fn polled(graph: &Graph, stops: &[usize], exemption: CallExemption) -> Vec<(usize, usize)> {
         let edges = unpolled_back_edges(graph, |node| stops.contains(&node.index()), exemption);
@@ -91,7 +91,7 @@ mod tests {
             let stops = |node: Node| mask >> node.index() & 1 == 1;
             let rule = if llvm { CallExemption::Dominating } else { CallExemption::OnEveryPath };
             let polls = unpolled_back_edges(&graph, stops, rule);
-            let free = filtered(&graph, |e| !polls.contains(&e) && !stops(graph.source(e)));
+            let free = graph.filtered(|e| !polls.contains(&e) && !stops(graph.source(e)));
             for node in free.nodes() {
                 prop_assert!(!free.reachable_from(free.successors(node))[node.index()]);
             }

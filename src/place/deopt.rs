@@ -5,151 +5,83 @@
 //! side effect in between.
 //!
 //! That is dominance, in a graph whose root has an edge to the point behind each side effect. One
-//! dominator tree for each region therefore answers for all polls.
+//! dominator tree therefore answers for all polls.
+
+use std::iter::successors;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gc_mlir_dialects::ir::{Builder, NewOp, Op, Region};
-use hashbrown::{HashMap, HashSet};
+use gc_mlir_dialects::ir::{Builder, Op};
+use hashbrown::HashMap;
 
-use super::flow::Flow;
 use crate::{
-    analysis::{DominatorTree, Graph, Node},
     diagnostic::{Diagnostic, Outcome},
-    program::Function,
+    graph::{DominatorTree, Graph, Node},
+    model::{Build, Flow, Function, Kind, Meaning, attr},
 };
 
-/// What holds at a point.
-#[derive(Clone, Copy, Default)]
-enum State<'c> {
-    #[default]
-    Missing,
-    /// This `gc.deopt_state` is good.
-    Fresh(Op<'c>),
-    /// This op has a side effect, and no state has followed it.
-    SpoiledBy(Op<'c>),
-}
+/// The `gc.deopt_state` or the side effect that is the last on every way to a point, if one is.
+type Last<'c> = Option<Op<'c>>;
 
 /// Replaces each of `polls` with one that has a state.
 pub fn attach<'c>(function: &Function<'c>, polls: &mut [Op<'c>]) -> Outcome<'c> {
-    let mut finder = Finder { effects: side_effects(function.op), at_polls: HashMap::new() };
-    let mut open = vec![(function.body, State::Missing)];
-    while let Some((region, incoming)) = open.pop() {
-        finder.visit(region, incoming, &mut open);
-    }
-    for poll in polls {
-        // A poll that cannot run is not found, and needs nothing.
-        let Some(&found) = finder.at_polls.get(poll) else { continue };
-        let State::Fresh(state) = found else {
-            return Err(refusal(function, *poll, found));
-        };
-        let replacement = Builder::before(*poll).create(NewOp {
-            operands: &Vec::from_iter(state.operands()),
-            attributes: &[("has_deopt", poll.context().unit())],
-            ..NewOp::named("gc.poll")
+    let ahead = last_ahead(&Flow::of_runs(function.body));
+    for poll in polls.iter_mut().filter(|poll| ahead.contains_key(*poll)) {
+        // The values of a state in a region that has been left are out of sight.
+        let around = successors(Some(poll.block()), |it| {
+            Some(it.parent()).filter(|&op| op != function.op).map(Op::block)
         });
+        let is_hidden = |op: &Op<'c>| {
+            op.kind() == Kind::DeoptState
+                && !around.clone().any(|it| it.region() == op.block().region())
+        };
+        let last = successors(ahead[poll], |op| *ahead.get(op)?).find(|op| !is_hidden(op));
+        let Some(state) = last.filter(|op| op.kind() == Kind::DeoptState) else {
+            return Err(refusal(function, *poll, last));
+        };
+        let replacement =
+            Builder::before(*poll).perform(Kind::Poll, &Vec::from_iter(state.operands()));
+        replacement.mark(attr::HAS_DEOPT);
         std::mem::replace(poll, replacement).erase();
     }
     Ok(())
 }
 
-fn refusal<'c>(function: &Function<'c>, poll: Op<'c>, found: State<'c>) -> Diagnostic<'c> {
+fn refusal<'c>(function: &Function<'c>, poll: Op<'c>, effect: Last<'c>) -> Diagnostic<'c> {
     let name = function.strategy.name;
     let message = format!("a poll goes here, and strategy \"{name}\" needs deopt state for it");
     let help = "put a gc.deopt_state ahead of this op, with no side effect on any path between";
     let error = Diagnostic::error(poll.location(), message, help);
-    match found {
-        State::SpoiledBy(op) => error.with_note(op.location(), "no state follows this side effect"),
-        _ => error,
-    }
+    effect.into_iter().fold(error, |error, op| {
+        error.with_note(op.location(), "no state follows this side effect")
+    })
 }
 
-/// The ops that have a side effect, or hold one that does.
-fn side_effects(function: Op<'_>) -> HashSet<Op<'_>> {
-    let mut effects = HashSet::new();
-    for mut op in function.descendants().filter(|&op| is_observable(op)) {
-        while op != function && effects.insert(op) {
-            op = op.block().parent();
-        }
-    }
-    effects
-}
-
-/// Stopping, allocating, reading an address and keeping an object alive can all be done again.
 fn is_observable(op: Op) -> bool {
-    const HARMLESS: [&str; 6] =
-        ["gc.address", "gc.alloc", "gc.assume", "gc.from_address", "gc.keep_alive", "gc.poll"];
-    !HARMLESS.contains(&op.name().as_str()) && op.may_write()
+    !op.row().is_repeatable && op.may_write()
 }
 
-struct Finder<'c> {
-    effects: HashSet<Op<'c>>,
-    at_polls: HashMap<Op<'c>, State<'c>>,
-}
-
-impl<'c> Finder<'c> {
-    /// What `op` makes of the state, if it changes it.
-    fn change(&self, op: Op<'c>) -> Option<State<'c>> {
-        match op.is("gc.deopt_state") {
-            true => Some(State::Fresh(op)),
-            false => self.effects.contains(&op).then_some(State::SpoiledBy(op)),
-        }
+/// What is last ahead of each poll and each state that can run.
+fn last_ahead<'c>(flow: &Flow<'c>) -> HashMap<Op<'c>, Last<'c>> {
+    let counts = |op: &Op| op.kind() == Kind::DeoptState || is_observable(*op);
+    let [start_of, end_of] = [1, 2].map(|side| move |run: Node| Node::new(2 * run.index() + side));
+    let mut own = SecondaryMap::<Node, Last>::new();
+    let mut edges = vec![(Node::ROOT, start_of(Node::ROOT))];
+    for run in flow.graph.nodes() {
+        own[end_of(run)] = flow.ops(run).filter(counts).last();
+        let has_effect = flow.ops(run).any(is_observable);
+        edges.push((if has_effect { Node::ROOT } else { start_of(run) }, end_of(run)));
+        edges.extend(flow.graph.successors(run).map(|next| (end_of(run), start_of(next))));
     }
-
-    fn visit(
-        &mut self,
-        region: Region<'c>,
-        incoming: State<'c>,
-        inner: &mut Vec<(Region<'c>, State<'c>)>,
-    ) {
-        let Some(flow) = Flow::new(region) else { return };
-        let at_starts = self.at_block_starts(&flow, incoming);
-        for (node, block) in &flow.blocks {
-            let mut state = at_starts[start_of(node)];
-            for op in block.ops() {
-                if op.is("gc.poll") {
-                    self.at_polls.insert(op, state);
-                }
-                let after = self.change(op).unwrap_or(state);
-                // Any other op may run a region after one of its own side effects.
-                let entered = if runs_one_region_once(op) { state } else { after };
-                inner.extend(op.regions().map(|region| (region, entered)));
-                state = after;
-            }
-        }
+    let graph = Graph::new(1 + 2 * flow.graph.node_count(), edges);
+    for (point, dominator) in DominatorTree::new(&graph).top_down() {
+        own[point] = own[point].or(own[dominator]);
     }
-
-    fn at_block_starts(
-        &self,
-        flow: &Flow<'c>,
-        incoming: State<'c>,
-    ) -> SecondaryMap<Node, State<'c>> {
-        let mut made = SecondaryMap::<Node, Option<State>>::new();
-        made[start_of(Node::ROOT)] = Some(incoming);
-        let mut edges = vec![(Node::ROOT, start_of(Node::ROOT))];
-        for (node, block) in &flow.blocks {
-            made[end_of(node)] = block.ops().filter_map(|op| self.change(op)).last();
-            let has_effect = block.ops().any(|op| self.effects.contains(&op));
-            edges.push((if has_effect { Node::ROOT } else { start_of(node) }, end_of(node)));
-            edges.extend(flow.graph.successors(node).map(|next| (end_of(node), start_of(next))));
-        }
-        edges.sort_by_key(|edge| edge.0);
-        let graph = Graph::new(1 + 2 * flow.blocks.len(), edges);
-        let mut states = SecondaryMap::new();
-        for (point, dominator) in DominatorTree::new(&graph).top_down() {
-            states[point] = made[point].unwrap_or(states[dominator]);
-        }
-        states
+    let mut ahead = HashMap::new();
+    for run in flow.graph.nodes() {
+        flow.ops(run).fold(own[start_of(run)], |last, op| {
+            ahead.extend(matches!(op.kind(), Kind::Poll | Kind::DeoptState).then_some((op, last)));
+            Some(op).filter(counts).or(last)
+        });
     }
-}
-
-fn runs_one_region_once(op: Op) -> bool {
-    matches!(op.name().as_str(), "affine.if" | "scf.execute_region" | "scf.if" | "scf.index_switch")
-}
-
-fn start_of(block: Node) -> Node {
-    Node::new(2 * block.index() + 1)
-}
-
-fn end_of(block: Node) -> Node {
-    Node::new(2 * block.index() + 2)
+    ahead
 }

@@ -3,65 +3,49 @@
 //! The poll waits for the first op that may take long, since fewer references are live by then. It
 //! must still precede every call, or recursion could go on without one.
 
-use gc_mlir_dialects::ir::{Callee, Op};
+use std::iter::successors;
 
-use super::flow::Flow;
+use gc_mlir_dialects::ir::{Attribute, Block, Op};
+
 use crate::{
-    analysis::Node,
-    expand::hoist_stack_slots,
-    ir::Kind,
-    program::{CallClass, Function, Program, direct_callee, leaves, strategy::CallExemption},
-    verify::exposes_address,
+    edit::hoist_stack_slots,
+    graph::Node,
+    model::{
+        CallExemption, Collects, Flow, Function, Kind, Meaning, Program, attr, direct_callee,
+        is_intrinsic,
+    },
 };
 
 /// The op in front of which the poll belongs. It may be a poll already.
 pub fn anchor<'c>(program: &Program<'c>, function: &Function<'c>, flow: &Flow<'c>) -> Op<'c> {
     let as_llvm = function.strategy.call_exemption == CallExemption::Dominating;
-    let is_inferred_leaf = |call| {
-        direct_callee(call)
-            .and_then(|symbol| program.symbol(symbol))
-            .is_some_and(leaves::is_inferred_leaf)
-    };
-    let may_take_long = |op: Op<'c>| match program.kinds.of(op) {
-        Kind::Statepoint | Kind::Poll | Kind::Alloc => true,
+    let calls_intrinsic =
+        |call| direct_callee(call).and_then(Attribute::as_str).is_some_and(is_intrinsic);
+    let may_take_long = |op: Op<'c>| match op.kind() {
+        _ if program.collects(function, op) > Collects::Perhaps => true,
         Kind::Call if program.calls.is_guaranteed_tail(op) => true,
-        Kind::Call if program.calls.classify(op) != CallClass::Leaf => true,
-        Kind::Call => match intrinsic_called_by(op) {
-            Some(name) => name.starts_with("llvm.experimental.patchpoint"),
-            None => as_llvm || is_inferred_leaf(op),
-        },
+        Kind::Call if calls_intrinsic(op) => op.action().kind == Kind::Patchpoint,
+        Kind::Call => as_llvm || program.callee(op).is_some_and(|it| it.has(attr::INFERRED_LEAF)),
         // A poll behind it would make the address stale.
-        _ if exposes_address(&function.strategy, op) => true,
-        _ => op.has_regions() || (as_llvm && op.is("llvm.inline_asm")),
+        _ if function.strategy.exposes_address(op) => true,
+        kind => op.has_regions() || (as_llvm && kind == Kind::Assembly),
     };
-    let line = std::iter::successors(Some(Node::ROOT), |&node| flow.sequel(node));
-    let mut ops = line.flat_map(|node| flow.blocks[node].ops());
+    let mut ops =
+        successors(Some(Node::ROOT), |&node| flow.sequel(node)).flat_map(|node| flow.ops(node));
     let mut last = None;
     let anchor = ops.find(|&op| may_take_long(*last.insert(op))).or(last);
-    anchor.expect("a block of a function has a terminator")
+    let anchor = anchor.expect("a block of a function has a terminator");
+    keep_escape_ahead(function.entry(), anchor);
+    anchor
 }
 
 /// `llvm.localescape` must stay in the entry block, which a poll splits once it is inlined. It
 /// takes nothing but stack slots, so it can move up with them.
-pub fn keep_escape_ahead<'c>(function: &Function<'c>, anchor: Op<'c>) {
-    let entry = function.entry();
-    let mut behind = std::iter::successors(Some(anchor), |op| op.next());
-    if anchor.block() == entry
-        && let Some(escape) = behind.find(|&op| is_escape(op))
-    {
+fn keep_escape_ahead<'c>(entry: Block<'c>, anchor: Op<'c>) {
+    let mut behind =
+        successors(Some(anchor), |op| op.next()).take_while(|_| anchor.block() == entry);
+    if let Some(escape) = behind.find(|op| op.action().kind == Kind::LocalEscape) {
         hoist_stack_slots(entry, entry);
         escape.move_before(anchor);
     }
-}
-
-pub fn is_escape(op: Op) -> bool {
-    intrinsic_called_by(op) == Some("llvm.localescape")
-}
-
-fn intrinsic_called_by(op: Op<'_>) -> Option<&str> {
-    let name = match op.as_call().map(|call| call.callee) {
-        Some(Callee::Direct(symbol)) => symbol,
-        _ => op.inherent("intrin")?,
-    };
-    name.as_str().filter(|name| name.starts_with("llvm."))
 }

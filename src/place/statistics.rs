@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use gc_mlir_dialects::ir::{Location, Op};
 
+use crate::model::{Kind, Meaning};
+
 /// What became of a loop. Each back edge counts as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -50,7 +52,13 @@ pub struct Placement<'c> {
     pub skipped: Option<&'static str>,
 }
 
-impl Placement<'_> {
+impl<'c> Placement<'c> {
+    /// Puts the function's own poll in front of `anchor`, unless that is a poll.
+    pub(super) fn poll_at_entry(&mut self, anchor: Op<'c>) {
+        self.polls.extend((anchor.kind() != Kind::Poll).then(|| super::polls::poll_before(anchor)));
+        self.entry_polls = self.polls.len();
+    }
+
     pub fn why_no_entry_poll(&self) -> Option<String> {
         match self.skipped {
             Some(reason) => Some(format!("{reason}, so it gets no polls at all")),
@@ -64,7 +72,7 @@ impl Placement<'_> {
 }
 
 /// A line for each loop, and then the totals. Each placement comes with its function.
-pub fn report(placements: &[(Op, Placement)]) -> String {
+pub fn statistics(placements: &[(Op, Placement)]) -> String {
     let mut text = String::from("gc-place-safepoints statistics\n");
     let (mut counted, mut stopping) = (0, 0);
     for (function, placement) in placements {

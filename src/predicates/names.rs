@@ -8,13 +8,14 @@ use gc_mlir_dialects::ir::{Builder, Op, Value};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::conditions::Predicate;
+use super::conditions::Premise;
+use crate::model::Build;
 
-/// Predicates that come into force together.
+/// Premises that come into force together.
 pub type Group = Range<usize>;
 
 struct Promise<'c> {
-    predicate: Predicate<'c>,
+    predicate: Premise<'c>,
     /// The branch or the assume, which the copy goes in front of.
     anchor: Op<'c>,
     /// The promise that this one hides, whose copy it copies.
@@ -46,7 +47,7 @@ impl<'c> Names<'c> {
     pub fn learn(
         &mut self,
         anchor: Op<'c>,
-        predicates: impl IntoIterator<Item = Predicate<'c>>,
+        predicates: impl IntoIterator<Item = Premise<'c>>,
     ) -> Group {
         let start = self.promises.len();
         for predicate in predicates {
@@ -98,16 +99,10 @@ impl<'c> Names<'c> {
 
         missing.into_iter().rev().fold(made.unwrap_or(original), |name, promise| {
             let Promise { predicate, anchor, .. } = self.promises[promise];
-            let is_null = predicate.is_null.map(|is| anchor.context().integer(1, is.into()));
-            let attributes =
-                [Some(("outcome", predicate.outcome)), is_null.map(|is| ("is_null", is))];
-            let attributes: SmallVec<[_; 2]> = attributes.into_iter().flatten().collect();
-            let operands = [name, predicate.condition];
-            let copy = Builder::before(anchor).value_with(
-                "gc.ssa_copy",
-                &operands,
-                &attributes,
-                name.ty(),
+            let copy = Builder::before(anchor).predicated(
+                [name, predicate.condition],
+                predicate.outcome,
+                predicate.is_null,
             );
             self.originals.insert(copy, original);
             *self.promises[promise].copy.insert(copy)

@@ -11,16 +11,16 @@ use hashbrown::HashMap;
 
 use super::{
     Scope,
-    conditions::{self, Predicates},
+    conditions::{self, Premises},
     names::{Group, Names},
 };
 use crate::{
-    analysis::{DominatorTree, Edge, Graph, Node},
-    ir::Cfg,
+    graph::{DominatorTree, Edge, Graph, Node},
+    model::{Cast, Dialect, Flow, Kind, Meaning},
 };
 
 struct Shape<'c> {
-    cfg: Cfg<'c>,
+    flow: Flow<'c>,
     dominator_tree: Graph,
     /// For each block that can be entered in only one way, that edge.
     entrances: Vec<Option<Edge>>,
@@ -45,7 +45,7 @@ pub fn rename(body: Region, scope: Scope) {
             Task::Block(shape, node, group) => {
                 walk.tasks.push(Task::Leave(walk.names.depth()));
                 walk.names.enter(group);
-                let first = shape.cfg.blocks[node].ops().next();
+                let first = shape.flow.blocks[node].ops().next();
                 walk.tasks.extend(first.map(|op| Task::Op(shape, node, op)));
             }
             Task::Op(shape, node, op) => walk.visit(shape, node, op),
@@ -56,21 +56,22 @@ pub fn rename(body: Region, scope: Scope) {
 
 impl<'c> Shape<'c> {
     fn of(region: Region<'c>) -> Self {
-        let cfg = Cfg::new(region);
-        let (graph, tree) = (&cfg.graph, DominatorTree::new(&cfg.graph));
-        let (dominates, reached) = (tree.dominance(), graph.reachable_from([Node::ROOT]));
+        let flow = Flow::of_blocks(region);
+        let (graph, tree) = (&flow.graph, DominatorTree::new(&flow.graph));
+        let dominates = tree.dominance();
         let entrance = |node: Node| {
-            let mut entering = graph.incoming(node).iter().copied().filter(|&edge| {
-                let source = graph.source(edge);
-                reached[node.index()] && reached[source.index()] && !dominates(node, source)
-            });
+            let mut entering = graph
+                .incoming(node)
+                .iter()
+                .copied()
+                .filter(|&edge| !dominates(node, graph.source(edge)));
             entering.next().filter(|_| entering.next().is_none())
         };
         let links = tree.top_down().map(|(node, parent)| (parent, node));
         Self {
             dominator_tree: Graph::new(graph.node_count(), links.collect()),
             entrances: graph.nodes().map(entrance).collect(),
-            cfg,
+            flow,
         }
     }
 }
@@ -82,7 +83,7 @@ struct Walk<'c> {
 }
 
 impl<'c> Walk<'c> {
-    fn learn(&mut self, anchor: Op<'c>, mut predicates: Predicates<'c>) -> Group {
+    fn learn(&mut self, anchor: Op<'c>, mut predicates: Premises<'c>) -> Group {
         predicates.retain(|p| self.scope == Scope::Everything || p.is_null.is_some());
         self.names.learn(anchor, predicates)
     }
@@ -93,15 +94,14 @@ impl<'c> Walk<'c> {
     }
 
     fn visit(&mut self, shape: Rc<Shape<'c>>, node: Node, op: Op<'c>) {
-        let name = op.name().as_str();
-        match name {
+        match op.kind() {
             // Its condition names what was tested.
-            "gc.ssa_copy" => self.names.rename(op, 0..1),
+            Kind::Cast(Cast::Predicated) => self.names.rename(op, 0..1),
             // Their operands must be the induction variables and symbols themselves.
-            _ if name.starts_with("affine.") => {}
+            _ if op.dialect() == Dialect::Affine => {}
             _ => self.names.rename(op, 0..op.operand_count()),
         }
-        if matches!(name, "gc.assume" | "llvm.intr.assume") {
+        if op.kind() == Kind::Assume {
             self.learn(op, conditions::given(op.operand(0), true, |v| self.names.original(v)));
         }
         match op.next() {
@@ -120,7 +120,7 @@ impl<'c> Walk<'c> {
     fn branch(&mut self, shape: &Rc<Shape<'c>>, node: Node, op: Op<'c>) {
         let depth = self.names.depth();
         let mut groups = HashMap::new();
-        for (arm, &edge) in shape.cfg.graph.outgoing(node).iter().enumerate() {
+        for (arm, &edge) in shape.flow.graph.outgoing(node).iter().enumerate() {
             let group = self.learn_arm(op, arm);
             if !group.is_empty() {
                 if op.successor(arm).arguments().len() > 0 {

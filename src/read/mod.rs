@@ -7,7 +7,7 @@ mod raise;
 pub use format::Format;
 use gc_mlir_dialects::{
     driver,
-    ir::{Location, Op},
+    ir::{Edit, Location, Op},
     llvm::{self, Finding},
     pass::Reported,
 };
@@ -37,8 +37,8 @@ pub fn read<'c>(
     }
     let imported = llvm::import(context, bytes, name);
     report(imported.findings.into_iter().map(diagnose))?;
-    let module = imported.module.ok_or(Reported)?;
-    report(raise::run(Op::of_module(&module)))?;
+    let mut module = imported.module.ok_or(Reported)?;
+    report(raise::run(Edit::of(&mut module).module()))?;
     module.as_operation().verify().then_some(module).ok_or(Reported)
 }
 

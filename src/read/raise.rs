@@ -5,64 +5,51 @@
 
 use gc_mlir_dialects::{
     gc::{Continuation, PendingCall, RelocateFactory, Statepoint},
-    ir::{Attribute, Block, Builder, Callee, Op, Value},
+    ir::{Attribute, Builder, Callee, Op, Value},
 };
 use hashbrown::{HashMap, HashSet};
 
 use crate::{
     diagnostic::Diagnostic,
-    ir::{bundles, jump, listed_regions},
-    lower::KEEPS_SLOTS,
-    program::{directives, strategy::UNTOUCHED, strategy_name},
+    edit::isolate_successors,
+    model::{
+        Build, DEOPT, Kind, LIVE, Meaning, Row, TRANSITION, UNTOUCHED, attr, bundles,
+        constant_integer, direct_callee, directives, functions_in, is_invoke, listed_regions,
+        made_by, named_symbol, strategy_name,
+    },
 };
 
-const PREFIX: &str = "llvm.experimental.gc.";
 /// The arguments ahead of the callee's own: id, patch bytes, callee, their count, and flags.
 const HEADER: usize = 5;
-/// The id that lowering gives a statepoint without one.
-const DEFAULT_ID: i64 = 0xABCD_EF00;
-
-/// The intrinsics that have ops.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Intrinsic {
-    Statepoint,
-    Relocate,
-    Result,
+/// Whether `symbol` is one of the intrinsics that have ops.
+fn is_raised(symbol: Attribute) -> bool {
+    let kind = symbol.as_str().and_then(Row::of_function).map(|row| row.kind);
+    matches!(kind, Some(Kind::LoweredStatepoint | Kind::LoweredRelocate | Kind::LoweredResult))
 }
 
-impl Intrinsic {
-    fn named(symbol: Attribute) -> Option<Self> {
-        match symbol.as_str()?.strip_prefix(PREFIX)?.split('.').next()? {
-            "statepoint" => Some(Self::Statepoint),
-            "relocate" => Some(Self::Relocate),
-            "result" => Some(Self::Result),
-            _ => None,
-        }
-    }
-
-    fn called_by(op: Op) -> Option<Self> {
-        Self::named(op.inherent("callee")?)
-    }
+/// The kind of what `op` calls, if it is a call.
+fn called_by(op: Op) -> Option<Kind> {
+    (op.kind() == Kind::Call).then(|| op.action().kind)
 }
 
 /// Raises the statepoints of a freshly imported module. Returns warnings about what it dropped.
 pub fn run(module: Op<'_>) -> Vec<Diagnostic<'_>> {
-    let functions: Vec<Op> = module.children().filter(|op| op.is("llvm.func")).collect();
-    let is_intrinsic = |op: &&Op| op.symbol().and_then(Intrinsic::named).is_some();
-    let declarations: Vec<Op> = functions.iter().filter(is_intrinsic).copied().collect();
+    let functions: Vec<Op> = functions_in(module).collect();
+    let declarations =
+        Vec::from_iter(functions.iter().filter(|op| op.symbol().is_some_and(is_raised)));
     if declarations.is_empty() {
         return Vec::new();
     }
     let types = (functions.iter())
-        .filter_map(|function| function.symbol().zip(function.inherent("function_type")))
+        .filter_map(|function| function.symbol().zip(function.inherent(attr::FUNCTION_TYPE)))
         .collect();
     let raised = module.context().map_in_parallel(&functions, |&function| {
         let mut raiser = Raiser::new(&types);
         if strategy_name(function).is_some_and(|name| !UNTOUCHED.contains(&name)) {
             raiser.raise_all(function);
         }
-        let left = function.children().filter_map(|op| op.inherent("callee"));
-        (raiser.warnings, Vec::from_iter(left.filter(|&name| Intrinsic::named(name).is_some())))
+        let left = function.children().filter_map(direct_callee);
+        (raiser.warnings, Vec::from_iter(left.filter(|&name| is_raised(name))))
     });
     let called: HashSet<Attribute> = raised.iter().flat_map(|(_, left)| left).copied().collect();
     let unused = declarations.iter().filter(|op| !op.symbol().is_some_and(|s| called.contains(&s)));
@@ -86,39 +73,38 @@ struct Parts<'c> {
 impl<'c> Parts<'c> {
     /// None if the dialect cannot express the statepoint.
     fn of(op: Op<'c>) -> Option<Self> {
-        let count = usize::try_from(integer(op.operand(3))?).ok()?;
+        let count = usize::try_from(constant_integer(op.operand(3))?).ok()?;
         let mut parts = Self {
             op,
             arguments: op.operands_at(HEADER..HEADER + count).collect(),
-            signature: op.inherent("arg_attrs")?.elements().nth(2)?.get("llvm.elementtype")?,
+            signature: op.inherent(attr::ARG_ATTRS)?.elements().nth(2)?.get(attr::ELEMENTTYPE)?,
             deopt: None,
             transition: None,
             live: Vec::new(),
             pad: op.successors().nth(1).and_then(|unwind| unwind.ops().next()),
         };
         for (tag, values) in bundles(op) {
-            let values = values.into_vec();
             match tag {
-                "deopt" => parts.deopt = Some(values),
-                "gc-transition" => parts.transition = Some(values),
-                "gc-live" => parts.live = values,
+                DEOPT => parts.deopt = Some(values),
+                TRANSITION => parts.transition = Some(values),
+                LIVE => parts.live = values,
                 _ => return None,
             }
         }
 
-        let fits = |user: Op| match Intrinsic::called_by(user).filter(|_| user.is("llvm.call")) {
-            Some(Intrinsic::Relocate) => indices(user).is_some_and(|(base, derived)| {
+        let fits = |user: Op| match called_by(user).filter(|_| !is_invoke(user)) {
+            Some(Kind::LoweredRelocate) => indices(user).is_some_and(|(base, derived)| {
                 base < parts.live.len()
                     && parts.live.get(derived).is_some_and(|live| live.ty() == user.result().ty())
             }),
-            other => other == Some(Intrinsic::Result),
+            other => other == Some(Kind::LoweredResult),
         };
         let tokens = [Some(op), parts.pad].into_iter().flatten().map(Op::result);
         let mut users = tokens.filter(|token| token.ty().is_llvm_token()).flat_map(Value::uses);
         let expressible = users.all(|(user, _)| fits(user))
             && op.operand(2).ty().address_space() == Some(0)
             && parts.pad.is_none_or(|pad| pad.block().has_one_predecessor())
-            && integer(op.operand(1)).is_some_and(|patch_bytes| patch_bytes >= 0);
+            && constant_integer(op.operand(1)).is_some_and(|patch_bytes| patch_bytes >= 0);
         expressible.then_some(parts)
     }
 }
@@ -139,11 +125,11 @@ impl<'a, 'c> Raiser<'a, 'c> {
     }
 
     fn raise_all(&mut self, function: Op<'c>) {
-        let is_statepoint = |&op: &Op| Intrinsic::called_by(op) == Some(Intrinsic::Statepoint);
+        let is_statepoint = |&op: &Op| called_by(op) == Some(Kind::LoweredStatepoint);
         let statepoints = Vec::from_iter(function.children().filter(is_statepoint));
         // This is our own output, and a new safepoint would not list its stack memory.
         if statepoints.iter().any(|&op| !listed_regions(op).is_empty())
-            || directives::entries(function).any(|entry| entry.as_str() == Some(KEEPS_SLOTS))
+            || directives::has(function, directives::KEEPS_SLOTS)
         {
             return;
         }
@@ -163,9 +149,8 @@ impl<'a, 'c> Raiser<'a, 'c> {
     }
 
     fn raise(&mut self, parts: &Parts<'c>) {
-        let (op, context) = (parts.op, parts.op.context());
-        let target = op.operand(2);
-        let symbol = target.defining_op().and_then(|address| address.inherent("global_name"));
+        let (op, target) = (parts.op, parts.op.operand(2));
+        let symbol = target.defining_op().and_then(named_symbol);
         let direct = symbol.filter(|symbol| self.types.get(symbol) == Some(&parts.signature));
         let (result, variadic) = parts
             .signature
@@ -173,25 +158,23 @@ impl<'a, 'c> Raiser<'a, 'c> {
             .map_or((None, false), |ty| (ty.llvm_function_result(), ty.is_variadic_function()));
         let call = PendingCall {
             callee: direct.map_or(Callee::Indirect(target), Callee::Direct),
-            arguments: &parts.arguments,
-            results: result.as_slice(),
-            deopt: parts.deopt.as_deref(),
-            transition: parts.transition.as_deref(),
+            arguments: parts.arguments.iter().copied().collect(),
+            results: result.into_iter().collect(),
+            deopt: parts.deopt.clone(),
+            transition: parts.transition.clone(),
             attributes: call_attributes(parts, variadic),
         };
-        let builder = Builder::before(op);
-        let statepoint = match parts.pad {
-            None => builder.pending_statepoint(&call),
-            Some(_) => builder.pending_invoke(&call, [0, 1].map(|edge| plain_successor(op, edge))),
-        };
+        let to = parts.pad.map(|_| {
+            isolate_successors(op);
+            [0, 1].map(|edge| op.successor(edge))
+        });
+        let statepoint = Builder::before(op).pending_statepoint(&call, to);
         statepoint.set_live(&parts.live);
-        for (name, position, width, default) in
-            [("id", 0, 64, DEFAULT_ID), ("patch_bytes", 1, 32, 0), ("flags", 4, 32, 0)]
-        {
-            if let Some(value) = integer(op.operand(position)).filter(|&value| value != default) {
-                statepoint.op().set_attribute(name, context.integer(width, value));
-            }
-        }
+        let defaults = [(0, gc_mlir_maps::DEFAULT_ID as i64), (1, 0), (4, 0)];
+        statepoint.set_numbers(
+            defaults
+                .map(|(at, default)| constant_integer(op.operand(at)).filter(|&it| it != default)),
+        );
         self.raise_projections(op.result(), statepoint.on_return());
         self.erase(op);
         if let Some(old) = parts.pad {
@@ -212,10 +195,10 @@ impl<'a, 'c> Raiser<'a, 'c> {
         for (old, _) in Vec::from_iter(token.uses()).into_iter().rev() {
             let (builder, ty) = (Builder::before(old), old.result().ty());
             let value = match indices(old) {
-                None => builder.value("gc.result", &[way.token()], ty),
+                None => builder.results_of(way.token(), &[ty]).result(),
                 Some(pair) => self.relocates.create(builder, way, pair, ty),
             };
-            if let Some(relocate) = value.defining_op().filter(|op| op.is("gc.relocate")) {
+            if let Some(relocate) = made_by(value, Kind::Relocate) {
                 self.keep_facts(old, relocate);
             }
             old.result().replace_with(value);
@@ -224,24 +207,23 @@ impl<'a, 'c> Raiser<'a, 'c> {
     }
 
     fn keep_facts(&mut self, old: Op<'c>, relocate: Op<'c>) {
-        for (name, value) in result_attributes(old).into_iter().flat_map(Attribute::entries) {
-            match name.as_str() {
-                "llvm.nonnull" => relocate.set_attribute("non_null", value),
-                "llvm.align" => relocate.set_attribute("alignment", value),
-                _ => {
-                    let message = format!("dropped {name} from a relocate");
-                    let help = "the program means the same without it";
-                    self.warnings
-                        .push(Diagnostic::error(old.location(), message, help).only_warn());
-                }
+        for (name, value) in old.list(attr::RES_ATTRS).flat_map(Attribute::entries) {
+            if let Some((own, _)) = attr::RELOCATE_FACTS.iter().find(|fact| fact.1 == name.as_str())
+            {
+                relocate.set_attribute(own, value);
+            } else {
+                let (message, help) = (
+                    format!("dropped {name} from a relocate"),
+                    "the program means the same without it",
+                );
+                self.warnings.push(Diagnostic::error(old.location(), message, help).only_warn());
             }
         }
     }
 
     fn erase(&mut self, op: Op<'c>) {
         let sources = op.operands().filter_map(Value::defining_op);
-        let is_constant = |op: &Op| op.is("llvm.mlir.constant") || op.is("llvm.mlir.addressof");
-        self.constants.extend(sources.filter(is_constant));
+        self.constants.extend(sources.filter(|op| op.kind() == Kind::Constant));
         op.erase();
     }
 }
@@ -251,49 +233,25 @@ fn call_attributes<'c>(parts: &Parts<'c>, variadic: bool) -> Option<Attribute<'c
     let (op, context) = (parts.op, parts.op.context());
     let mut kept: Vec<_> = op.discardable_attributes().collect();
     let mut keep = |name, value: Option<_>| kept.extend(value.map(|v| (context.name(name), v)));
-    for (name, default) in [("CConv", "<ccc>"), ("TailCallKind", "<none>")] {
+    for (name, default) in [(attr::CCONV, "<ccc>"), (attr::TAIL_CALL_KIND, "<none>")] {
         keep(name, op.inherent(name).filter(|value| !value.to_string().ends_with(default)));
     }
-    keep("no_unwind", op.inherent("no_unwind"));
-    keep("var_callee_type", variadic.then_some(parts.signature));
+    keep(attr::NO_UNWIND, op.inherent(attr::NO_UNWIND));
+    keep(attr::VAR_CALLEE_TYPE, variadic.then_some(parts.signature));
 
-    let all = op.inherent("arg_attrs").into_iter().flat_map(Attribute::elements);
-    let own: Vec<Attribute> = all.skip(HEADER).take(parts.arguments.len()).collect();
+    let own: Vec<Attribute> =
+        op.list(attr::ARG_ATTRS).skip(HEADER).take(parts.arguments.len()).collect();
     let says_anything = own.iter().any(|dictionary| dictionary.entries().len() > 0);
-    keep("arg_attrs", says_anything.then(|| context.array(&own)));
+    keep(attr::ARG_ATTRS, says_anything.then(|| context.array(&own)));
     let mut users = op.result().uses().map(|(user, _)| user);
-    let result = users.find(|&user| Intrinsic::called_by(user) == Some(Intrinsic::Result));
-    keep("res_attrs", result.and_then(|result| result.inherent("res_attrs")));
+    let result = users.find(|&user| called_by(user) == Some(Kind::LoweredResult));
+    keep(attr::RES_ATTRS, result.and_then(|result| result.inherent(attr::RES_ATTRS)));
     (!kept.is_empty()).then(|| context.dictionary(kept))
-}
-
-/// A block without arguments that stands for a successor of `invoke`.
-fn plain_successor(invoke: Op<'_>, edge: usize) -> Block<'_> {
-    let target = invoke.successor(edge);
-    let passed =
-        Vec::from_iter(invoke.operands_at(invoke.forwarded_operands(edge).unwrap_or(0..0)));
-    if !target.has_one_predecessor() {
-        let middle = invoke.block().insert_block_after();
-        jump(Builder::at_end(middle, invoke.location()), target, &passed);
-        return middle;
-    }
-    for (position, &value) in passed.iter().enumerate().rev() {
-        target.arguments().nth(position).inspect(|argument| argument.replace_with(value));
-        target.erase_argument(position);
-    }
-    target
-}
-
-fn result_attributes(call: Op<'_>) -> Option<Attribute<'_>> {
-    call.inherent("res_attrs")?.elements().next()
 }
 
 /// The base and derived index of a call of the relocate intrinsic.
 fn indices(relocate: Op) -> Option<(usize, usize)> {
-    let index = |position| usize::try_from(integer(relocate.operands().nth(position)?)?).ok();
+    let index =
+        |position| usize::try_from(constant_integer(relocate.operands().nth(position)?)?).ok();
     index(1).zip(index(2))
-}
-
-fn integer(value: Value) -> Option<i64> {
-    value.defining_op().filter(|op| op.is("llvm.mlir.constant"))?.inherent("value")?.as_integer()
 }

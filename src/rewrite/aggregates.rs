@@ -6,13 +6,14 @@
 
 use std::{ops::Range, rc::Rc};
 
-use gc_mlir_dialects::ir::{Block, Builder, Op, Type, Value};
+use gc_mlir_dialects::ir::{Builder, Op, Type, Value};
 use hashbrown::HashMap;
 
+use super::Rewriter;
 use crate::{
-    analysis::Node,
-    ir::{Cfg, Kind, Kinds, pass_along_edge},
-    program::strategy::Strategy,
+    edit::{first_place, pass_along_edge, prune},
+    graph::Node,
+    model::{Build, Cast, Flow, Kind, Meaning, Strategy, home_of, made_by, member_path},
 };
 
 /// An aggregate with more parts stays whole.
@@ -22,24 +23,30 @@ const MOST_PARTS: usize = 1024;
 type Shape<'c> = Rc<[(Vec<i64>, Type<'c>)]>;
 type Parts<'c> = Rc<[Value<'c>]>;
 
-/// Splits the aggregates of a function, if that shows the rewrite anything.
-/// `order` puts definitions before uses.
-pub fn split<'c>(kinds: &Kinds<'c>, strategy: &Strategy<'c>, cfg: &Cfg<'c>, order: &[Node]) {
+impl Rewriter<'_, '_> {
+    /// Splits the function's aggregates, if that shows the rewrite anything.
+    pub fn split_aggregates(&self) {
+        let flow = prune(self.function.body);
+        split(&self.function.strategy, &flow, &flow.graph.reverse_postorder());
+    }
+}
+
+fn split<'c>(strategy: &Strategy<'c>, flow: &Flow<'c>, order: &[Node]) {
     let (shapes, parts, stretches, replaced) = Default::default();
-    let mut splitter = Splitter { strategy, kinds, shapes, parts, stretches, replaced };
-    if !splitter.hides_anything(cfg, order) {
+    let mut splitter = Splitter { strategy, shapes, parts, stretches, replaced };
+    if !splitter.hides_anything(flow, order) {
         return;
     }
     // The extracts that take an aggregate apart are not to be visited themselves.
-    let ops: Vec<Op> = order.iter().flat_map(|&node| cfg.blocks[node].ops()).collect();
+    let ops: Vec<Op> = order.iter().flat_map(|&node| flow.blocks[node].ops()).collect();
     let merges: Vec<_> =
-        order[1..].iter().map(|&node| (node, splitter.split_arguments(cfg, node))).collect();
+        order[1..].iter().map(|&node| (node, splitter.split_arguments(flow, node))).collect();
     ops.into_iter().for_each(|op| splitter.op(op));
 
     let mut passed = Vec::new();
     for (node, positions) in merges.iter().filter(|merge| !merge.1.is_empty()) {
-        for &edge in cfg.graph.incoming(*node) {
-            let (branch, successor) = cfg.branch(edge);
+        for &edge in flow.graph.incoming(*node) {
+            let (branch, successor) = flow.branch(edge);
             let first = branch.forwarded_operands(successor).expect("it is checked").start;
             let inputs = positions
                 .iter()
@@ -49,24 +56,20 @@ pub fn split<'c>(kinds: &Kinds<'c>, strategy: &Strategy<'c>, cfg: &Cfg<'c>, orde
         }
     }
     for &node in order {
-        cfg.blocks[node]
-            .terminator()
-            .into_iter()
-            .for_each(|branch| splitter.join_operands(branch, branch));
+        splitter.join_operands(flow.last(node), flow.last(node));
     }
     Op::erase_all(&splitter.replaced);
     for (node, positions) in &merges {
-        positions.iter().rev().for_each(|&position| cfg.blocks[*node].erase_argument(position));
+        positions.iter().rev().for_each(|&position| flow.blocks[*node].erase_argument(position));
     }
     for (edge, values) in passed {
-        let (branch, successor) = cfg.branch(edge);
+        let (branch, successor) = flow.branch(edge);
         pass_along_edge(branch, successor, &values);
     }
 }
 
 struct Splitter<'a, 'c> {
     strategy: &'a Strategy<'c>,
-    kinds: &'a Kinds<'c>,
     shapes: HashMap<Type<'c>, Option<Shape<'c>>>,
     parts: HashMap<Value<'c>, Parts<'c>>,
     /// Numbers the runs of ops between statepoints, for the aggregates that stay whole and for the
@@ -90,26 +93,25 @@ impl<'c> Splitter<'_, 'c> {
 
     /// Whether an aggregate is merged, is used in a later stretch, or gives back what was put in
     /// it.
-    fn hides_anything(&mut self, cfg: &Cfg<'c>, order: &[Node]) -> bool {
+    fn hides_anything(&mut self, flow: &Flow<'c>, order: &[Node]) -> bool {
         let (mut stretch, mut hides) = (0, false);
         for &node in order {
             stretch += 1;
-            for argument in cfg.blocks[node].arguments() {
+            for argument in flow.blocks[node].arguments() {
                 if self.shape(argument.ty()).is_some() {
                     self.stretches.insert(Place::Definition(argument), stretch);
-                    hides |= node != Node::ROOT && forwards_all(cfg, node);
+                    hides |= node != Node::ROOT && flow.forwards_all(node);
                 }
             }
-            for op in cfg.blocks[node].ops() {
-                let kind = self.kinds.of(op);
+            for op in flow.blocks[node].ops() {
+                let kind = op.kind();
                 for operand in op.descendants().chain([op]).flat_map(Op::operands) {
                     if let Some(&defined) = self.stretches.get(&Place::Definition(operand)) {
                         self.stretches.insert(Place::User(op), stretch);
-                        let is_inserted =
-                            operand.defining_op().is_some_and(|op| op.is("llvm.insertvalue"));
+                        let is_inserted = made_by(operand, Kind::Insert).is_some();
                         hides |= defined != stretch
                             || kind == Kind::Select
-                            || (is_inserted && op.is("llvm.extractvalue"));
+                            || (is_inserted && kind == Kind::Extract);
                     }
                 }
                 stretch += usize::from(kind == Kind::Statepoint);
@@ -125,14 +127,14 @@ impl<'c> Splitter<'_, 'c> {
 
     /// Adds an argument for each part of the block's aggregates, and returns the positions of
     /// those.
-    fn split_arguments(&mut self, cfg: &Cfg<'c>, node: Node) -> Vec<usize> {
-        let (block, mut positions) = (cfg.blocks[node], Vec::new());
+    fn split_arguments(&mut self, flow: &Flow<'c>, node: Node) -> Vec<usize> {
+        let (block, mut positions) = (flow.blocks[node], Vec::new());
         let arguments: Vec<_> = block
             .arguments()
             .enumerate()
             .filter_map(|(at, value)| Some((at, value, self.shape(value.ty())?)))
             .collect();
-        if !arguments.is_empty() && forwards_all(cfg, node) {
+        if !arguments.is_empty() && flow.forwards_all(node) {
             for (position, argument, shape) in arguments {
                 let parts =
                     shape.iter().map(|part| block.add_argument(part.1, argument.location()));
@@ -145,36 +147,37 @@ impl<'c> Splitter<'_, 'c> {
     }
 
     fn op(&mut self, op: Op<'c>) {
-        let kind = self.kinds.of(op);
         let shape = op.results().next().and_then(|result| self.shape(result.ty()));
         let builder = Builder::before(op);
-        let parts: Vec<Value> = match (op.name().as_str(), shape) {
-            ("llvm.extractvalue", _) if self.shape(op.operand(0).ty()).is_some() => {
+        let parts: Vec<Value> = match (op.kind(), shape) {
+            (Kind::Extract, _) if self.shape(op.operand(0).ty()).is_some() => {
                 return self.extract(op);
             }
-            ("llvm.insertvalue", Some(shape)) => {
+            (Kind::Insert, Some(shape)) => {
                 let mut parts = self.parts_of(op.operand(0)).to_vec();
                 let (range, rest) = locate(&shape, op);
                 let inserted = match (self.shape(op.operand(1).ty()), &rest[..]) {
                     (Some(_), _) => self.parts_of(op.operand(1)).to_vec(),
                     (None, []) => vec![op.operand(1)],
-                    (None, _) => vec![insert(builder, parts[range.start], &rest, op.operand(1))],
+                    (None, _) => {
+                        vec![builder.insert_into(parts[range.start], &rest, op.operand(1))]
+                    }
                 };
                 parts.splice(range, inserted);
                 parts
             }
-            (name, Some(shape)) if matches!(kind, Kind::Null | Kind::Undefined) => {
-                shape.iter().map(|part| builder.value(name, &[], part.1)).collect()
+            (Kind::Null | Kind::Undef | Kind::Poison, Some(shape)) => {
+                shape.iter().map(|part| builder.like(op, &[], part.1)).collect()
             }
-            (name, Some(_)) if kind == Kind::Select => {
+            (Kind::Select, Some(_)) => {
                 let [first, second] = [1, 2].map(|position| self.parts_of(op.operand(position)));
                 let choose =
-                    |(&a, &b): (&Value<'c>, _)| builder.value(name, &[op.operand(0), a, b], a.ty());
+                    |(&a, &b): (&Value<'c>, _)| builder.like(op, &[op.operand(0), a, b], a.ty());
                 first.iter().zip(&*second).map(choose).collect()
             }
-            (name @ ("llvm.freeze" | "gc.ssa_copy"), Some(_)) => {
+            (Kind::Cast(Cast::Freeze | Cast::Predicated), Some(_)) => {
                 let parts = self.parts_of(op.operand(0));
-                parts.iter().map(|&part| builder.value(name, &[part], part.ty())).collect()
+                parts.iter().map(|&part| builder.like(op, &[part], part.ty())).collect()
             }
             // What a branch passes is settled last.
             _ if op.next().is_none() && !op.has_regions() => return,
@@ -202,7 +205,7 @@ impl<'c> Splitter<'_, 'c> {
         let value = if rest.is_empty() {
             part
         } else {
-            extract(Builder::before(op), part, &rest, op.result().ty())
+            Builder::before(op).extract(part, &rest, op.result().ty())
         };
         op.result().replace_with(value);
         self.replaced.push(op);
@@ -215,13 +218,15 @@ impl<'c> Splitter<'_, 'c> {
         }
         let builder = match whole.defining_op() {
             Some(op) if op.next().is_some() => Builder::after(op),
-            Some(invoke) => start_of(invoke.successor(0), whole),
-            None => start_of(whole.defining_block().expect("it is an argument"), whole),
+            Some(invoke) => first_place(invoke.successor(0)).located(whole.location()),
+            None => first_place(home_of(whole)).located(whole.location()),
         };
         let shape = self.shape(whole.ty()).expect("it is an aggregate");
-        let parts = shape.iter().map(|(path, ty)| match extract(builder, whole, path, *ty) {
+        let parts = shape.iter().map(|(path, ty)| match builder.extract(whole, path, *ty) {
             // A fold would make a later extract from this member one from the stale whole.
-            member if ty.is_llvm_aggregate() => builder.value("llvm.freeze", &[member], *ty),
+            member if ty.is_llvm_aggregate() => {
+                builder.llvm(Kind::Cast(Cast::Freeze), &[member], *ty)
+            }
             part => part,
         });
         let parts: Parts = parts.collect();
@@ -240,11 +245,10 @@ impl<'c> Splitter<'_, 'c> {
             };
             if let Some(shape) = self.shape(whole.ty()).filter(|_| !is_usable) {
                 let (builder, parts) = (Builder::before(user), self.parts_of(whole));
-                let empty = builder.value("llvm.mlir.poison", &[], whole.ty());
-                let joined = shape
-                    .iter()
-                    .zip(&*parts)
-                    .fold(empty, |joined, ((path, _), &part)| insert(builder, joined, path, part));
+                let empty = builder.llvm(Kind::Poison, &[], whole.ty());
+                let joined = shape.iter().zip(&*parts).fold(empty, |joined, ((path, _), &part)| {
+                    builder.insert_into(joined, path, part)
+                });
                 user.set_operand(position, joined);
             }
         }
@@ -272,8 +276,7 @@ fn shape_of<'c>(strategy: &Strategy<'c>, whole: Type<'c>) -> Option<Shape<'c>> {
 /// The parts at the position that an insert or an extract names. If that lies inside one part, also
 /// the rest of the way.
 fn locate(shape: &Shape, op: Op) -> (Range<usize>, Vec<i64>) {
-    let position: Vec<i64> =
-        op.inherent("position").into_iter().flat_map(|at| at.i64_elements()).collect();
+    let position: Vec<i64> = member_path(op).collect();
     let order = |path: &Vec<i64>| {
         path.iter().zip(&position).map(|(a, b)| a.cmp(b)).find(|order| order.is_ne())
     };
@@ -281,28 +284,4 @@ fn locate(shape: &Shape, op: Op) -> (Range<usize>, Vec<i64>) {
     let end = shape.partition_point(|(path, _)| order(path).is_none_or(|order| order.is_lt()));
     let depth = shape[start..end].first().map_or(position.len(), |(path, _)| path.len());
     (start..end, position.get(depth..).unwrap_or_default().to_vec())
-}
-
-fn forwards_all(cfg: &Cfg, node: Node) -> bool {
-    cfg.graph.incoming(node).iter().all(|&edge| {
-        let (branch, successor) = cfg.branch(edge);
-        branch
-            .forwarded_operands(successor)
-            .is_some_and(|passed| passed.len() == cfg.blocks[node].arguments().len())
-    })
-}
-
-fn start_of<'c>(block: Block<'c>, value: Value<'c>) -> Builder<'c> {
-    let pad = block.ops().next().filter(|op| op.is("llvm.landingpad"));
-    pad.map_or_else(|| Builder::at_start(block, value.location()), Builder::after)
-}
-
-fn extract<'c>(builder: Builder<'c>, whole: Value<'c>, path: &[i64], ty: Type<'c>) -> Value<'c> {
-    let position = [("position", builder.context().i64_array(path))];
-    builder.value_with("llvm.extractvalue", &[whole], &position, ty)
-}
-
-fn insert<'c>(builder: Builder<'c>, whole: Value<'c>, path: &[i64], part: Value<'c>) -> Value<'c> {
-    let position = [("position", builder.context().i64_array(path))];
-    builder.value_with("llvm.insertvalue", &[whole, part], &position, whole.ty())
 }

@@ -3,23 +3,24 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gc_mlir_dialects::{
     gc::{Continuation, RelocateFactory, Segment},
-    ir::{Builder, NewOp, Op, Type, Value},
+    ir::{Builder, Op, Type, Value},
 };
 use hashbrown::HashMap;
 
 use super::{
     plan::{New, Plan, Recipe, Subject, Version},
     scan::Handles,
-    snapshot::{Ref, Site},
+    snapshot::Site,
 };
 use crate::{
-    analysis::Node,
-    ir::{BuildLlvm, Cfg, cast_reference, null_reference, pass_along_edge},
+    edit::pass_along_edge,
+    graph::Node,
+    model::{Build, Flow, Kind, derived_from},
 };
 
 /// New values refer to each other in cycles, so all are created before any gets its operands. The
 /// edges go last, since passing more values along one moves the branch's other operands.
-pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
+pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, flow: &Flow<'c>) {
     let relocates = plan.grouped(|recipe| match recipe {
         Recipe::Relocate { site, .. } => Some(*site),
         _ => None,
@@ -35,7 +36,7 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
     let mut editor = Editor {
         plan,
         handles,
-        cfg,
+        flow,
         created: SecondaryMap::with_capacity(plan.values.len()),
         live_indices: vec![0; plan.values.len()],
     };
@@ -45,7 +46,7 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
     editor.create_relocates(&relocates);
     for &(block, new) in &arguments {
         let location = editor.original(new).location();
-        editor.created[new] = Some(cfg.blocks[block].add_argument(editor.type_of(new), location));
+        editor.created[new] = Some(flow.blocks[block].add_argument(editor.type_of(new), location));
     }
     editor.create_ops();
 
@@ -55,7 +56,7 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
         editor.set_operand(operand.op, operand.position, version);
     }
     for &(question, version) in &plan.bases {
-        editor.set_operand(editor.maker(question), 0, version);
+        editor.set_operand(handles.maker(question), 0, version);
     }
     for group in relocates.chunk_by(|a, b| a.0 == b.0) {
         editor.extend_live_list(group);
@@ -65,7 +66,7 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
     }
     editor.erase_replaced_originals();
     for &(question, _) in &plan.bases {
-        let op = editor.maker(question);
+        let op = handles.maker(question);
         op.replace_with([op.operand(0)]);
     }
 }
@@ -73,7 +74,7 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, cfg: &Cfg<'c>) {
 struct Editor<'a, 'c> {
     plan: &'a Plan,
     handles: &'a Handles<'c>,
-    cfg: &'a Cfg<'c>,
+    flow: &'a Flow<'c>,
     created: SecondaryMap<New, Option<Value<'c>>>,
     /// For each relocate, the index of its entry in the live list.
     live_indices: Vec<usize>,
@@ -92,34 +93,23 @@ impl<'c> Editor<'_, 'c> {
         let ty = self.original(new).ty();
         match self.plan.values[new].0 {
             // The bases may have different layouts.
-            Subject::Parallel(_) if ty.is_gc_ref() => ty.context().gc_ref_type(),
+            Subject::Parallel(_) => derived_from(ty),
             _ => ty,
         }
     }
 
     fn value(&self, version: Version) -> Value<'c> {
-        match version {
-            Version::Original(value) => self.handles.values[value],
-            Version::New(new) => self.created[new].expect("all values are created first"),
-            Version::Null => unreachable!("null is made for each user"),
-        }
+        self.handles.value(&self.created, version)
     }
 
     /// `version` as an input of type `ty` for `user`.
     fn input(&self, version: Version, ty: Type<'c>, user: Op<'c>) -> Value<'c> {
-        match version {
-            Version::Null => null_reference(Builder::before(user), ty),
-            _ => cast_reference(Builder::before(user), self.value(version), ty),
-        }
+        self.handles.input(&self.created, version, Builder::before(user), ty)
     }
 
     /// Gives `user` a version, with the type that its operand has.
     fn set_operand(&self, user: Op<'c>, position: usize, version: Version) {
         user.set_operand(position, self.input(version, user.operand(position).ty(), user));
-    }
-
-    fn maker(&self, value: Ref) -> Op<'c> {
-        self.handles.values[value].defining_op().expect("an op made it")
     }
 
     /// The op that makes what `new` stands for, or is the base of.
@@ -175,12 +165,15 @@ impl<'c> Editor<'_, 'c> {
         for (new, (_, recipe)) in &self.plan.values {
             let model = || self.model(new);
             self.created[new] = Some(match *recipe {
-                Recipe::Select(_) => {
-                    let (name, operands) = (model().name(), Vec::from_iter(model().operands()));
-                    Builder::before(model()).value(name.as_str(), &operands, self.type_of(new))
-                }
+                Recipe::Select(_) => Builder::before(model()).like(
+                    model(),
+                    &Vec::from_iter(model().operands()),
+                    self.type_of(new),
+                ),
                 Recipe::Lanes(_) => Builder::before(model()).clone_op(model()).result(),
-                Recipe::Splat(_) => splat(model()),
+                Recipe::Splat(_) => {
+                    Builder::before(model()).splat(model().operand(0), self.type_of(new))
+                }
                 Recipe::Recompute { user, .. } => {
                     let builder = Builder::before(self.handles.uses[user].outermost);
                     builder.clone_op(model()).result()
@@ -255,8 +248,8 @@ impl<'c> Editor<'_, 'c> {
             })
             .collect();
         let mut values = Vec::with_capacity(group.len());
-        for (turn, &edge) in self.cfg.graph.incoming(group[0].0).iter().enumerate() {
-            let (branch, successor) = self.cfg.branch(edge);
+        for (turn, &edge) in self.flow.graph.incoming(group[0].0).iter().enumerate() {
+            let (branch, successor) = self.flow.branch(edge);
             values.clear();
             for &(first, ty) in &arguments {
                 values.push(self.input(self.plan.inputs[first + turn], ty, branch));
@@ -266,24 +259,13 @@ impl<'c> Editor<'_, 'c> {
     }
 }
 
-/// A vector of the type of `spread`, with that op's one pointer in every lane.
-fn splat(spread: Op<'_>) -> Value<'_> {
-    let (builder, ty) = (Builder::before(spread), spread.result().ty());
-    let null = null_reference(builder, ty);
-    let operands = [null, spread.operand(0), builder.constant(32, 0)];
-    let first = builder.value("llvm.insertelement", &operands, ty);
-    let mask = vec![0; ty.as_vector().map_or(0, |(_, lanes)| lanes)];
-    let mask = [("mask", ty.context().i32_array(&mask))];
-    builder.value_with("llvm.shufflevector", &[first, null], &mask, ty)
-}
-
 /// Gives a relocate a use. Without it the stack map would make a derived pointer in deopt state
 /// its own base.
 fn keep_relocate<'c>(builder: Builder<'c>, relocate: Value<'c>) {
     let mut value = builder.first_lane(relocate);
     if !value.ty().is_gc_operand() {
         let native = value.ty().address_space().map(|_| builder.context().pointer_type(1));
-        value = cast_reference(builder, value, native.unwrap_or(builder.context().gc_ref_type()));
+        value = builder.cast(value, native.unwrap_or(builder.context().gc_ref_type()));
     }
-    builder.create(NewOp { operands: &[value], ..NewOp::named("gc.keep_alive") });
+    builder.perform(Kind::KeepAlive, &[value]);
 }

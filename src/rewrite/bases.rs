@@ -11,7 +11,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::snapshot::{Origin, Ref, Snapshot};
-use crate::analysis::{DominatorTree, Graph, Node};
+use crate::graph::{DominatorTree, Graph, Node};
 
 /// The base of a reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -117,7 +117,7 @@ impl Bases {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::testing::graph;
+    use crate::graph::testing::graph;
 
     const ENTRY: Node = Node::ROOT;
     const JOIN: Node = Node::from_index(1);

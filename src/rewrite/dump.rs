@@ -7,7 +7,7 @@ use gc_mlir_dialects::{
     ir::{Callee, Op, ValueNames},
 };
 
-use crate::program::Program;
+use crate::model::Program;
 
 /// What to print for each statepoint.
 #[derive(Clone, Copy, Default)]

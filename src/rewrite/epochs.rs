@@ -6,7 +6,10 @@
 use cranelift_entity::PrimaryMap;
 
 use super::snapshot::{Snapshot, Stretch};
-use crate::analysis::{EpochStart, Node, entry_epochs};
+use crate::{
+    analysis::{EpochStart, entry_epochs},
+    graph::Node,
+};
 
 /// An epoch, named by the stretch that starts it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

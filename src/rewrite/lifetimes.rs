@@ -10,7 +10,7 @@ use super::{
     scan::Handles,
     snapshot::{Ref, Site, Snapshot, Stretch},
 };
-use crate::program::direct_callee;
+use crate::model::direct_callee;
 
 /// A value of the input, which the rewrite may go on to erase.
 #[derive(Clone, Copy)]

@@ -1,12 +1,12 @@
 //! How each op makes the references that it gives.
 
-use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
+use gc_mlir_dialects::ir::{Op, Type};
 
-use super::{scan::Scanner, snapshot::Origin};
-use crate::{
-    foreign::Effect,
-    ir::{Kind, is_small_integer},
+use super::{
+    scan::Scanner,
+    snapshot::{Origin, Ref},
 };
+use crate::model::{Cast, Effect, Kind, Meaning, is_literal, is_small_integer};
 
 /// What an offset costs to compute again, if it is not a constant. A constant one is free, since it
 /// folds into an addressing mode.
@@ -18,40 +18,35 @@ fn lanes(ty: Type) -> Option<usize> {
     ty.as_vector().map(|(_, lanes)| lanes)
 }
 
-/// Whether `op` loads some lanes of a vector.
-pub fn is_masked_load(op: Op) -> bool {
-    let name = op.name().as_str().strip_prefix("llvm.intr.masked.");
-    matches!(name, Some("load" | "gather" | "expandload"))
-}
-
 impl<'c> Scanner<'_, 'c> {
     /// The origin of the results of `op` that are references, or vectors of them.
-    pub(super) fn origin(&mut self, op: Op<'c>, kind: Kind, takes_references: bool) -> Origin {
-        let strategy = self.strategy;
+    pub(super) fn origin(&mut self, op: Op<'c>, takes_references: bool) -> Origin {
+        let strategy = &*self.function.strategy;
         // A foreign type has no null that could stand as the base of its constants.
         let ty = op.result().ty();
         let has_null = || ty.is_gc_ref() || ty.is_llvm_compatible();
         let fixed_if =
             |fixed: bool, origin| if fixed && has_null() { origin } else { Origin::Base };
         let keeps_shape = || lanes(op.operand(0).ty()) == lanes(ty);
-        let derived = match kind {
+        let derived = match op.kind() {
             _ if let Some(effect) = strategy.foreign_ops.effect(op) => self.declared(op, effect),
             Kind::Null => return fixed_if(strategy.null_survives, Origin::Null),
-            Kind::Undefined => return fixed_if(strategy.undef_survives, Origin::Constant),
+            Kind::Undef | Kind::Poison => {
+                return fixed_if(strategy.undef_survives, Origin::Constant);
+            }
             Kind::Constant => return fixed_if(!strategy.constants_move, Origin::Constant),
             // Like null, it never moves, and a merge of it and a base is a base.
             _ if is_small_integer(op) => return Origin::Null,
-            Kind::Cast if !takes_references => {
-                let constant = op.operands().all(|operand| self.is_constant(operand));
+            Kind::Cast(_) if !takes_references => {
+                let constant = op.operands().all(is_literal);
                 return fixed_if(constant && !strategy.constants_move, Origin::Constant);
             }
-            Kind::Cast if op.operand_count() != 1 && !op.is("gc.ssa_copy") => None,
-            Kind::Cast if keeps_shape() => self.reference(op, 0).map(Origin::Copy),
-            Kind::Cast => None,
-            Kind::Lanes | Kind::Offset if self.folds(op) => Some(Origin::Constant),
-            Kind::Lanes => self.rearranged(op),
+            Kind::Cast(Cast::Unrealized) if op.operand_count() != 1 => None,
+            Kind::Cast(_) => self.reference(op, 0).filter(|_| keeps_shape()).map(Origin::Copy),
+            Kind::Lanes(_) | Kind::Offset if self.folds(op) => Some(Origin::Constant),
+            Kind::Lanes(_) => self.rearranged(op),
             Kind::Offset => {
-                let constant = op.operands().skip(1).all(|index| self.is_constant(index));
+                let constant = op.operands().skip(1).all(is_literal);
                 let cost = if constant { 0 } else { VARIABLE_OFFSET_COST };
                 let origin = if keeps_shape() { Origin::Offset } else { Origin::Spread };
                 self.reference(op, 0).map(|from| origin(from, cost))
@@ -60,7 +55,19 @@ impl<'c> Scanner<'_, 'c> {
                 let choices = self.reference(op, 1).zip(self.reference(op, 2));
                 choices.map(|choices| Origin::Select(choices.into()))
             }
-            Kind::Other => self.other_origin(op, takes_references),
+            Kind::PointerBase => self.reference(op, 0).map(Origin::BaseOf),
+            Kind::Mask => self.reference(op, 0).map(|from| Origin::Offset(from, NEVER_AGAIN)),
+            Kind::Launder => self.reference(op, 0).map(Origin::Copy),
+            // The lanes that are not loaded come from its last operand.
+            Kind::MaskedLoad => {
+                let rest =
+                    (op.operand_count() > 2).then(|| self.reference(op, op.operand_count() - 1));
+                let is_null = |&rest: &Ref| self.snapshot.definitions[rest].origin == Origin::Null;
+                rest.flatten().filter(is_null).map(|_| Origin::Base)
+            }
+            Kind::LoweredRelocate => None,
+            // An op that is not known may compute an address from whatever it can see.
+            kind if !kind.gives_bases() && (takes_references || op.has_regions()) => None,
             _ => Some(Origin::Base),
         };
         derived.unwrap_or(Origin::Opaque)
@@ -74,37 +81,11 @@ impl<'c> Scanner<'_, 'c> {
         let (position, from) = (0..op.operand_count())
             .find_map(|position| Some((position, self.reference(op, position)?)))?;
         let cost = match position == 0 && op.results().len() == 1 && op.is_pure() {
-            true if op.operands().skip(1).all(|index| self.is_constant(index)) => 0,
+            true if op.operands().skip(1).all(is_literal) => 0,
             true => VARIABLE_OFFSET_COST,
             false => NEVER_AGAIN,
         };
         Some(Origin::Offset(from, cost))
-    }
-
-    fn other_origin(&mut self, op: Op<'c>, takes_references: bool) -> Option<Origin> {
-        let intrinsic = op.inherent("intrin").and_then(Attribute::as_str);
-        let name = intrinsic.map_or_else(
-            || op.name().as_str().trim_start_matches("llvm.intr."),
-            |name| name.trim_start_matches("llvm."),
-        );
-        let is =
-            |prefix| op.dialect() == "llvm" && op.operand_count() > 0 && name.starts_with(prefix);
-        if op.is("gc.pointer_base") {
-            self.reference(op, 0).map(Origin::BaseOf)
-        } else if is("ptrmask") {
-            self.reference(op, 0).map(|from| Origin::Offset(from, NEVER_AGAIN))
-        } else if is("launder.invariant.group") || is("strip.invariant.group") {
-            self.reference(op, 0).map(Origin::Copy)
-        } else if is_masked_load(op) {
-            // The lanes that are not loaded come from its last operand.
-            let rest =
-                self.reference(op, op.operand_count() - 1).filter(|_| op.operand_count() > 2)?;
-            (self.snapshot.definitions[rest].origin == Origin::Null).then_some(Origin::Base)
-        } else {
-            // An op that is not known may compute an address from whatever it can see.
-            let sees = takes_references || op.has_regions() || is("experimental.gc.relocate");
-            (!sees).then_some(Origin::Base)
-        }
     }
 
     /// Whether `op` is a constant expression. LLVM's verifier takes no other vector op for fixed.
@@ -113,7 +94,7 @@ impl<'c> Scanner<'_, 'c> {
             Some(input) => {
                 matches!(self.snapshot.definitions[input].origin, Origin::Null | Origin::Constant)
             }
-            None => self.is_constant(op.operand(position)),
+            None => is_literal(op.operand(position)),
         })
     }
 
@@ -122,10 +103,5 @@ impl<'c> Scanner<'_, 'c> {
             (0..op.operand_count()).filter_map(|position| self.reference(op, position));
         let first = inputs.next()?;
         Some(Origin::Lanes([first, inputs.next().unwrap_or(first)]))
-    }
-
-    fn is_constant(&self, value: Value<'c>) -> bool {
-        let kind = value.defining_op().map(|op| self.kinds.of(op));
-        matches!(kind, Some(Kind::Constant | Kind::Null | Kind::Undefined))
     }
 }

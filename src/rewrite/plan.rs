@@ -19,7 +19,7 @@ use super::{
     remat::{Chains, Remat, RematPlace},
     snapshot::{Held, Origin, Ref, Site, Snapshot, Stretch},
 };
-use crate::analysis::Node;
+use crate::graph::Node;
 
 /// A value that the rewrite adds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -334,7 +334,7 @@ impl Plan {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{analysis::testing::graph, rewrite::snapshot::Use};
+    use crate::{graph::testing::graph, rewrite::snapshot::Use};
 
     fn use_in(function: &mut Snapshot, block: Node, value: Ref) {
         let at = function.exits[block];

@@ -15,11 +15,7 @@ use super::{
 };
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    foreign::is_foreign,
-    program::{
-        Function, Program, body_of,
-        strategy::{Hook, Provider},
-    },
+    model::{Dialect, Function, Hook, Meaning, Program, attr, body_of, is_foreign, is_literal},
 };
 
 /// Derived pointers that go where they would be taken for bases. LLVM accepts that, so it is only
@@ -33,7 +29,7 @@ pub fn escapes<'c>(handles: &Handles<'c>, bases: &Bases) -> impl Iterator<Item =
             "pass or store the object and an offset, and derive the pointer where it is used";
         let error = Diagnostic::error(op.location(), message, help)
             .with_note(value.location(), "it is defined here");
-        if value.ty().is_gc_ref() { error } else { error.only_warn() }
+        error.only_warn_if(!value.ty().is_gc_ref())
     })
 }
 
@@ -71,10 +67,7 @@ pub fn unknown_escapes<'c>(snapshot: &Snapshot, handles: &Handles<'c>) -> Vec<Di
 
 /// An error, unless the strategy and the spelling are LLVM's, which accepts such code.
 fn unless_llvm_accepts<'c>(function: &Function, ty: Type, error: Diagnostic<'c>) -> Diagnostic<'c> {
-    match function.strategy.follows_llvm && ty.is_llvm_compatible() {
-        true => error.only_warn(),
-        false => error,
-    }
+    error.only_warn_if(function.strategy.follows_llvm && ty.is_llvm_compatible())
 }
 
 pub fn doubt<'c>(function: &Function<'c>, handles: &Handles<'c>, doubt: &Doubt) -> Diagnostic<'c> {
@@ -94,7 +87,7 @@ pub fn doubt<'c>(function: &Function<'c>, handles: &Handles<'c>, doubt: &Doubt) 
     if let Some(user) = doubt.user {
         error = error.with_note(handles.uses[user].op.location(), "this later use needs it");
     }
-    match is_reference && value.defining_op().is_none_or(|op| op.dialect() != "llvm") {
+    match is_reference && value.defining_op().is_none_or(|op| op.dialect() != Dialect::Llvm) {
         true => error,
         false => unless_llvm_accepts(function, value.ty(), error),
     }
@@ -185,15 +178,13 @@ pub fn variadic_reference<'c>(
     function: &Function<'c>,
     op: Op<'c>,
 ) -> Option<Diagnostic<'c>> {
-    let moves = |value: Value<'c>| {
-        function.strategy.holds_reference(value.ty())
-            && value.defining_op().is_none_or(|maker| !maker.traits().constant)
-    };
+    let moves =
+        |value: Value<'c>| function.strategy.holds_reference(value.ty()) && !is_literal(value);
     let is_affected = match Statepoint::of(op) {
         None => moves(op.result()),
         Some(statepoint) => {
-            statepoint.call_attributes()?.get("var_callee_type")?;
-            let callee = program.symbol(op.inherent("callee")?)?;
+            statepoint.call_attribute(attr::VAR_CALLEE_TYPE)?;
+            let callee = program.callee(op)?;
             let fixed = body_of(callee).and(callee.signature())?.0.len();
             statepoint.operands(Segment::Arguments).skip(fixed).any(moves)
         }
@@ -207,11 +198,11 @@ pub fn variadic_reference<'c>(
 /// find.
 pub fn unrooted_globals<'c>(program: &Program<'c>) -> impl Iterator<Item = Diagnostic<'c>> {
     let mut strategies = program.functions.iter().map(|function| &function.strategy);
-    let bundled = strategies.find(|s| s.hook(Hook::Allocate) == Some(Provider::Bundled));
+    let bundled = strategies.find(|s| s.is_bundled(Hook::Allocate));
     let globals = program.module.children().filter(move |op| {
-        let ty = op.inherent("global_type").and_then(Attribute::as_type);
+        let ty = op.inherent(attr::GLOBAL_TYPE).and_then(Attribute::as_type);
         let holds = bundled.zip(ty).is_some_and(|(strategy, ty)| strategy.holds_reference(ty));
-        holds && op.inherent("constant").is_none()
+        holds && !op.has(attr::CONSTANT)
     });
     globals.map(|global| {
         let message = "this global holds a reference, but is not a root";

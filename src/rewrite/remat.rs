@@ -24,6 +24,12 @@ pub struct Remat {
     pub place: RematPlace,
 }
 
+impl Default for Remat {
+    fn default() -> Self {
+        Self { threshold: 6, place: RematPlace::AtUses }
+    }
+}
+
 /// The offsets and casts that lead to a reference from one that is made in some other way.
 #[derive(Clone, Copy, Default)]
 struct Chain {

@@ -9,53 +9,50 @@ use gc_mlir_dialects::{
 };
 use hashbrown::HashMap;
 
-use super::{
-    refusals,
-    stack::{self, Memory},
-};
+use super::{Rewriter, refusals, stack::Memory};
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    ir::{BuildLlvm, Kind, cast_reference},
-    program::{
-        Function, Program,
-        directives::PASSTHROUGH,
-        resumptions::{RETURNS_TWICE, Resumption, is_marked},
-        strategy::RootForm,
+    model::{
+        Access, Build, Function, Kind, Meaning, attr, direct_callee, directives,
+        says_it_returns_twice, slot_number,
     },
 };
 
 /// What a probe calls.
 const PROBE: &str = "gc.probe";
 
-/// Sees to the resumptions of a function that has been rewritten with relocates.
-pub fn finish<'c>(
-    program: &Program<'c>,
-    function: &Function<'c>,
-    form: RootForm,
-    diagnostics: &mut Vec<Diagnostic<'c>>,
-) -> Outcome<'c> {
-    let mut memories = Vec::new();
-    for statepoint in Vec::from_iter(function.op.children().filter_map(Statepoint::of)) {
-        let op = statepoint.op();
-        if op.inherent("callee").and_then(Attribute::as_str) == Some(PROBE) {
-            diagnostics.extend(remove(statepoint, function));
-        } else if Resumption::of(program, op, Kind::Statepoint).is_some() {
-            memories.extend(into_memory(function, statepoint)?);
+impl<'c> Rewriter<'_, 'c> {
+    /// Sees to the resumptions of a function that has been repaired with relocates.
+    pub fn settle_resumptions(&mut self) -> Outcome<'c> {
+        let (function, mut memories) = (self.function, Vec::new());
+        for statepoint in Vec::from_iter(function.op.children().filter_map(Statepoint::of)) {
+            if direct_callee(statepoint.op()).and_then(Attribute::as_str) == Some(PROBE) {
+                self.findings.diagnostics.extend(remove(statepoint, function));
+            } else if self.program.resumption(statepoint.op()).is_some() {
+                memories.extend(into_memory(function, statepoint)?);
+            }
         }
+        self.root_stack_memory(&memories);
+        Ok(())
     }
-    stack::root(function, form, &memories, diagnostics);
-    Ok(())
 }
 
 /// Takes the references that a rewritten call of `setjmp` relocates through stack memory instead.
 /// Returns that memory, which is yet to become roots.
 fn into_memory<'c>(function: &Function<'c>, call: Statepoint<'c>) -> Outcome<'c, Vec<Memory<'c>>> {
     let (op, context) = (call.op(), call.op().context());
-    mark(call);
+    // The back end does not see the callee of a statepoint, and would reuse the frame's slots.
+    if !says_it_returns_twice(op) {
+        let list = call.call_attribute(attr::CALL_PASSTHROUGH);
+        call.set_call_attribute(
+            attr::CALL_PASSTHROUGH,
+            directives::with(list, context.string(directives::RETURNS_TWICE)),
+        );
+    }
     if let Some(odd) = call.operands(Segment::Live).find(|value| !value.ty().is_gc_operand()) {
         return Err(refusals::across_second_return(op, odd));
     }
-    let (element, volatile) = (context.pointer_type(1), [("volatile_", context.unit())]);
+    let element = context.pointer_type(1);
     let (entry, before) = (Builder::at_start(function.entry(), op.location()), Builder::before(op));
     let (mut memories, mut slots) = (Vec::new(), HashMap::new());
     for way in call.continuations() {
@@ -63,23 +60,21 @@ fn into_memory<'c>(function: &Function<'c>, call: Statepoint<'c>) -> Outcome<'c,
         let mut relocates = Vec::from_iter(way.projections().filter_map(Relocate::of));
         relocates.sort_by_key(|relocate| (relocate.base_index(), relocate.derived_index()));
         let values = relocates.iter().map(|relocate| {
-            let [base, derived] =
-                [relocate.base_index(), relocate.derived_index()].map(|at| call.live(at));
+            let [base, derived] = relocate.inputs();
             let address = *slots.entry(base).or_insert_with(|| {
                 let address = entry.stack_slot(element);
-                before.store(cast_reference(before, base, element), address, &volatile);
+                before.store(before.cast(base, element), address, Access::Volatile);
                 memories.push(Memory { address, element });
                 address
             });
             let moved = *bases.entry(base).or_insert_with(|| {
-                let loaded = behind.value_with("llvm.load", &[address], &volatile, element);
-                cast_reference(behind, loaded, base.ty())
+                behind.cast(behind.load(address, element, Access::Volatile), base.ty())
             });
             if base == derived {
                 return moved;
             }
-            let distance = before.value("gc.distance", &[base, derived], context.integer_type(64));
-            behind.value("gc.derive", &[moved, distance], derived.ty())
+            let distance = before.gc(Kind::Distance, &[base, derived], context.integer_type(64));
+            behind.gc(Kind::Offset, &[moved, distance], derived.ty())
         });
         for (relocate, value) in relocates.iter().zip(Vec::from_iter(values)) {
             relocate.op().replace_with([value]);
@@ -91,48 +86,22 @@ fn into_memory<'c>(function: &Function<'c>, call: Statepoint<'c>) -> Outcome<'c,
     Ok(memories)
 }
 
-/// The back end does not see the callee of a statepoint, and would reuse the frame's slots.
-fn mark(call: Statepoint) {
-    let (op, context) = (call.op(), call.op().context());
-    if is_marked(op, Kind::Statepoint) {
-        return;
-    }
-    let kept = call.call_attributes();
-    let passed =
-        kept.and_then(|kept| kept.get(PASSTHROUGH)).into_iter().flat_map(Attribute::elements);
-    let passed = context.array(&Vec::from_iter(passed.chain([context.string(RETURNS_TWICE)])));
-    let others =
-        kept.into_iter().flat_map(Attribute::entries).filter(|it| it.0.as_str() != PASSTHROUGH);
-    op.set_attribute(
-        "call_attrs",
-        context.dictionary(others.chain([(context.name(PASSTHROUGH), passed)])),
-    );
-}
-
 /// Puts a statepoint behind an intrinsic while the rewrite runs, to learn what is live there.
-pub fn probe<'c>(intrinsic: Op<'c>, function: &Function<'c>) -> Statepoint<'c> {
+pub fn probe(intrinsic: Op) {
     let builder = match intrinsic.successors().next() {
         Some(normal) => Builder::at_start(normal, intrinsic.location()),
         None => Builder::after(intrinsic),
     };
-    builder.pending_statepoint(&PendingCall {
-        callee: Callee::Direct(function.op.context().symbol(PROBE)),
-        arguments: &[],
-        results: &[],
-        deopt: None,
-        transition: None,
-        attributes: None,
-    })
+    builder.pending_statepoint(
+        &PendingCall::of(Callee::Direct(intrinsic.context().symbol(PROBE))),
+        None,
+    );
 }
 
 /// Takes a probe out, and refuses whatever has crossed it.
 fn remove<'c>(probe: Statepoint<'c>, function: &Function<'c>) -> Option<Diagnostic<'c>> {
-    let is_listed = |op: &Op| {
-        op.is("gc.root_slot")
-            && probe.slots().any(|slot| {
-                op.inherent("slot").and_then(Attribute::as_integer) == Some(slot.into())
-            })
-    };
+    let is_listed =
+        |op: &Op| op.kind() == Kind::RootSlot && probe.slots().any(|slot| slot == slot_number(*op));
     let in_memory = || Some(function.op.children().find(is_listed)?.operand(0));
     let crossing = probe.operands(Segment::Live).next().or_else(in_memory);
     let refusal = crossing.map(|value| refusals::across_suspension(function, probe.op(), value));

@@ -1,18 +1,21 @@
 //! Reads a function into a [`Snapshot`], and remembers the MLIR behind each of its indices.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use gc_mlir_dialects::{
     gc::{Continuation, Relocate, RelocateFactory, Segment, Statepoint},
-    ir::{Block, Op, Region, Type, Value},
+    ir::{Block, Builder, Op, Region, Type, Value},
 };
 use hashbrown::HashMap;
 
-use super::snapshot::{Held, Origin, Ref, Site, Snapshot, Stretch, Use};
+use super::{
+    Rewriter,
+    plan::{New, Version},
+    snapshot::{Held, Origin, Ref, Site, Snapshot, Stretch, Use},
+};
 use crate::{
-    analysis::Node,
     diagnostic::{Diagnostic, Outcome},
-    ir::{Cfg, Kind, Kinds},
-    program::{CallClass, Calls, Program, strategy::Strategy},
+    graph::Node,
+    model::{Build, Calls, Collects, Flow, Function, Kind, Meaning, is_native},
 };
 
 /// The operand behind a [`Use`].
@@ -33,13 +36,6 @@ pub struct SiteHandle<'c> {
     pub way: Option<Continuation<'c>>,
 }
 
-/// What a finished statepoint does to a reference that it does not relocate.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Omitted {
-    Added,
-    Clobbered,
-}
-
 /// The MLIR behind a snapshot.
 #[derive(Default)]
 pub struct Handles<'c> {
@@ -53,7 +49,37 @@ pub struct Handles<'c> {
     pub provisional: Vec<Op<'c>>,
 }
 
-impl Handles<'_> {
+/// The values that a plan has added so far.
+pub type Created<'c> = SecondaryMap<New, Option<Value<'c>>>;
+
+impl<'c> Handles<'c> {
+    pub fn maker(&self, value: Ref) -> Op<'c> {
+        self.values[value].defining_op().expect("an op made it")
+    }
+
+    pub fn value(&self, created: &Created<'c>, version: Version) -> Value<'c> {
+        match version {
+            Version::Original(value) => self.values[value],
+            Version::New(new) => created[new].expect("it is created first"),
+            Version::Null => unreachable!("null is made for each user"),
+        }
+    }
+
+    /// `version` as an operand of type `ty`, for an op that goes `at` a place.
+    pub fn input(
+        &self,
+        created: &Created<'c>,
+        version: Version,
+        at: Builder<'c>,
+        ty: Type<'c>,
+    ) -> Value<'c> {
+        if version == Version::Null {
+            at.null(ty)
+        } else {
+            at.cast(self.value(created, version), ty)
+        }
+    }
+
     /// Erases the ops of those `values` that have lost their uses, each before its operand.
     pub fn erase_unused(&self, mut values: Vec<Ref>) {
         values.sort_unstable();
@@ -81,11 +107,10 @@ enum Class {
 type StateOperand = (Ref, Option<usize>);
 
 pub struct Scanner<'a, 'c> {
-    pub(super) strategy: &'a Strategy<'c>,
+    pub(super) function: &'a Function<'c>,
     calls: &'a Calls<'c>,
-    cfg: &'a Cfg<'c>,
-    omitted: Omitted,
-    pub(super) kinds: &'a Kinds<'c>,
+    flow: &'a Flow<'c>,
+    clobbers: bool,
     classes: HashMap<Type<'c>, Class>,
     numbers: HashMap<Value<'c>, Ref>,
     /// The way out of an invoke that each of its successors starts with, and what it holds.
@@ -97,35 +122,28 @@ pub struct Scanner<'a, 'c> {
 }
 
 impl<'a, 'c> Scanner<'a, 'c> {
-    pub fn new(
-        program: &'a Program<'c>,
-        strategy: &'a Strategy<'c>,
-        cfg: &'a Cfg<'c>,
-        omitted: Omitted,
-    ) -> Self {
+    pub fn new<'r: 'a>(rewriter: &Rewriter<'r, 'c>, flow: &'a Flow<'c>) -> Self {
         Self {
-            strategy,
-            calls: &program.calls,
-            cfg,
-            omitted,
+            function: rewriter.function,
+            calls: &rewriter.program.calls,
+            flow,
+            clobbers: rewriter.options.clobber,
             arrivals: HashMap::new(),
-            kinds: &program.kinds,
             classes: HashMap::new(),
             // Few blocks define more, and growing the table costs as much as filling it.
-            numbers: HashMap::with_capacity(4 * cfg.blocks.len()),
+            numbers: HashMap::with_capacity(4 * flow.blocks.len()),
             block: Node::ROOT,
-            snapshot: Snapshot::new(&cfg.graph),
+            snapshot: Snapshot::new(&flow.graph),
             handles: Handles::default(),
         }
     }
 
-    /// Reads the blocks in `order`, which puts definitions before uses. Every safepoint must be a
-    /// statepoint in one of those blocks.
-    pub fn scan(mut self, order: &[Node]) -> Outcome<'c, (Snapshot<'a>, Handles<'c>)> {
+    /// Every safepoint must be a statepoint in one of the function's own blocks.
+    pub fn scan(mut self) -> Outcome<'c, (Snapshot<'a>, Handles<'c>)> {
         let mut merges = Vec::new();
-        for &node in order {
+        for node in self.flow.graph.reverse_postorder() {
             self.block = node;
-            let block = self.cfg.blocks[node];
+            let block = self.flow.blocks[node];
             for (position, argument) in block.arguments().enumerate() {
                 match self.class_of(argument) {
                     Class::Plain => {}
@@ -152,7 +170,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
     }
 
     fn class_of(&mut self, value: Value<'c>) -> Class {
-        let (ty, strategy) = (value.ty(), self.strategy);
+        let (ty, strategy) = (value.ty(), &self.function.strategy);
         *self.classes.entry(ty).or_insert_with(|| match () {
             () if strategy.is_movable(ty) => Class::Reference,
             () if strategy.holds_reference(ty) => Class::Holder,
@@ -174,13 +192,10 @@ impl<'a, 'c> Scanner<'a, 'c> {
     /// An argument with one input is that input under another name, and needs no relocates of its
     /// own.
     fn rename_sole_input(&mut self, argument: Value<'c>, position: usize) -> bool {
-        let &[edge] = self.cfg.graph.incoming(self.block) else {
+        let &[edge] = self.flow.graph.incoming(self.block) else {
             return false;
         };
-        let (branch, successor) = self.cfg.branch(edge);
-        let operands = branch.forwarded_operands(successor).unwrap_or_default();
-        let forwards_all = operands.len() == self.cfg.blocks[self.block].arguments().len();
-        let input = forwards_all.then(|| branch.operand(operands.start + position));
+        let input = self.flow.passed_to(edge)(position);
         let number =
             input.filter(|input| input.ty() == argument.ty()).and_then(|i| self.number_of(i));
         number.inspect(|&number| _ = self.numbers.insert(argument, number)).is_some()
@@ -189,8 +204,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
     /// Fills in the inputs of the reference arguments of one block.
     fn connect(&mut self, arguments: &[(Node, usize, Ref)]) {
         let block = arguments[0].0;
-        let edges = self.cfg.graph.incoming(block);
-        let argument_count = self.cfg.blocks[block].arguments().len();
+        let edges = self.flow.graph.incoming(block);
         let first = self.snapshot.inputs.len();
         (self.snapshot.inputs).resize(first + arguments.len() * edges.len(), Ref::new(0));
         for (index, &(.., number)) in arguments.iter().enumerate() {
@@ -198,14 +212,9 @@ impl<'a, 'c> Scanner<'a, 'c> {
                 Origin::Argument(first + index * edges.len());
         }
         for (turn, &edge) in edges.iter().enumerate() {
-            let (branch, successor) = self.cfg.branch(edge);
-            let operands = branch.forwarded_operands(successor).unwrap_or_default();
-            // The branch itself produces the arguments that it does not forward.
-            let produced = argument_count - operands.len();
+            let passed = self.flow.passed_to(edge);
             for (index, &(_, position, number)) in arguments.iter().enumerate() {
-                let input =
-                    position.checked_sub(produced).map(|n| branch.operand(operands.start + n));
-                match input.and_then(|input| self.number_of(input)) {
+                match passed(position).and_then(|input| self.number_of(input)) {
                     Some(input) => self.snapshot.inputs[first + index * edges.len() + turn] = input,
                     None => self.snapshot.definitions[number].origin = Origin::Opaque,
                 }
@@ -214,25 +223,21 @@ impl<'a, 'c> Scanner<'a, 'c> {
     }
 
     fn outermost_op(&mut self, op: Op<'c>) -> Outcome<'c> {
-        let kind = self.kinds.of(op);
         let first_use = self.snapshot.uses.len();
         let takes_references = self.record_uses(op, op);
         if op.has_regions() {
             self.nested_ops(op);
         }
-        match kind {
+        match op.kind() {
             Kind::Statepoint => {
                 self.statepoint(Statepoint::of(op).expect("its kind says so"), first_use)
             }
-            Kind::Call => self.call(op),
             Kind::Return => self.record_escapes(op, op.operands()),
-            Kind::Store(position) => self.record_escapes(op, [op.operand(position)]),
-            Kind::HeapStore => self.record_escapes(op, [op.operand(0)]),
             Kind::Relocate => return self.check_projection(op),
             Kind::Result => self.check_projection(op)?,
-            _ => {}
+            _ => self.record_effects(op),
         }
-        self.define_results(op, kind, takes_references);
+        self.define_results(op, takes_references);
         Ok(())
     }
 
@@ -240,15 +245,9 @@ impl<'a, 'c> Scanner<'a, 'c> {
     fn nested_ops(&mut self, outermost: Op<'c>) {
         self.define_region_arguments(outermost);
         for op in outermost.descendants() {
-            let kind = self.kinds.of(op);
             let takes_references = self.record_uses(op, outermost);
-            match kind {
-                Kind::Call => self.call(op),
-                Kind::Store(position) => self.record_escapes(op, [op.operand(position)]),
-                Kind::HeapStore => self.record_escapes(op, [op.operand(0)]),
-                _ => {}
-            }
-            self.define_results(op, kind, takes_references);
+            self.record_effects(op);
+            self.define_results(op, takes_references);
             self.define_region_arguments(op);
         }
     }
@@ -273,7 +272,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
             };
             any = true;
             // A question about a base needs only that base.
-            if self.snapshot.definitions[value].at != at && !op.is("gc.pointer_base") {
+            if self.snapshot.definitions[value].at != at && op.kind() != Kind::PointerBase {
                 self.snapshot.uses.push(Use { value, at });
                 self.handles.uses.push(Operand { op, position, outermost });
             }
@@ -293,15 +292,18 @@ impl<'a, 'c> Scanner<'a, 'c> {
         self.snapshot.add_site(self.block)
     }
 
-    fn call(&mut self, op: Op<'c>) {
+    fn record_effects(&mut self, op: Op<'c>) {
+        if op.kind() != Kind::Call {
+            return self.record_escapes(op, op.row().stored.and_then(|at| op.operands().nth(at)));
+        }
         let escapes = match self.calls.classify(op) {
-            CallClass::Lowered => {
+            Collects::Lowered => {
                 self.add_site(op, None);
                 false
             }
             // Whatever it returns is taken for a base, so it must not be one of its own arguments.
-            CallClass::Leaf => op.results().any(|result| self.class_of(result) != Class::Plain),
-            CallClass::Safepoint | CallClass::Tail => true,
+            Collects::Never => op.results().any(|result| self.class_of(result) != Class::Plain),
+            _ => true,
         };
         if escapes {
             self.record_escapes(op, op.operands());
@@ -312,7 +314,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
     fn statepoint(&mut self, statepoint: Statepoint<'c>, first_use: usize) {
         let op = statepoint.op();
         // The bases of a native call's arguments are pinned.
-        if !crate::expand::native::is_native(statepoint) {
+        if !is_native(statepoint) {
             self.record_escapes(op, statepoint.operands(Segment::Arguments));
         }
         let mut held = Vec::new();
@@ -340,7 +342,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         self.snapshot.sites[site].ways = statepoint.op().successors().len().max(1) as u32;
         self.snapshot.held.extend(held.iter().map(|&(value, user)| Held { value, site, user }));
         if !statepoint.is_pending() {
-            self.snapshot.sites[site].clobbers = self.omitted == Omitted::Clobbered;
+            self.snapshot.sites[site].clobbers = self.clobbers;
             self.define_relocates(way);
         }
     }
@@ -384,13 +386,13 @@ impl<'a, 'c> Scanner<'a, 'c> {
         Err(Diagnostic::error(op.location(), message, help))
     }
 
-    fn define_results(&mut self, op: Op<'c>, kind: Kind, takes_references: bool) {
+    fn define_results(&mut self, op: Op<'c>, takes_references: bool) {
         for result in op.results() {
-            let origin = match (self.class_of(result), kind) {
-                (Class::Plain, _) => continue,
-                (Class::Holder, Kind::Null | Kind::Undefined | Kind::Constant) => Origin::Null,
-                (Class::Holder, _) => Origin::Holder,
-                (Class::Reference, _) => self.origin(op, kind, takes_references),
+            let origin = match self.class_of(result) {
+                Class::Plain => continue,
+                Class::Holder if op.kind().is_literal() => Origin::Null,
+                Class::Holder => Origin::Holder,
+                Class::Reference => self.origin(op, takes_references),
             };
             self.define(result, origin);
         }
@@ -398,7 +400,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
 
     /// The operand at `position`, if it is a reference.
     pub(super) fn reference(&mut self, op: Op<'c>, position: usize) -> Option<Ref> {
-        let operand = op.operand(position);
+        let operand = op.operands().nth(position)?;
         (self.class_of(operand) == Class::Reference).then(|| self.number_of(operand))?
     }
 }

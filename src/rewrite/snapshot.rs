@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::analysis::{Graph, Node};
+use crate::graph::{Graph, Node};
 
 /// A value that is a reference or a vector of them, or holds one. They are numbered so that the
 /// operand of an op comes before its result.

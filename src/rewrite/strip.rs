@@ -3,38 +3,15 @@
 //! A collection reads, writes and frees all managed memory. An optimiser that believed otherwise
 //! could move an access through an old address to behind a statepoint.
 
-use gc_mlir_dialects::ir::{Attribute, Block, Builder, Op, Region, Type, Value};
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Attribute, Block, Builder, Op, Region, Type, Value},
+};
 use hashbrown::HashSet;
 
-use super::intrinsics::Intrinsic;
-use crate::{
-    ir::Kind,
-    program::{
-        Program, body_of,
-        directives::PASSTHROUGH,
-        leaves::{COLLECTION_BREAKS, passthrough_key},
-        strategy::Strategy,
-    },
+use crate::model::{
+    Build, Kind, Meaning, Program, Strategy, accesses_through, attr, body_of, claims, directives,
 };
-
-const POINTER_CLAIMS: [&str; 8] = [
-    "llvm.dereferenceable",
-    "llvm.dereferenceable_or_null",
-    "llvm.noalias",
-    "llvm.nofree",
-    "llvm.readnone",
-    "llvm.readonly",
-    "llvm.returned",
-    "llvm.writeonly",
-];
-const ACCESS_CLAIMS: [&str; 5] =
-    ["access_groups", "dereferenceable", "invariant", "invariantGroup", "noalias_scopes"];
-
-/// Where the import keeps the metadata that the LLVM dialect has no words for.
-const METADATA: &str = "gc.metadata";
-/// The kinds of it that still hold for a load or a store.
-const TRUE_METADATA: [&str; 6] =
-    ["alias.scope", "align", "nonnull", "nontemporal", "range", "type"];
 
 /// Whether claims about a value of this type go. LLVM's collectors may reach any memory.
 fn is_affected<'c>(strategy: &Strategy<'c>, ty: Type<'c>) -> bool {
@@ -54,34 +31,19 @@ fn finds_reference<'c>(
 
 /// Whether a plain pointer may lead to a caller's stack memory with references in it, which the
 /// collector writes. It does not if only numbers are read and written through it.
-fn may_point_to_root<'c>(
-    program: &Program<'c>,
-    strategy: &Strategy<'c>,
-    pointer: Value<'c>,
-) -> bool {
-    let mut open = Vec::from_iter(pointer.ty().address_space().map(|_| pointer));
-    while let Some(pointer) = open.pop() {
-        for (user, position) in pointer.uses() {
-            let accessed = match program.kinds.of(user) {
-                Kind::Load => user.result(),
-                Kind::Store(0) if position == 1 => user.operand(0),
-                Kind::Offset => {
-                    open.push(user.result());
-                    continue;
-                }
-                _ => return true,
-            };
-            if strategy.holds_reference(accessed.ty()) {
-                return true;
-            }
-        }
-    }
-    false
+fn may_point_to_root<'c>(strategy: &Strategy<'c>, pointer: Value<'c>) -> bool {
+    let moves_reference = |op: &Op<'c>| match op.kind() {
+        Kind::Load => strategy.holds_reference(op.result().ty()),
+        Kind::Store => strategy.holds_reference(op.operand(0).ty()),
+        _ => true,
+    };
+    pointer.ty().address_space().is_some()
+        && accesses_through(pointer).is_none_or(|all| all.iter().any(moves_reference))
 }
 
 /// Strips the signature of every function, and the body of each that is not managed, since managed
 /// code may call it or inline it.
-pub fn functions(program: &Program) {
+pub fn strip_signatures(program: &Program) {
     let mut names = HashSet::new();
     let strategies = program.functions.iter().map(|function| &*function.strategy);
     let strategies: Vec<&Strategy> = strategies.filter(|s| names.insert(s.name)).collect();
@@ -99,49 +61,38 @@ pub fn functions(program: &Program) {
                 .any(|it| finds_reference(it, parameters.iter().copied(), results.iter().copied()));
         let entry = body_of(function).and_then(Region::entry).filter(|_| !is_leaf);
         let mut arguments = entry.into_iter().flat_map(Block::arguments);
-        let may_be_root =
-            |argument| strategies.iter().any(|it| may_point_to_root(program, it, argument));
-        let mut parameters = parameters.into_iter().map(|ty| {
-            let argument = arguments.next();
-            is_reference(ty) || argument.is_some_and(may_be_root)
-        });
-        let mut results = results.into_iter().map(is_reference);
-        let lists: [(_, &mut dyn Iterator<Item = bool>); 2] =
-            [("arg_attrs", &mut parameters), ("res_attrs", &mut results)];
-        for (name, affected) in lists {
-            if let Some(kept) = function.inherent(name).and_then(|l| without_claims(l, affected)) {
-                function.set_attribute(name, kept);
+        let may_be_root = |argument| strategies.iter().any(|it| may_point_to_root(it, argument));
+        let parameters = parameters.into_iter().map(|ty| (ty, arguments.next()));
+        strip_list(
+            function,
+            attr::ARG_ATTRS,
+            parameters.map(|(ty, it)| is_reference(ty) || it.is_some_and(may_be_root)),
+        );
+        strip_list(function, attr::RES_ATTRS, results.into_iter().map(is_reference));
+        for inner in
+            Vec::from_iter(function.descendants().take_while(|_| !managed.contains(&function)))
+        {
+            match inner.action().kind {
+                Kind::InvariantStart => invariant_start(inner),
+                _ => strategies.iter().for_each(|strategy| op(strategy, inner)),
             }
         }
-        if !managed.contains(&function) {
-            for inner in Vec::from_iter(function.descendants()) {
-                match Intrinsic::of(inner) {
-                    Some(Intrinsic::InvariantStart) => invariant_start(inner),
-                    _ => strategies
-                        .iter()
-                        .for_each(|strategy| op(strategy, inner, program.kinds.of(inner))),
-                }
-            }
-        }
-        if keeps_effects {
-            continue;
-        }
-        function.remove_attribute("memory_effects");
-        for name in ["passthrough", PASSTHROUGH] {
-            if let Some(passed) = function.attribute(name) {
-                function.set_attribute(
-                    name,
-                    without_entries(passed, |key| COLLECTION_BREAKS.contains(&key)),
-                );
+        if !keeps_effects {
+            function.remove_attribute(attr::MEMORY_EFFECTS);
+            for name in [attr::PASSTHROUGH, attr::CALL_PASSTHROUGH] {
+                let kept = function
+                    .attribute(name)
+                    .map(|list| directives::without(list, claims::is_about_a_call));
+                kept.inspect(|&kept| function.set_attribute(name, kept));
             }
         }
     }
 }
 
-/// A `passthrough` list without the entries whose key `is_false`.
-fn without_entries<'c>(list: Attribute<'c>, is_false: impl Fn(&str) -> bool) -> Attribute<'c> {
-    let kept = list.elements().filter(|&entry| !passthrough_key(entry).is_some_and(&is_false));
-    list.context().array(&Vec::from_iter(kept))
+/// Strips the entries of a list of attribute dictionaries that are `affected`.
+fn strip_list(op: Op, name: &str, affected: impl Iterator<Item = bool>) {
+    let kept = op.inherent(name).and_then(|list| without_claims(list, affected));
+    kept.inspect(|&kept| op.set_attribute(name, kept));
 }
 
 /// Removes a promise that some memory stays as it is.
@@ -149,37 +100,27 @@ pub fn invariant_start(op: Op) {
     if op.successors().len() == 0 {
         let builder = Builder::before(op);
         let used = op.results().filter(|result| result.is_used());
-        op.replace_with(used.map(|result| builder.value("llvm.mlir.poison", &[], result.ty())));
+        op.replace_with(used.map(|result| builder.llvm(Kind::Poison, &[], result.ty())));
     }
 }
 
 /// Strips one op.
-pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) {
-    match kind {
-        Kind::Load | Kind::Store(_) => access(op),
+pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>) {
+    match op.kind() {
         Kind::Call => {
+            let is_affected = |value: Value<'c>| is_affected(strategy, value.ty());
             let arguments = op.as_call().map_or(0..0, |call| call.arguments);
-            let strip = |name, values: &mut dyn Iterator<Item = Value<'c>>| {
-                let references = values.map(|value| is_affected(strategy, value.ty()));
-                if let Some(kept) = op.inherent(name).and_then(|l| without_claims(l, references)) {
-                    op.set_attribute(name, kept);
-                }
-            };
-            strip("arg_attrs", &mut op.operands_at(arguments));
-            strip("res_attrs", &mut op.results());
-            if op.inherent("memory_effects").is_some()
-                && finds_reference(
-                    strategy,
-                    op.operands().map(Value::ty),
-                    op.results().map(Value::ty),
-                )
+            strip_list(op, attr::ARG_ATTRS, op.operands_at(arguments).map(is_affected));
+            strip_list(op, attr::RES_ATTRS, op.results().map(is_affected));
+            let (parameters, results) = (op.operands().map(Value::ty), op.results().map(Value::ty));
+            if op.inherent(attr::MEMORY_EFFECTS).is_some()
+                && finds_reference(strategy, parameters, results)
             {
-                op.remove_attribute("memory_effects");
+                op.remove_attribute(attr::MEMORY_EFFECTS);
             }
         }
-        _ if op.name().as_str().starts_with("llvm.intr.") || op.is("llvm.call_intrinsic") => {
-            intrinsic(op)
-        }
+        _ if op.is_intrinsic() => intrinsic(op),
+        Kind::Load | Kind::Store | Kind::Update => access(op),
         _ => {}
     }
 }
@@ -187,64 +128,56 @@ pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>, kind: Kind) {
 /// The operands of such an op need not match its attributes, so the claims on all pointers go.
 fn intrinsic<'c>(op: Op<'c>) {
     let context = op.context();
-    for name in ["arg_attrs", "res_attrs"] {
-        let kept = op.inherent(name).and_then(|list| without_claims(list, std::iter::repeat(true)));
-        kept.inspect(|&kept| op.set_attribute(name, kept));
-    }
+    [attr::ARG_ATTRS, attr::RES_ATTRS]
+        .into_iter()
+        .for_each(|name| strip_list(op, name, std::iter::repeat(true)));
     // Where the op has no such lists, the import keeps pairs of a position and its attributes.
-    if let Some(rest) = op.attribute("gc.llvm") {
+    if let Some(rest) = op.attribute(attr::LLVM_REST) {
         let strip = |pair: Attribute<'c>| {
             let mut parts = Vec::from_iter(pair.elements());
-            parts.iter_mut().skip(1).for_each(|list| *list = without_entries(*list, is_claim));
+            parts
+                .iter_mut()
+                .skip(1)
+                .for_each(|list| *list = directives::without(*list, claims::is_about_a_pointer));
             context.array(&parts)
         };
         let entries = rest.entries().map(|(name, value)| match name.as_str() {
-            "attributes" => (name, context.array(&Vec::from_iter(value.elements().map(strip)))),
+            attr::ATTRIBUTES => (name, context.array(&Vec::from_iter(value.elements().map(strip)))),
             _ => (name, value),
         });
-        op.set_attribute("gc.llvm", context.dictionary(entries));
+        op.set_attribute(attr::LLVM_REST, context.dictionary(entries));
     }
 }
 
-/// Whether a key of a `passthrough` list is one of the claims about a pointer.
-fn is_claim(key: &str) -> bool {
-    POINTER_CLAIMS.iter().any(|claim| claim.strip_prefix("llvm.") == Some(key))
-}
-
 fn access(op: Op) {
-    for claim in ACCESS_CLAIMS {
+    for claim in claims::ABOUT_AN_ACCESS {
         if op.inherent(claim).is_some() {
             op.remove_attribute(claim);
         }
     }
-    if let Some(metadata) = op.attribute(METADATA) {
-        let kept = metadata.entries().filter(|(kind, _)| TRUE_METADATA.contains(&kind.as_str()));
+    if let Some(metadata) = op.attribute(attr::METADATA) {
+        let kept =
+            metadata.entries().filter(|(kind, _)| claims::TRUE_METADATA.contains(&kind.as_str()));
         match kept.clone().next() {
-            Some(_) => op.set_attribute(METADATA, op.context().dictionary(kept)),
-            None => op.remove_attribute(METADATA),
+            Some(_) => op.set_attribute(attr::METADATA, op.context().dictionary(kept)),
+            None => op.remove_attribute(attr::METADATA),
         }
     }
     let is_immutable = |tag: Attribute| tag.to_mutable_tbaa_tag() != tag;
-    if let Some(tags) = op.inherent("tbaa").filter(|tags| tags.elements().any(is_immutable)) {
+    if let Some(tags) = op.inherent(attr::TBAA).filter(|tags| tags.elements().any(is_immutable)) {
         let tags: Vec<Attribute> = tags.elements().map(Attribute::to_mutable_tbaa_tag).collect();
-        op.set_attribute("tbaa", op.context().array(&tags));
+        op.set_attribute(attr::TBAA, op.context().array(&tags));
     }
 }
 
 /// A statepoint writes all memory, so no claim about any of its pointers is worth keeping.
-pub fn statepoint(op: Op) {
-    let Some(attributes) = op.inherent("call_attrs") else {
-        return;
-    };
-    let stripped = |name| without_claims(attributes.get(name)?, std::iter::repeat(true));
-    let (arguments, results) = (stripped("arg_attrs"), stripped("res_attrs"));
-    if arguments.is_some() || results.is_some() {
-        let entries = attributes.entries().map(|(name, value)| match name.as_str() {
-            "arg_attrs" => (name, arguments.unwrap_or(value)),
-            "res_attrs" => (name, results.unwrap_or(value)),
-            _ => (name, value),
-        });
-        op.set_attribute("call_attrs", op.context().dictionary(entries));
+pub fn statepoint(statepoint: Statepoint) {
+    for (name, list) in statepoint.call_attributes().into_iter().flat_map(Attribute::entries) {
+        if matches!(name.as_str(), attr::ARG_ATTRS | attr::RES_ATTRS)
+            && let Some(kept) = without_claims(list, std::iter::repeat(true))
+        {
+            statepoint.set_call_attribute(name.as_str(), kept);
+        }
     }
 }
 
@@ -256,13 +189,16 @@ fn without_claims<'c>(
     let mut changed: Option<Vec<Attribute>> = None;
     for (index, (dictionary, is_reference)) in list.elements().zip(references).enumerate() {
         let entries = dictionary.entries();
-        let may_go = |name: &str| name == PASSTHROUGH || POINTER_CLAIMS.contains(&name);
+        let may_go =
+            |name: &str| name == attr::CALL_PASSTHROUGH || claims::ABOUT_A_POINTER.contains(&name);
         if !is_reference || !entries.clone().any(|(name, _)| may_go(name.as_str())) {
             continue;
         }
-        let kept = entries.filter(|(name, _)| !POINTER_CLAIMS.contains(&name.as_str()));
+        let kept = entries.filter(|(name, _)| !claims::ABOUT_A_POINTER.contains(&name.as_str()));
         let kept = list.context().dictionary(kept.map(|(name, value)| match name.as_str() {
-            PASSTHROUGH => (name, without_entries(value, is_claim)),
+            attr::CALL_PASSTHROUGH => {
+                (name, directives::without(value, claims::is_about_a_pointer))
+            }
             _ => (name, value),
         }));
         if kept != dictionary {

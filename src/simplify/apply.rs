@@ -10,10 +10,10 @@ use super::{
     handles::{Handle, Handles, Operand},
     steps::Steps,
 };
-use crate::ir::Cfg;
+use crate::model::Flow;
 
 /// Operands are replaced before any list changes its length, since that moves those behind it.
-pub fn apply<'c>(extracted: &Extracted, handles: &Handles<'c>, cfg: &Cfg<'c>) {
+pub fn apply<'c>(extracted: &Extracted, handles: &Handles<'c>, flow: &Flow<'c>) {
     let mut steps = Steps::make(&extracted.steps, handles);
     let mut replace = |Operand { op, position, negated }, choice| {
         let value = steps.value(choice, negated);
@@ -49,23 +49,23 @@ pub fn apply<'c>(extracted: &Extracted, handles: &Handles<'c>, cfg: &Cfg<'c>) {
     }
     let is_needed = |value: usize| extracted.kept[value] || steps.reused[value];
     let unneeded = handles.values.iter().enumerate().filter(|&(value, _)| !is_needed(value));
-    remove(unneeded.map(|(_, &handle)| handle), cfg);
+    remove(unneeded.map(|(_, &handle)| handle), flow);
     let optional = handles.optional.iter().rev().copied();
     optional.filter(|op| !op.results().any(Value::is_used)).for_each(Op::erase);
 }
 
-fn remove<'c>(unneeded: impl DoubleEndedIterator<Item = Handle<'c>>, cfg: &Cfg<'c>) {
+fn remove<'c>(unneeded: impl DoubleEndedIterator<Item = Handle<'c>>, flow: &Flow<'c>) {
     let (mut ops, mut arguments) = (Vec::new(), Vec::new());
     // The last argument of a block goes first, so that the others keep their positions.
     for handle in unneeded.rev() {
         match handle {
             Handle::Term { op, .. } | Handle::Relocate { op, .. } => ops.push(op),
             Handle::Argument { block, position, .. } => {
-                for &edge in cfg.graph.incoming(block) {
-                    let (branch, successor) = cfg.branch(edge);
+                for &edge in flow.graph.incoming(block) {
+                    let (branch, successor) = flow.branch(edge);
                     branch.erase_forwarded_operand(successor, position);
                 }
-                arguments.push((cfg.blocks[block], position));
+                arguments.push((flow.blocks[block], position));
             }
             _ => {}
         }

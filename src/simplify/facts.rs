@@ -2,48 +2,42 @@
 
 use gc_mlir_dialects::{
     gc::Continuation,
-    ir::{Attribute, Callee, Op},
+    ir::{Attribute, Op},
 };
 use gc_mlir_patterns::facts::{Fact, Facts};
 
-use crate::{
-    ir::{Kind, constant_integer, is_small_integer, uncopied},
-    program::{Function, Program},
+use crate::model::{
+    Cast, Function, Kind, Meaning, Program, attr, constant_integer, is_small_integer, uncopied,
 };
 
 /// Of the function's parameter at `position`.
 pub fn of_parameter(function: &Function, position: usize) -> Facts {
-    stated(function.op.inherent("arg_attrs"), position)
+    stated(function.op.inherent(attr::ARG_ATTRS), position)
 }
 
 /// Of the result of `op` at `position`.
 pub fn of_result<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
-    (op, kind): (Op<'c>, Kind),
+    op: Op<'c>,
     position: usize,
 ) -> Facts {
-    let returned = |own: Option<Attribute<'c>>, callee: Option<Callee<'c>>| {
-        let declaration = match callee {
-            Some(Callee::Direct(symbol)) => program.symbol(symbol),
-            _ => None,
-        };
-        let declared = declaration.and_then(|function| function.inherent("res_attrs"));
+    let returned = |own: Option<Attribute<'c>>, call: Op<'c>| {
+        let declared = program.callee(call).and_then(|function| function.inherent(attr::RES_ATTRS));
         stated(own, position).and(stated(declared, position))
     };
-    match kind {
+    match op.kind() {
         Kind::Alloc => Facts::aligned_like(function.strategy.alignment.into()).and(Fact::NonNull),
         Kind::Constant => Fact::Constant.into(),
         _ if is_small_integer(op) => Facts::from(Fact::Constant).and(Fact::NonNull),
-        Kind::Cast if op.is("llvm.inttoptr") => match constant_integer(op.operand(0)) {
+        Kind::Cast(Cast::FromInteger) => match constant_integer(op.operand(0)) {
             None | Some(0) => Facts::default(),
             Some(_) => Facts::from(Fact::Constant).and(Fact::NonNull),
         },
-        Kind::Call => returned(op.inherent("res_attrs"), op.as_call().map(|call| call.callee)),
+        Kind::Call => returned(op.inherent(attr::RES_ATTRS), op),
         Kind::Result => {
             let statepoint = Continuation::of(op).statepoint();
-            let own = statepoint.call_attributes().and_then(|kept| kept.get("res_attrs"));
-            returned(own, Some(statepoint.callee()))
+            returned(statepoint.call_attribute(attr::RES_ATTRS), statepoint.op())
         }
         _ => Facts::default(),
     }
@@ -54,13 +48,13 @@ fn stated(list: Option<Attribute>, position: usize) -> Facts {
     let Some(attributes) = list.and_then(|list| list.elements().nth(position)) else {
         return Facts::default();
     };
-    let alignment = attributes.get("llvm.align").and_then(Attribute::as_integer);
+    let alignment = attributes.get(attr::ALIGN).and_then(Attribute::as_integer);
     let aligned = Facts::aligned_like(alignment.filter(|&bytes| bytes > 0).unwrap_or(1) as u64);
-    if attributes.get("llvm.nonnull").is_some() { aligned.and(Fact::NonNull) } else { aligned }
+    if attributes.get(attr::NONNULL).is_some() { aligned.and(Fact::NonNull) } else { aligned }
 }
 
 /// What a `gc.ssa_copy` of a condition, under that condition's own predicate, is known to be.
 pub fn of_copied_condition(copy: Op) -> Option<Fact> {
-    let fact = if copy.inherent("outcome")?.as_bool()? { Fact::True } else { Fact::False };
+    let fact = if copy.inherent(attr::OUTCOME)?.as_bool()? { Fact::True } else { Fact::False };
     (uncopied(copy.operand(0)) == uncopied(copy.operand(1))).then_some(fact)
 }

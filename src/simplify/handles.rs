@@ -10,7 +10,7 @@ use gc_mlir_patterns::{
 };
 use hashbrown::HashMap;
 
-use crate::analysis::Node;
+use crate::graph::Node;
 
 /// What a value of the engine is.
 #[derive(Clone, Copy)]

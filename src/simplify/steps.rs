@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gc_mlir_dialects::{
-    gc::RelocateFactory,
+    gc::{Path, Place, RelocateFactory},
     ir::{Builder, GepFlags, Op, Type, Value},
 };
 use gc_mlir_patterns::{
@@ -13,11 +13,8 @@ use gc_mlir_patterns::{
 };
 use hashbrown::HashMap;
 
-use super::{
-    handles::{Handle, Handles},
-    types::derived_from,
-};
-use crate::ir::{BuildLlvm, Equality, boolean, cast_reference, not, null_reference};
+use super::handles::{Handle, Handles};
+use crate::model::{Build, Dialect, Equality, Kind, attr};
 
 /// The results of the steps of one function.
 pub struct Steps<'a, 'c> {
@@ -99,7 +96,7 @@ impl<'a, 'c> Steps<'a, 'c> {
             (Choice::New(step), _) => self.test(&self.steps[step], negated),
             (_, op) => {
                 let op = op.expect("only the result of an op is ever negated");
-                not(Builder::after(op), op.result())
+                Builder::after(op).not(op.result())
             }
         };
         self.booleans.insert((choice, negated), made);
@@ -117,7 +114,7 @@ impl<'a, 'c> Steps<'a, 'c> {
 
     fn test(&mut self, step: &Step, negated: bool) -> Value<'c> {
         if let Operator::Boolean(value) = step.operator {
-            return boolean(self.builder(step), value != negated);
+            return self.builder(step).boolean(value != negated);
         }
         let right = (step.operator == Operator::Equal).then(|| self.operand(step, 1));
         Equality { left: self.operand(step, 0), right, negated }.build(self.builder(step))
@@ -128,17 +125,17 @@ impl<'a, 'c> Steps<'a, 'c> {
             return self.relocate(step, ty);
         }
         let builder = self.builder(step);
-        let undefined = |name| builder.value(name, &[], ty.context().pointer_type(1));
+        let undefined = |kind| builder.llvm(kind, &[], ty.context().pointer_type(1));
         let value = match step.operator {
-            Operator::Null(_) => null_reference(builder, ty),
-            Operator::Undef(_) => undefined("llvm.mlir.undef"),
+            Operator::Null(_) => builder.null(ty),
+            Operator::Undef(_) => undefined(Kind::Undef),
 
-            Operator::Poison(_) => undefined("llvm.mlir.poison"),
+            Operator::Poison(_) => undefined(Kind::Poison),
             Operator::Offset => self.offset(step, builder),
             Operator::Select => {
                 let operands = [0, 1, 2].map(|position| self.operand(step, position));
-                let name = if ty.is_llvm_compatible() { "llvm.select" } else { "arith.select" };
-                let select = builder.value(name, &operands, ty);
+                let dialect = if ty.is_llvm_compatible() { Dialect::Llvm } else { Dialect::Core };
+                let select = builder.make(dialect, Kind::Select, &operands, ty);
                 if let (Some(op), Some(model)) =
                     (select.defining_op(), self.model(step.operands[0]))
                 {
@@ -148,7 +145,7 @@ impl<'a, 'c> Steps<'a, 'c> {
             }
             _ => self.operand(step, 0),
         };
-        cast_reference(builder, value, ty)
+        builder.cast(value, ty)
     }
 
     /// The op that a condition or a distance is part of.
@@ -172,7 +169,7 @@ impl<'a, 'c> Steps<'a, 'c> {
             }
             variable => self.model(variable).expect("a distance is fixed, or part of an op"),
         };
-        let from = cast_reference(builder, from, model.operand(0).ty());
+        let from = builder.cast(from, model.operand(0).ty());
         let copy = builder.clone_op(model);
         copy.set_operand(0, from);
         copy.set_location(self.handles.location(step.origin));
@@ -211,8 +208,8 @@ impl<'a, 'c> Steps<'a, 'c> {
             (Some(&twin), _) => twin,
             (None, Some((op, old))) if !std::mem::replace(&mut self.reused[step.origin], true) => {
                 if old != indices {
-                    op.set_attribute("base", ty.context().integer(32, indices.0 as i64));
-                    op.set_attribute("derived", ty.context().integer(32, indices.1 as i64));
+                    op.set_attribute(attr::BASE, ty.context().integer(32, indices.0 as i64));
+                    op.set_attribute(attr::DERIVED, ty.context().integer(32, indices.1 as i64));
                 }
                 op.result()
             }
@@ -222,11 +219,11 @@ impl<'a, 'c> Steps<'a, 'c> {
 
         let op = || value.defining_op().expect("it is a relocate");
         if step.facts.has(Fact::NonNull) {
-            op().set_attribute("non_null", ty.context().unit());
+            op().set_attribute(attr::NON_NULL, ty.context().unit());
         }
         if step.facts.has(Fact::Aligned) {
             op().set_attribute(
-                "alignment",
+                attr::ALIGNMENT,
                 ty.context().integer(64, step.facts.alignment() as i64),
             );
         }
@@ -242,7 +239,7 @@ fn fixed_offset<'c>(
 ) -> Value<'c> {
     let count = builder.constant(64, count);
     if from.ty().is_gc_ref() {
-        return builder.value("gc.derive", &[from, count], derived_from(from.ty()));
+        return builder.derive(Place { object: from, path: Path::Bytes(count) });
     }
     let pointer = builder.offset(from, count, 1);
     if let Some(gep) = pointer.defining_op().filter(|_| in_bounds) {

@@ -9,10 +9,9 @@ use gc_mlir_patterns::{
     term::{Operator, TypeId},
 };
 
-use super::types::derived_from;
-use crate::{
-    ir::{DYNAMIC, Equality, Kind, constant_integer},
-    program::Program,
+use crate::model::{
+    Cast, Equality, Kind, Meaning, Program, attr, constant_integer, derived_from, indices_of,
+    slot_type,
 };
 
 pub enum Shape {
@@ -33,26 +32,18 @@ pub enum Distance {
 }
 
 /// The shape of an op that gives one reference, of the type `ty`.
-pub fn of_reference<'c>(
-    program: &Program<'c>,
-    op: Op<'c>,
-    kind: Kind,
-    ty: TypeId,
-) -> Option<Shape> {
+pub fn of_reference<'c>(program: &Program<'c>, op: Op<'c>, ty: TypeId) -> Option<Shape> {
     let from = || op.operand(0).ty();
-    Some(match kind {
+    Some(match op.kind() {
         Kind::Null => Shape::Plain(Operator::Null(ty)),
-        Kind::Undefined if op.is("llvm.mlir.undef") => Shape::Plain(Operator::Undef(ty)),
-        Kind::Undefined => Shape::Plain(Operator::Poison(ty)),
-        Kind::Cast => match op.name().as_str() {
-            "gc.bitcast" | "llvm.bitcast" if from().is_gc_operand() => Shape::Plain(Operator::Cast),
-            "llvm.intr.ssa.copy" => Shape::Copy(None),
-            "gc.ssa_copy" => {
-                let is_null = op.inherent("is_null").and_then(Attribute::as_bool);
-                Shape::Copy(is_null.map(|is| if is { Fact::Null } else { Fact::NonNull }))
-            }
-            _ => return None,
-        },
+        Kind::Undef => Shape::Plain(Operator::Undef(ty)),
+        Kind::Poison => Shape::Plain(Operator::Poison(ty)),
+        Kind::Cast(Cast::Bits) if from().is_gc_operand() => Shape::Plain(Operator::Cast),
+        Kind::Cast(Cast::Renamed) => Shape::Copy(None),
+        Kind::Cast(Cast::Predicated) => {
+            let is_null = op.inherent(attr::IS_NULL).and_then(Attribute::as_bool);
+            Shape::Copy(is_null.map(|is| if is { Fact::Null } else { Fact::NonNull }))
+        }
         Kind::Offset if op.result().ty() == derived_from(from()) => {
             Shape::Offset(match op.gep_flags() {
                 Some(flags) => of_gep(op, flags),
@@ -93,18 +84,12 @@ fn of_place<'c>(program: &Program<'c>, path: Path<'c>) -> Distance {
 }
 
 fn of_gep(op: Op, flags: GepFlags) -> Distance {
-    let mut indices =
-        op.inherent("rawConstantIndices").into_iter().flat_map(Attribute::i32_elements);
-    let element = op.inherent("elem_type").and_then(Attribute::as_type);
     // The size of any other type depends on the data layout.
-    let bits = element.and_then(|ty| ty.integer_width().or(ty.float_width()));
+    let bits = slot_type(op).and_then(|ty| ty.integer_width().or(ty.float_width()));
     let stride = bits.filter(|bits| [8, 16, 32, 64].contains(bits)).map(|bits| i64::from(bits / 8));
-    let count = match (indices.next(), stride) {
-        (Some(DYNAMIC), Some(stride)) => {
-            constant_integer(op.operand(1)).and_then(|index| index.checked_mul(stride))
-        }
-        (Some(index), Some(stride)) => Some(i64::from(index) * stride),
-        (first, _) => first.into_iter().chain(indices).all(|index| index == 0).then_some(0),
+    let count = match stride {
+        Some(stride) => indices_of(op).next().flatten().and_then(|index| index.checked_mul(stride)),
+        None => indices_of(op).all(|index| index == Some(0)).then_some(0),
     };
 
     // Equal terms stand in for each other, so a promise that the term cannot hold keeps it apart.

@@ -14,7 +14,7 @@ pub enum Detail {
 
 pub struct Trace<'a> {
     rules: &'a [&'a Rule],
-    detail: Detail,
+    pub(super) detail: Detail,
     counts: Vec<usize>,
     text: String,
 }

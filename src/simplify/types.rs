@@ -4,7 +4,7 @@ use gc_mlir_dialects::ir::Type;
 use gc_mlir_patterns::term::TypeId;
 use hashbrown::HashMap;
 
-use crate::program::strategy::Strategy;
+use crate::model::{Strategy, derived_from};
 
 pub struct Types<'a, 'c> {
     strategy: &'a Strategy<'c>,
@@ -44,9 +44,4 @@ impl<'a, 'c> Types<'a, 'c> {
         }
         untyped
     }
-}
-
-/// The type of a pointer that is derived from a `ty`.
-pub fn derived_from(ty: Type<'_>) -> Type<'_> {
-    if ty.is_gc_ref() { ty.context().gc_ref_type() } else { ty }
 }

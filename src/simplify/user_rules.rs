@@ -8,7 +8,7 @@ use gc_mlir_patterns::{
 
 use crate::diagnostic::{Diagnostic, Outcome};
 
-pub fn load<'a, 'c>(
+pub fn load_rules<'a, 'c>(
     context: Context<'c>,
     paths: impl Iterator<Item = &'a str>,
 ) -> Outcome<'c, Vec<Rule>> {

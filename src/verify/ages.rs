@@ -3,16 +3,15 @@
 //! Block arguments, offsets and casts pass a stale value along without using it. An age only ever
 //! gains bits, so the propagation ends.
 
+use cranelift_entity::EntityRef;
 use gc_mlir_dialects::ir::Value;
 use hashbrown::HashMap;
 
 use super::{
-    flow::Time,
-    horizon::Horizon,
+    horizon::{Horizon, Time},
     subject::{Step, Subject},
 };
-use crate::analysis::{Graph, Node};
-use cranelift_entity::EntityRef;
+use crate::graph::{Graph, Node};
 
 /// A value that a statepoint has made stale, and the time of that statepoint.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +59,8 @@ pub enum Source<'c> {
     Passed,
     /// Its operands, which it uses: the result is fresh unless they are all constants.
     Used,
+    /// These values, which a statepoint has taken. It is stale once its operand, the token, is.
+    Relocated([Value<'c>; 2]),
 }
 
 struct Entry<'c> {
@@ -73,10 +74,13 @@ pub struct Ages<'c> {
     entries: Vec<Entry<'c>>,
 }
 
-/// The way from one value to another.
-struct Link {
-    horizon: Horizon,
-    passes_staleness: bool,
+/// What goes from one value to another.
+#[derive(Clone, Copy)]
+enum Link {
+    All,
+    /// Whether it moves. It has been used, so what comes of it is fresh.
+    Movement,
+    Staleness,
 }
 
 impl<'c> Ages<'c> {
@@ -88,47 +92,45 @@ impl<'c> Ages<'c> {
     ) -> Self {
         let mut ages = Self { numbers: HashMap::new(), entries: Vec::new() };
         let (flow, mut ends, mut links) = (&subject.flow, Vec::new(), Vec::new());
-        let mut link = |from: usize, to: usize, link: Link| {
+        let mut link = |from: usize, to: usize, link: Link, horizon: Horizon| {
             ends.push((Node::new(from), Node::new(to)));
-            links.push(link);
+            links.push((link, horizon));
         };
-        for &node in &flow.order {
-            let run = &flow.runs[node];
-            let is_merge =
-                flow.graph.incoming(node).iter().any(|&edge| flow.branch(edge).is_some());
+        for &run in &subject.order {
+            let is_merge = flow.graph.incoming(run).iter().any(|&edge| flow.arm(edge).is_some());
             let age = if is_merge { Age::NULL } else { Age::FRESH };
-            run.defined()
-                .filter(|&value| tracked(value))
-                .for_each(|v| _ = ages.define(v, run.start, age));
-
-            let steps = subject.steps_of(node).filter(|step| !step.op.has_regions());
-            for (step, result) in steps.flat_map(|s| s.op.results().map(move |result| (s, result)))
-            {
-                if !tracked(result) {
-                    continue;
-                }
-                let passes_staleness = match source(step) {
-                    Source::Own(age) => {
-                        ages.define(result, step.time, age);
-                        continue;
-                    }
-                    other => matches!(other, Source::Passed),
+            for value in flow.defined(run).into_iter().filter(|&value| tracked(value)) {
+                ages.define(value, subject.times(run).start, age);
+            }
+            let steps = subject.steps_of(run).iter().filter(|step| !step.op.has_regions());
+            let results =
+                steps.flat_map(|&step| step.op.results().map(move |result| (step, result)));
+            for (step, result) in results.filter(|entry| tracked(entry.1)) {
+                let (age, how, taken) = match source(step) {
+                    Source::Own(age) => (age, None, None),
+                    Source::Passed => (Age::NULL, Some(Link::All), None),
+                    Source::Used => (Age::NULL, Some(Link::Movement), None),
+                    Source::Relocated(taken) => (Age::NULL, Some(Link::Staleness), Some(taken)),
                 };
-                let number = ages.define(result, step.time, Age::NULL);
-                for operand in step.op.operands().filter_map(|operand| ages.numbers.get(&operand)) {
-                    link(*operand, number, Link { horizon: step.horizon, passes_staleness });
+                let number = ages.define(result, step.time, age);
+                let operands = step.op.operands().map_while(|operand| Some((operand, how?)));
+                for (from, how) in
+                    operands.chain(taken.into_iter().flatten().map(|it| (it, Link::Movement)))
+                {
+                    ages.numbers.get(&from).inspect(|&&from| link(from, number, how, step.horizon));
                 }
             }
         }
-        for edge in flow.graph.edges() {
-            let horizon = subject.exit_horizon(flow.graph.source(edge));
-            for (argument, input) in
-                flow.runs[flow.graph.target(edge)].defined().zip(flow.passed(edge))
+        for edge in flow.graph.edges().filter(|&edge| flow.arm(edge).is_some()) {
+            let (horizon, passed) =
+                (subject.exit_horizon(flow.graph.source(edge)), flow.passed_to(edge));
+            for (position, argument) in flow.blocks[flow.graph.target(edge)].arguments().enumerate()
             {
-                match (ages.numbers.get(&argument), input.map(|input| ages.numbers.get(&input))) {
-                    (Some(&to), Some(Some(&from))) => {
-                        link(from, to, Link { horizon, passes_staleness: true })
-                    }
+                match (
+                    ages.numbers.get(&argument),
+                    passed(position).map(|input| ages.numbers.get(&input)),
+                ) {
+                    (Some(&to), Some(Some(&from))) => link(from, to, Link::All, horizon),
                     // The branch makes it.
                     (Some(&to), None) => ages.entries[to].age.fresh = true,
                     _ => {}
@@ -145,19 +147,19 @@ impl<'c> Ages<'c> {
         self.entries.len() - 1
     }
 
-    fn propagate(&mut self, graph: &Graph, links: &[Link]) {
+    fn propagate(&mut self, graph: &Graph, links: &[(Link, Horizon)]) {
         let mut open: Vec<usize> = (0..self.entries.len()).rev().collect();
         while let Some(from) = open.pop() {
             for &edge in graph.outgoing(Node::new(from)) {
-                let (link, to) = (&links[edge.index()], graph.target(edge).index());
-                let mut arriving = self.entries[from].age_at(link.horizon);
-                if !link.passes_staleness {
-                    arriving = Age {
-                        fresh: !arriving.is_fixed(),
-                        constant: arriving.constant,
-                        ..Age::NULL
-                    };
-                }
+                let ((link, horizon), to) = (links[edge.index()], graph.target(edge).index());
+                let whole = self.entries[from].age_at(horizon);
+                let arriving = match link {
+                    Link::All => whole,
+                    Link::Movement => {
+                        Age { fresh: !whole.is_fixed(), constant: whole.constant, ..Age::NULL }
+                    }
+                    Link::Staleness => Age { stale: whole.stale, ..Age::NULL },
+                };
                 let age = self.entries[to].age.or(arriving);
                 if std::mem::replace(&mut self.entries[to].age, age) != age {
                     open.push(to);

@@ -4,17 +4,18 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
-use gc_mlir_dialects::{
-    gc::Statepoint,
-    ir::{Attribute, Op},
-};
+use gc_mlir_dialects::gc::Statepoint;
 use hashbrown::HashMap;
 
 use super::{
-    flow::Time,
+    horizon::Time,
     subject::{Step, Subject},
 };
-use crate::{diagnostic::Diagnostic, ir::Kind};
+use crate::{
+    diagnostic::Diagnostic,
+    graph::Node,
+    model::{Kind, slot_number},
+};
 
 /// What is done with one slot. Each list is in the order of time.
 #[derive(Default)]
@@ -27,24 +28,19 @@ struct Slot {
     reloads: Vec<(Time, Time)>,
 }
 
-/// The number that a spill or a `gc.root_slot` names.
-pub fn slot_number(op: Op) -> u32 {
-    op.inherent("slot").and_then(Attribute::as_integer).unwrap_or_default() as u32
-}
-
 pub fn check<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
     let (mut slots, mut spills) = (BTreeMap::<u32, Slot>::new(), HashMap::new());
     let mut statepoints = Vec::new();
-    for Step { op, kind, time, .. } in subject.steps() {
-        if subject.moves_objects(op, kind) {
+    for Step { op, kind, collects, time, .. } in subject.steps() {
+        if collects.moves_objects() {
             statepoints.push(time);
             for number in Statepoint::of(op).into_iter().flat_map(Statepoint::slots) {
                 slots.entry(number).or_default().listings.push(time);
             }
-        } else if kind == Kind::Frame {
+        } else if matches!(kind, Kind::Spill | Kind::RootSlot) {
             let slot = slots.entry(slot_number(op)).or_default();
             slot.fills.push(time);
-            slot.is_memory |= op.is("gc.root_slot");
+            slot.is_memory |= kind == Kind::RootSlot;
             spills.insert(op, time);
         } else if kind == Kind::Reload
             && let Some(spill) = op.operand(0).defining_op()
@@ -52,7 +48,7 @@ pub fn check<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
             slots.entry(slot_number(spill)).or_default().reloads.push((spills[&spill], time));
         }
     }
-    let mut search = Search { subject, entered: vec![0; subject.flow.runs.len()], round: 0 };
+    let mut search = Search { subject, entered: vec![0; subject.order.len()], round: 0 };
     slots
         .iter_mut()
         .filter_map(|(&number, slot)| search.fault(number, slot, &statepoints))
@@ -74,7 +70,7 @@ impl<'c> Search<'_, 'c> {
         statepoints: &[Time],
     ) -> Option<Diagnostic<'c>> {
         let subject = self.subject;
-        let place = |time| subject.flow.op_at(time).location();
+        let place = |time| subject.at(time).op.location();
         let has = |times: &[Time], time| times.binary_search(&time).is_ok();
         if let (true, &[first, second, ..]) = (slot.is_memory, &slot.fills[..]) {
             let error = Diagnostic::error(
@@ -130,29 +126,25 @@ impl<'c> Search<'_, 'c> {
         events: [&[Time]; 2],
         is_good: impl Fn(Time) -> bool,
     ) -> Option<(Time, Option<Time>)> {
-        let flow = &self.subject.flow;
+        let subject = self.subject;
         self.round += 1;
         let mut open = Vec::new();
         readers.find_map(|reader| {
-            open.push((flow.run_at(reader), reader));
+            open.push((subject.at(reader).run, reader));
             while let Some((node, end)) = open.pop() {
                 let last =
                     |times: &[Time]| times[..times.partition_point(|&at| at < end)].last().copied();
-                match events
-                    .into_iter()
-                    .filter_map(last)
-                    .max()
-                    .filter(|&at| at > flow.runs[node].start)
-                {
+                let latest = events.into_iter().filter_map(last).max();
+                match latest.filter(|&at| at > subject.times(node).start) {
                     Some(event) if is_good(event) => continue,
                     Some(event) => return Some((reader, Some(event))),
-                    None if node == flow.order[0] => return Some((reader, None)),
+                    None if node == Node::ROOT => return Some((reader, None)),
                     None => {}
                 }
-                let earlier = flow.graph.predecessors(node).filter(|earlier| {
+                let earlier = subject.flow.graph.predecessors(node).filter(|earlier| {
                     std::mem::replace(&mut self.entered[earlier.index()], self.round) != self.round
                 });
-                open.extend(earlier.map(|earlier| (earlier, flow.runs[earlier].end())));
+                open.extend(earlier.map(|earlier| (earlier, subject.times(earlier).end)));
             }
             None
         })

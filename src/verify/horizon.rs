@@ -8,8 +8,11 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
 
-use super::flow::Time;
-use crate::analysis::{Graph, Node};
+use crate::graph::{Graph, Node};
+
+/// A moment in a preorder walk of the dominator tree, so each is later than all that dominate it.
+/// Ops have odd times, and a run starts at an even one.
+pub type Time = u32;
 
 /// Whatever is defined before `time` is stale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,10 +57,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::analysis::{
-        DominatorTree,
-        testing::{any_graph, filtered},
-    };
+    use crate::graph::{DominatorTree, testing::any_graph};
 
     proptest! {
         #[test]
@@ -73,7 +73,7 @@ mod tests {
 
             let dominates = tree.dominance();
             for definition in graph.nodes() {
-                let onward = filtered(&graph, |edge| graph.target(edge) != definition);
+                let onward = graph.filtered(|edge| graph.target(edge) != definition);
                 let reached = onward.reachable_from([definition]);
                 let sites = graph.nodes().filter(|&node| reached[node.index()] && collects(node));
                 let stale = onward.reachable_from(sites.flat_map(|site| onward.successors(site)));

@@ -1,6 +1,6 @@
 //! Finds uses of references that a statepoint has made stale, on their own or inside other values.
 
-use gc_mlir_dialects::ir::{Op, Value};
+use gc_mlir_dialects::{gc::Relocate, ir::Op};
 use hashbrown::HashSet;
 
 use super::{
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     diagnostic::Diagnostic,
-    ir::{Kind, is_small_integer},
+    model::{Kind, is_literal, is_small_integer},
 };
 
 /// The ages of references, of the values that hold them, and of tokens.
@@ -22,32 +22,32 @@ fn source<'c>(subject: &Subject<'_, 'c>, Step { op, kind, .. }: Step<'c>) -> Sou
     let strategy = &subject.function.strategy;
     let fixed_if = |fixed: bool, age| Source::Own(if fixed { age } else { Age::FRESH });
     let takes_references = || op.operands().any(|operand| subject.holds_reference(operand));
-    let is_literal = |value: Value<'c>| {
-        let kind = value.defining_op().map(|op| subject.kind(op));
-        matches!(kind, Some(Kind::Constant | Kind::Null | Kind::Undefined))
-    };
     match kind {
         Kind::Null => fixed_if(strategy.null_survives, Age::NULL),
-        Kind::Undefined => fixed_if(strategy.undef_survives, Age::CONSTANT),
+        Kind::Undef | Kind::Poison => fixed_if(strategy.undef_survives, Age::CONSTANT),
         Kind::Constant => fixed_if(!strategy.constants_move, Age::CONSTANT),
         // An object on the stack stays where it is.
         Kind::StackSlot if op.result().ty().is_gc_operand() => Source::Own(Age::CONSTANT),
         _ if is_small_integer(op) => Source::Own(Age::CONSTANT),
-        Kind::Cast if !takes_references() => {
+        Kind::Cast(_) if !takes_references() => {
             fixed_if(!strategy.constants_move && op.operands().all(is_literal), Age::CONSTANT)
         }
-        _ if passes_along(op, kind) => Source::Passed,
-        Kind::Select | Kind::Lanes => Source::Used,
-        _ if op.is("llvm.insertvalue") || op.is("llvm.extractvalue") => Source::Used,
+        Kind::Relocate if let Some(relocate) = Relocate::of(op) => match relocate.inputs() {
+            taken if taken.iter().all(|&value| subject.holds_reference(value)) => {
+                Source::Relocated(taken)
+            }
+            _ => Source::Passed,
+        },
+        _ if passes_along(kind) => Source::Passed,
+        Kind::Select | Kind::Lanes(_) | Kind::Insert | Kind::Extract => Source::Used,
         _ => Source::Own(Age::FRESH),
     }
 }
 
 /// Whether the result is as stale as the operand. A projection is, if it has been separated from
 /// its statepoint by another; and deopt state counts as used where a call takes it.
-fn passes_along(op: Op, kind: Kind) -> bool {
-    matches!(kind, Kind::Offset | Kind::Cast | Kind::Relocate | Kind::Result)
-        || op.is("gc.deopt_state")
+fn passes_along(kind: Kind) -> bool {
+    matches!(kind, Kind::Offset | Kind::Cast(_) | Kind::Relocate | Kind::Result | Kind::DeoptState)
 }
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
@@ -61,14 +61,15 @@ fn fault<'c>(ages: &Ages<'c>, Step { op, kind, horizon, .. }: Step<'c>) -> Optio
     let age = |value| ages.at(value, horizon);
     let (position, crossing) =
         op.operands().enumerate().find_map(|(at, v)| Some((at, age(v)?.stale?)))?;
-    let is_cast_away =
-        kind == Kind::Cast && op.results().any(|result| ages.time_of(result).is_none());
-    match op.name().as_str() {
-        "gc.is_null" | "gc.reload" | "gc.root_slot" => None,
-        "llvm.extractvalue" if ages.time_of(op.result()).is_none() => None,
-        "gc.equal" | "llvm.icmp" => faulty_comparison([age(op.operand(0))?, age(op.operand(1))?]),
-        name if name.starts_with("llvm.intr.dbg.") => None,
-        _ if passes_along(op, kind) && !is_cast_away => None,
+    let gives_no_reference = || op.results().any(|result| ages.time_of(result).is_none());
+    match kind {
+        Kind::IsNull | Kind::Reload | Kind::RootSlot | Kind::Debug => None,
+        Kind::Extract if gives_no_reference() => None,
+        Kind::Cast(_) if gives_no_reference() => Some(crossing),
+        Kind::Equal | Kind::Compare => {
+            faulty_comparison([age(op.operand(0))?, age(op.operand(1))?])
+        }
+        _ if passes_along(kind) => None,
         _ if op.successors().len() == 0 => Some(crossing),
         _ => {
             let mut is_used = vec![true; op.operand_count()];
@@ -102,7 +103,7 @@ pub fn with_places<'c>(
     report: Diagnostic<'c>,
     crossing: Crossing<'c>,
 ) -> Diagnostic<'c> {
-    let statepoint = subject.flow.op_at(crossing.statepoint);
+    let statepoint = subject.at(crossing.statepoint).op;
     report
         .with_note(crossing.value.location(), "it is defined here")
         .with_note(statepoint.location(), "its object may move here")

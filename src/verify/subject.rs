@@ -1,66 +1,80 @@
 //! One function under inspection, with what every check needs to know about it.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, ops::Range};
 
 use cranelift_entity::SecondaryMap;
-use gc_mlir_dialects::{
-    gc::Statepoint,
-    ir::{Op, Type, Value},
-};
+use gc_mlir_dialects::ir::{Op, Type, Value};
 use hashbrown::HashMap;
 
-use super::{
-    flow::{Flow, Time},
-    horizon::{self, Horizon},
-};
+use super::horizon::{self, Horizon, Time};
 use crate::{
-    analysis::Node,
-    foreign::{self, Effect},
-    ir::Kind,
-    program::{CallClass, Function, Program},
+    graph::{DominatorTree, Node},
+    model::{
+        Collects, Flow, Function, Hook, Kind, Meaning, Program, Provider, body_of, direct_callee,
+    },
 };
 
 pub struct Subject<'a, 'c> {
     pub program: &'a Program<'c>,
     pub function: &'a Function<'c>,
     pub flow: Flow<'c>,
-    entry_horizons: SecondaryMap<Node, Horizon>,
-    last_statepoints: SecondaryMap<Node, Option<Time>>,
+    pub dominators: DominatorTree,
+    /// The runs, in the order of time.
+    pub order: Vec<Node>,
+    /// Every op that can be reached, in that order. The one at `n` has the time `2n + 1`.
+    pub steps: Vec<Step<'c>>,
+    spans: SecondaryMap<Node, Range<usize>>,
+    exit_horizons: SecondaryMap<Node, Horizon>,
     holders: RefCell<HashMap<Type<'c>, bool>>,
 }
 
-/// An op, with its time and with the horizon in front of it.
+/// An op, with its place and with the horizon in front of it.
 #[derive(Clone, Copy)]
 pub struct Step<'c> {
     pub op: Op<'c>,
     pub kind: Kind,
+    pub collects: Collects,
+    pub run: Node,
     pub time: Time,
     pub horizon: Horizon,
 }
 
 impl<'a, 'c> Subject<'a, 'c> {
     pub fn new(program: &'a Program<'c>, function: &'a Function<'c>) -> Self {
-        let mut subject = Self {
-            program,
-            function,
-            flow: Flow::new(function.body),
-            entry_horizons: SecondaryMap::new(),
-            last_statepoints: SecondaryMap::new(),
-            holders: RefCell::default(),
-        };
-        for (node, run) in &subject.flow.runs {
-            let last =
-                run.timed_ops().rfind(|&(_, op)| subject.moves_objects(op, subject.kind(op)));
-            subject.last_statepoints[node] = last.map(|(time, _)| time);
+        let flow = Flow::of_runs(function.body);
+        let dominators = DominatorTree::new(&flow.graph);
+        let order = Vec::from_iter(dominators.preorder().into_iter().map(|(run, _)| run));
+        let (mut steps, mut spans) = (Vec::new(), SecondaryMap::<Node, Range<usize>>::new());
+        let mut last_statepoints = SecondaryMap::new();
+        for &run in &order {
+            let first = steps.len();
+            for op in flow.ops(run) {
+                let (time, collects) =
+                    (2 * steps.len() as Time + 1, program.collects(function, op));
+                steps.push(Step {
+                    op,
+                    kind: op.kind(),
+                    collects,
+                    run,
+                    time,
+                    horizon: Horizon::default(),
+                });
+                if collects.moves_objects() {
+                    last_statepoints[run] = Some(time);
+                }
+            }
+            spans[run] = first..steps.len();
         }
-        let start = |node| subject.flow.runs[node].start;
-        subject.entry_horizons =
-            horizon::at_starts(&subject.flow.graph, start, &subject.last_statepoints);
-        subject
-    }
-
-    pub fn kind(&self, op: Op<'c>) -> Kind {
-        self.program.kinds.of(op)
+        let mut horizons =
+            horizon::at_starts(&flow.graph, |run| 2 * spans[run].start as Time, &last_statepoints);
+        for step in &mut steps {
+            step.horizon = horizons[step.run];
+            if step.collects.moves_objects() {
+                horizons[step.run] = Horizon::behind(step.time);
+            }
+        }
+        let (exit_horizons, holders) = (horizons, RefCell::default());
+        Self { program, function, flow, dominators, order, steps, spans, exit_horizons, holders }
     }
 
     /// Whether `value` is a reference, or has one inside it.
@@ -69,53 +83,55 @@ impl<'a, 'c> Subject<'a, 'c> {
         *holders.entry(ty).or_insert_with(|| self.function.strategy.holds_reference(ty))
     }
 
-    /// Whether `op` is a statepoint whose roots are settled. Across any other safepoint, references
-    /// are still plain values.
-    pub fn moves_objects(&self, op: Op<'c>, kind: Kind) -> bool {
-        match kind {
-            Kind::Statepoint => {
-                Statepoint::of(op).is_some_and(|statepoint| !statepoint.is_pending())
-            }
-            Kind::Call => self.program.calls.classify(op) == CallClass::Lowered,
-            _ => false,
-        }
+    pub fn steps_of(&self, run: Node) -> &[Step<'c>] {
+        &self.steps[self.spans[run].clone()]
     }
 
-    /// Whether a thread may stop at `op`, in any form.
-    pub fn is_safepoint(&self, op: Op<'c>, kind: Kind) -> bool {
-        match kind {
-            Kind::Statepoint | Kind::Poll | Kind::Alloc => true,
-            Kind::Call => {
-                matches!(self.program.calls.classify(op), CallClass::Safepoint | CallClass::Lowered)
-            }
-            _ => {
-                self.function.strategy.foreign_ops.effect(op) == Some(Effect::Allocating)
-                    && !foreign::is_outlined(op)
-            }
-        }
-    }
-
-    pub fn steps_of(&self, node: Node) -> impl Iterator<Item = Step<'c>> {
-        let mut horizon = self.entry_horizons[node];
-        self.flow.runs[node].timed_ops().map(move |(time, op)| {
-            let step = Step { op, kind: self.kind(op), time, horizon };
-            if self.moves_objects(op, step.kind) {
-                horizon = Horizon::behind(time);
-            }
-            step
-        })
-    }
-
-    /// Every op that can be reached, in the order of time.
     pub fn steps(&self) -> impl Iterator<Item = Step<'c>> {
-        self.flow.order.iter().flat_map(|&node| self.steps_of(node))
+        self.steps.iter().copied()
     }
 
-    pub fn exit_horizon(&self, node: Node) -> Horizon {
-        self.last_statepoints[node].map_or(self.entry_horizons[node], Horizon::behind)
+    /// The op at a time that is not the start of a run.
+    pub fn at(&self, time: Time) -> Step<'c> {
+        self.steps[time as usize / 2]
     }
 
-    pub fn has_statepoints(&self) -> bool {
-        self.last_statepoints.values().any(Option::is_some)
+    /// From the start of a run to just past its last op.
+    pub fn times(&self, run: Node) -> Range<Time> {
+        2 * self.spans[run].start as Time..2 * self.spans[run].end as Time
+    }
+
+    pub fn exit_horizon(&self, run: Node) -> Horizon {
+        self.exit_horizons[run]
+    }
+
+    /// The copies of a hook that has been inlined, each known by a call on its slow path. That comes
+    /// with the runs that dominate it in the copy, from its own to the first. There is no answer if
+    /// the hook makes no such call.
+    pub fn copies_of(&self, hook: Hook) -> Option<Vec<(Step<'c>, Vec<Node>)>> {
+        let mut depths = HashMap::new();
+        match self.function.strategy.hook(hook)? {
+            Provider::Bundled(code) => {
+                _ = depths
+                    .insert(Some(self.function.op.context().symbol(code.slow_path)), code.tests)
+            }
+            Provider::Module(symbol) => {
+                let flow = Flow::of_runs(body_of(self.program.symbol(symbol)?)?);
+                let tree = DominatorTree::new(&flow.graph);
+                for (run, op) in
+                    flow.graph.nodes().flat_map(|run| flow.ops(run).map(move |op| (run, op)))
+                {
+                    if self.program.collects(self.function, op).is_safepoint() {
+                        let deepest = depths.entry(direct_callee(op)).or_insert(0);
+                        *deepest = tree.above(run).count().max(*deepest + 1) - 1;
+                    }
+                }
+            }
+        }
+        let calls = self.steps().filter(|step| step.kind.calls()).filter_map(|step| {
+            let depth = depths.get(&direct_callee(step.op))?;
+            Some((step, self.dominators.above(step.run).take(depth + 1).collect()))
+        });
+        (!depths.is_empty()).then(|| calls.collect())
     }
 }

@@ -88,8 +88,9 @@ impl Flags {
         // Without inlining, each function is still the one that was written.
         let mut options = self.options();
         options.level = self.level.unwrap_or(0);
-        let accounts = commands::explain(&passes, &mut module, &options)?;
+        let render = |accounts: &[commands::Account]| explain::render(accounts, &input, format);
+        let rendered = commands::explain(&passes, &mut module, &options, render)?;
         session.check()?;
-        Ok(explain::render(&accounts, &input, format))
+        Ok(rendered)
     }
 }

@@ -41,6 +41,21 @@ pub enum Path<'c> {
     Element(Attribute<'c>, Value<'c>),
 }
 
+impl<'c> Path<'c> {
+    /// The operand and the attributes that spell it.
+    pub fn parts(self) -> (Option<Value<'c>>, Vec<(&'static str, Attribute<'c>)>) {
+        match self {
+            Self::Here => (None, Vec::new()),
+            Self::Bytes(count) => (Some(count), Vec::new()),
+            Self::Element(layout, index) => (Some(index), vec![("layout", layout)]),
+            Self::Field(layout, field) => {
+                let field = layout.context().integer(32, field as i64);
+                (None, vec![("layout", layout), ("field", field)])
+            }
+        }
+    }
+}
+
 impl<'c> Place<'c> {
     /// The place of `op`, which must be a `gc.derive`, a `gc.load` or a `gc.store`.
     pub fn of(op: Op<'c>) -> Self {

@@ -30,6 +30,11 @@ pub enum Segment {
 }
 
 impl<'c> Statepoint<'c> {
+    /// The flag that marks a transition.
+    pub const TRANSITION: i64 = 1;
+    /// The flag for deopt state that is needed only as the call starts.
+    pub const LIVE_IN: i64 = 2;
+
     /// The positions of one group of operands.
     pub fn positions(self, segment: Segment) -> Range<usize> {
         // SAFETY: the op is a statepoint, which stores five sizes, and they are copied at once.
@@ -83,6 +88,12 @@ impl<'c> Statepoint<'c> {
         self.0.inherent("has_deopt").is_some()
     }
 
+    /// Whether it marks a transition into other code.
+    pub fn is_transition(self) -> bool {
+        self.flags().is_some_and(|flags| flags & Self::TRANSITION != 0)
+            || !self.positions(Segment::Transition).is_empty()
+    }
+
     /// The id that the stack map records.
     pub fn id(self) -> Option<i64> {
         self.0.inherent("id")?.as_integer()
@@ -93,9 +104,49 @@ impl<'c> Statepoint<'c> {
         self.0.inherent("patch_bytes")?.as_integer()
     }
 
-    /// LLVM's statepoint flags. Bit 0 marks a transition, and bit 1 deopt state that is live-in.
+    /// LLVM's statepoint flags.
     pub fn flags(self) -> Option<i64> {
         self.0.inherent("flags")?.as_integer()
+    }
+
+    /// Sets the id, the number of patch bytes and the flags, as far as they are given.
+    pub fn set_numbers(self, numbers: [Option<i64>; 3]) {
+        let fields = [("id", 64), ("patch_bytes", 32), ("flags", 32)].into_iter().zip(numbers);
+        for ((name, width), number) in fields.filter_map(|(field, n)| Some((field, n?))) {
+            self.0.set_attribute(name, self.0.context().integer(width, number));
+        }
+    }
+
+    /// One of the [`Self::call_attributes`].
+    pub fn call_attribute(self, name: &str) -> Option<Attribute<'c>> {
+        self.call_attributes()?.get(name)
+    }
+
+    /// Sets one of the [`Self::call_attributes`].
+    pub fn set_call_attribute(self, name: &str, value: Attribute<'c>) {
+        let (context, kept) = (self.0.context(), self.call_attributes());
+        let others =
+            kept.into_iter().flat_map(Attribute::entries).filter(|it| it.0.as_str() != name);
+        let all = context.dictionary(others.chain([(context.name(name), value)]));
+        self.0.set_attribute("call_attrs", all);
+    }
+
+    /// Replaces a pending statepoint with one that makes the call which `change` leaves.
+    pub fn rebuild(self, change: impl FnOnce(&mut PendingCall<'c>)) -> Self {
+        let mut call = PendingCall {
+            callee: self.callee(),
+            arguments: self.operands(Segment::Arguments).collect(),
+            results: self.result_types().collect(),
+            deopt: self.has_deopt().then(|| self.operands(Segment::Deopt).collect()),
+            transition: self.is_transition().then(|| self.operands(Segment::Transition).collect()),
+            attributes: self.call_attributes(),
+        };
+        change(&mut call);
+        let to = Vec::from_iter(self.0.successors()).try_into().ok();
+        let new = Builder::before(self.0).pending_statepoint(&call, to);
+        new.set_numbers([self.id(), self.patch_bytes(), self.flags()]);
+        self.0.replace_with([new.0.result()]);
+        new
     }
 
     /// The attributes of the call that this stands for, as a dictionary.
@@ -203,19 +254,27 @@ impl<'c> From<Statepoint<'c>> for Continuation<'c> {
 }
 
 /// A call to turn into a pending statepoint.
-pub struct PendingCall<'a, 'c> {
+pub struct PendingCall<'c> {
     /// What is called. A symbol must be flat.
     pub callee: Callee<'c>,
     /// The arguments.
-    pub arguments: &'a [Value<'c>],
+    pub arguments: SmallVec<[Value<'c>; 8]>,
     /// The types of the results.
-    pub results: &'a [Type<'c>],
+    pub results: SmallVec<[Type<'c>; 2]>,
     /// The deopt state, if there is any.
-    pub deopt: Option<&'a [Value<'c>]>,
+    pub deopt: Option<Vec<Value<'c>>>,
     /// The transition's operands, if the call is one.
-    pub transition: Option<&'a [Value<'c>]>,
+    pub transition: Option<Vec<Value<'c>>>,
     /// A dictionary of the call's attributes.
     pub attributes: Option<Attribute<'c>>,
+}
+
+impl<'c> PendingCall<'c> {
+    /// A call with no arguments and no result.
+    pub fn of(callee: Callee<'c>) -> Self {
+        let (arguments, results) = Default::default();
+        Self { callee, arguments, results, deopt: None, transition: None, attributes: None }
+    }
 }
 
 view! {
@@ -237,6 +296,11 @@ impl<'c> Relocate<'c> {
     /// The index of the derived pointer in the live list.
     pub fn derived_index(self) -> usize {
         self.index("derived")
+    }
+
+    /// The base and the derived pointer, as they were before the statepoint.
+    pub fn inputs(self) -> [Value<'c>; 2] {
+        [self.base_index(), self.derived_index()].map(|index| self.statepoint().live(index))
     }
 
     fn index(self, name: &str) -> usize {
@@ -275,17 +339,6 @@ impl<'c> RelocateFactory<'c> {
 }
 
 impl<'c> Builder<'c> {
-    /// Inserts a pending statepoint, without projections.
-    pub fn pending_statepoint(self, call: &PendingCall<'_, 'c>) -> Statepoint<'c> {
-        self.pending(call, None)
-    }
-
-    /// Inserts a pending invoke that goes to the first block and unwinds to the second. It is whole
-    /// once that one has its landing pad.
-    pub fn pending_invoke(self, call: &PendingCall<'_, 'c>, to: [Block<'c>; 2]) -> Statepoint<'c> {
-        self.pending(call, Some(&to))
-    }
-
     /// Inserts the landing pad of `invoke` that stands for `model`, an `llvm.landingpad`. It takes
     /// the exception unless the model gives a token that is not resumed.
     pub fn landing_pad(self, invoke: Statepoint<'c>, model: Op<'c>) -> LandingPad<'c> {
@@ -301,16 +354,22 @@ impl<'c> Builder<'c> {
         }))
     }
 
-    fn pending(self, call: &PendingCall<'_, 'c>, to: Option<&[Block<'c>; 2]>) -> Statepoint<'c> {
+    /// Inserts a pending statepoint, without projections. With blocks to go `to`, it is an invoke
+    /// that unwinds to the second, and is whole once that has its landing pad.
+    pub fn pending_statepoint(
+        self,
+        call: &PendingCall<'c>,
+        to: Option<[Block<'c>; 2]>,
+    ) -> Statepoint<'c> {
         let (symbol, value) = match call.callee {
             Callee::Direct(symbol) => (Some(symbol), None),
             Callee::Indirect(value) => (None, Some(value)),
         };
         let segments = [
             value.as_slice(),
-            call.arguments,
-            call.deopt.unwrap_or_default(),
-            call.transition.unwrap_or_default(),
+            &call.arguments,
+            call.deopt.as_deref().unwrap_or_default(),
+            call.transition.as_deref().unwrap_or_default(),
             &[],
         ];
         let operands: SmallVec<[Value; 8]> = segments.into_iter().flatten().copied().collect();
@@ -320,7 +379,7 @@ impl<'c> Builder<'c> {
             operands: operands.as_ptr().cast(),
             result_types: call.results.as_ptr().cast(),
             result_count: call.results.len(),
-            successors: to.map_or(std::ptr::null(), |blocks| blocks.as_ptr().cast()),
+            successors: to.as_ref().map_or(std::ptr::null(), |blocks| blocks.as_ptr().cast()),
             segments: segments.map(|segment| segment.len() as i32),
             has_deopt: call.deopt.is_some(),
             has_transition: call.transition.is_some(),

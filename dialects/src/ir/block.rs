@@ -27,13 +27,6 @@ impl<'c> Block<'c> {
         Value::new(mlir!(mlirBlockAddArgument(self.raw, ty.raw, location.raw)))
     }
 
-    /// Removes an argument. Panics if it has a use.
-    pub fn erase_argument(self, position: usize) {
-        let argument = self.arguments().nth(position);
-        assert!(argument.is_some_and(|argument| !argument.is_used()));
-        mlir!(mlirBlockEraseArgument(self.raw, position as u32));
-    }
-
     /// The block's ops. The one just returned may be moved or erased.
     #[inline]
     pub fn ops(self) -> impl Iterator<Item = Op<'c>> {
@@ -58,9 +51,16 @@ impl<'c> Block<'c> {
         mlir!(gcFewEdgesInto(self.raw)) == 1
     }
 
+    /// The region that holds this block. Panics for an erased one.
+    #[inline]
+    pub fn region(self) -> Region<'c> {
+        Region::new(mlir!(mlirBlockGetParentRegion(self.raw)))
+    }
+
     /// The block after this one in its region.
     #[inline]
     pub fn next(self) -> Option<Block<'c>> {
+        self.region();
         Self::nullable(mlir!(mlirBlockGetNextInRegion(self.raw)))
     }
 
@@ -72,14 +72,8 @@ impl<'c> Block<'c> {
     /// Adds an empty block after this one.
     pub fn insert_block_after(self) -> Block<'c> {
         let block = mlir!(mlirBlockCreate(0, ptr::null(), ptr::null()));
-        let region = mlir!(mlirBlockGetParentRegion(self.raw));
-        mlir!(mlirRegionInsertOwnedBlockAfter(region, self.raw, block));
+        mlir!(mlirRegionInsertOwnedBlockAfter(self.region().raw, self.raw, block));
         Self::new(block)
-    }
-
-    /// Erases `blocks`. No other block may branch to them or use their values.
-    pub fn erase_all(blocks: &[Block<'c>]) {
-        mlir!(gcEraseBlocks(blocks.len(), blocks.as_ptr().cast()));
     }
 }
 
@@ -96,6 +90,7 @@ impl<'c> Region<'c> {
 
     /// Copies the blocks, which must use no value from outside, in front of `block`.
     pub fn clone_before(self, block: Block<'c>) {
+        block.region();
         mlir!(gcCloneRegionBefore(self.raw, block.raw));
     }
 }

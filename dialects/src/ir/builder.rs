@@ -77,15 +77,15 @@ impl<'c> Builder<'c> {
 
     pub(crate) fn insert(self, op: MlirOperation) -> Op<'c> {
         let end = MlirOperation { ptr: ptr::null_mut() };
-        let next = self.next.map_or(end, |next| next.raw);
+        let (block, next) = self.next.map_or((self.block, end), |next| (next.block(), next.raw));
         let op = Op::new(op);
-        mlir!(mlirBlockInsertOwnedOperationBefore(self.block.raw, next, op.raw));
+        mlir!(mlirBlockInsertOwnedOperationBefore(block.raw, next, op.raw));
         op
     }
 
     /// Inserts a copy of `op`, which keeps its own location.
     pub fn clone_op(self, op: Op<'c>) -> Op<'c> {
-        self.insert(mlir!(mlirOperationClone(op.raw)))
+        self.insert(mlir!(mlirOperationClone(op.whole())))
     }
 
     /// Inserts a new op.
@@ -117,6 +117,16 @@ impl<'c> Builder<'c> {
             ffi::mlirOperationCreate(state)
         };
         self.insert(op)
+    }
+
+    /// Inserts an op that has no result.
+    pub fn effect(
+        self,
+        name: &str,
+        operands: &[Value<'c>],
+        attributes: &[(&str, Attribute<'c>)],
+    ) -> Op<'c> {
+        self.create(NewOp { operands, attributes, ..NewOp::named(name) })
     }
 
     /// Inserts an op that has one result and no attributes, and returns the result.

@@ -7,8 +7,6 @@ use std::{
     sync::Mutex,
 };
 
-use melior::pass::PassManager;
-
 use super::{Name, Type};
 use crate::ffi::{self, GcNote, capture, lossy, string_ref};
 
@@ -49,12 +47,6 @@ impl<'c> Context<'c> {
         let list = |types: &[Type]| (types.len() as isize, types.as_ptr().cast());
         let ((inputs, first_input), (outputs, first_output)) = (list(parameters), list(results));
         Type::new(mlir!(mlirFunctionTypeGet(self.raw, inputs, first_input, outputs, first_output)))
-    }
-
-    /// An empty pass manager.
-    pub fn pass_manager(self) -> PassManager<'c> {
-        // SAFETY: the context is live, and gives up the manager that it creates.
-        unsafe { PassManager::from_raw(ffi::mlirPassManagerCreate(self.raw)) }
     }
 
     /// Maps `items` on the context's thread pool, if threading is on. Results keep their order, and

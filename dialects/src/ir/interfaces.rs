@@ -2,8 +2,8 @@
 
 use std::{marker::PhantomData, ops::Range, ptr};
 
-use super::{Attribute, Context, Op, Type, Value};
-use crate::ffi::{self, GcOperandRange, MlirValue, Opaque};
+use super::{Attribute, Context, Op, Region, Type, Value};
+use crate::ffi::{self, GcOperandRange, MlirRegion, MlirValue, Opaque, gather};
 
 /// The interfaces and traits that an op has. They depend on its name alone.
 #[derive(Clone, Copy, Debug)]
@@ -17,8 +17,6 @@ pub struct Traits {
     pub loop_like: bool,
     /// `ConstantLike`
     pub constant: bool,
-    /// `SymbolTable`
-    pub symbol_table: bool,
     /// `ReturnLike`
     pub return_like: bool,
 }
@@ -112,6 +110,23 @@ impl<'c> Op<'c> {
         mlir!(gcEraseForwardedOperand(self.raw, successor, argument));
     }
 
+    /// Where control may go from the region `from`, or else as it enters the op, if the op has
+    /// `RegionBranchOpInterface`. None stands for out of the op.
+    pub fn region_successors(self, from: Option<Region<'c>>) -> Option<Vec<Option<Region<'c>>>> {
+        assert!(from.is_none_or(|from| from.entry().is_some_and(|entry| entry.parent() == self)));
+        let from = from.map_or(MlirRegion { ptr: ptr::null_mut() }, |from| from.raw);
+        let (says, all) =
+            gather(|visit, data| mlir!(gcRegionSuccessors(self.whole(), from, visit, data)));
+        says.then(|| all.into_iter().map(Region::nullable).collect())
+    }
+
+    /// The arguments and the results that `RegionBranchOpInterface` says an operand becomes.
+    pub fn region_receivers(self, position: usize) -> Vec<Value<'c>> {
+        let (op, _) = (self.placed(), self.operand(position));
+        let ((), all) = gather(|visit, data| mlir!(gcRegionReceivers(op, position, visit, data)));
+        all.into_iter().map(Value::new).collect()
+    }
+
     /// What an `llvm.getelementptr` promises.
     pub fn gep_flags(self) -> Option<GepFlags> {
         self.is("llvm.getelementptr").then(|| GepFlags(mlir!(gcGepFlags(self.raw))))
@@ -138,19 +153,19 @@ impl<'c> Op<'c> {
 
     /// Whether the op may write or free memory, or does not say. The ops inside it do not count.
     pub fn may_write(self) -> bool {
-        mlir!(gcMayWrite(self.raw))
+        mlir!(gcMayWrite(self.whole()))
     }
 
     /// Whether the op touches no memory, and may run where it otherwise would not.
     pub fn is_pure(self) -> bool {
-        mlir!(gcIsPure(self.raw))
+        mlir!(gcIsPure(self.whole()))
     }
 
     /// The trip count of a loop, if it is a constant.
     pub fn trip_count(self) -> Option<u64> {
         let mut count = 0;
         // SAFETY: the op is a loop, and the pointer is to a local.
-        (self.traits().loop_like && unsafe { ffi::gcLoopTripCount(self.raw, &mut count) })
+        (self.traits().loop_like && unsafe { ffi::gcLoopTripCount(self.whole(), &mut count) })
             .then_some(count)
     }
 
@@ -178,7 +193,7 @@ impl<'c> StructuredLowering<'c> {
     /// Lowers `op` by one level and erases it, or returns false. The ops in its regions survive,
     /// except for their terminators.
     pub fn apply(&self, op: Op<'c>) -> bool {
-        mlir!(gcStructuredLoweringApply(self.0, op.raw))
+        mlir!(gcStructuredLoweringApply(self.0, op.placed()))
     }
 }
 

@@ -1,10 +1,8 @@
 //! Small `Copy` handles to MLIR's objects, for passes that read and edit IR in bulk.
 //!
 //! melior's types remain the boundary to users. These add what passes need on top of them: hashing,
-//! sharing between threads, use lists, and MLIR's interfaces. The rules are those of MLIR itself:
-//!
-//! - A handle is valid until its object is erased. Erase last, and keep no handle past that.
-//! - Threads may read anything, and each may edit the inside of a function of its own.
+//! sharing between threads, use lists, and MLIR's interfaces. As in MLIR itself,
+//! threads may read anything, and each may edit the inside of a function of its own.
 
 /// Defines a handle: a non-null pointer to an MLIR object in the context `'c`.
 macro_rules! handle {
@@ -55,6 +53,7 @@ mod attribute;
 mod block;
 mod builder;
 mod context;
+mod erase;
 mod interfaces;
 mod op;
 mod types;
@@ -64,7 +63,8 @@ pub use attribute::{Attribute, Name};
 pub use block::{Block, Region};
 pub use builder::{Builder, NewOp};
 pub use context::{Context, Location, Severity};
+pub use erase::Edit;
 pub use interfaces::{Call, Callee, GepFlags, NoWrapFlags, StructuredLowering, Traits};
-pub use op::{Op, OwnedOp};
-pub use types::Type;
+pub use op::Op;
+pub use types::{DataLayout, Extent, Type};
 pub use value::{Value, ValueNames};

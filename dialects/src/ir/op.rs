@@ -1,6 +1,6 @@
 //! Ops.
 
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
 use super::{Attribute, Block, Context, Location, Name, Region, Value, attribute::entry};
 use crate::ffi::string_ref;
@@ -11,8 +11,8 @@ handle! {
 }
 
 impl<'c> Op<'c> {
-    /// The op of a module, which must outlive every handle that is reached through it.
-    pub fn of_module(module: &melior::ir::Module<'c>) -> Self {
+    /// The op of a module. To erase from it, use an [`Edit`](super::Edit), which frees that again.
+    pub fn of_module(module: &'c melior::ir::Module) -> Self {
         Self::new(mlir!(mlirModuleGetOperation(module.to_raw())))
     }
 
@@ -22,16 +22,16 @@ impl<'c> Op<'c> {
         Name::new(mlir!(mlirOperationGetName(self.raw)))
     }
 
+    /// A number that stands for the op's definition in every context, or 0 if it has none.
+    #[inline]
+    pub fn definition(self) -> usize {
+        mlir!(mlirOperationGetTypeID(self.raw)).ptr.addr()
+    }
+
     /// Whether the op has this name.
     #[inline]
     pub fn is(self, name: &str) -> bool {
         self.name().as_bytes() == name.as_bytes()
-    }
-
-    /// The part of the name before its first dot.
-    pub fn dialect(self) -> &'c str {
-        let name = self.name().as_str();
-        name.split_once('.').map_or(name, |(dialect, _)| dialect)
     }
 
     /// The op's context.
@@ -60,7 +60,7 @@ impl<'c> Op<'c> {
     /// The op after this one in its block.
     #[inline]
     pub fn next(self) -> Option<Op<'c>> {
-        Self::nullable(mlir!(mlirOperationGetNextInBlock(self.raw)))
+        Self::nullable(mlir!(gcOpNext(self.raw)))
     }
 
     /// The number of operands.
@@ -202,59 +202,12 @@ impl<'c> Op<'c> {
 
     /// Moves the op in front of `other`.
     pub fn move_before(self, other: Op<'c>) {
-        mlir!(mlirOperationMoveBefore(self.raw, other.raw));
-    }
-
-    /// Erases ops whose results only each other use, in any order.
-    pub fn erase_all(ops: &[Op<'c>]) {
-        for op in ops {
-            mlir!(mlirOperationSetOperands(op.raw, 0, std::ptr::null()));
-        }
-        ops.iter().for_each(|op| op.erase());
+        mlir!(mlirOperationMoveBefore(self.placed(), other.placed()));
     }
 
     /// Moves this op and all after it to a new block, which comes next in the region.
     pub fn split_block(self) -> Block<'c> {
+        self.block().region();
         Block::new(mlir!(gcSplitBlockAt(self.raw)))
-    }
-
-    /// Erases the op. Panics if a result has a use.
-    pub fn erase(self) {
-        assert!(!self.results().any(Value::is_used));
-        mlir!(mlirOperationDestroy(self.raw));
-    }
-
-    /// Gives the uses of the results to `values`, and erases the op.
-    pub fn replace_with(self, values: impl IntoIterator<Item = Value<'c>>) {
-        for (result, value) in self.results().zip(values) {
-            result.replace_with(value);
-        }
-        self.erase();
-    }
-}
-
-/// An op outside any block, erased when this is dropped.
-pub struct OwnedOp<'c>(Op<'c>);
-
-impl<'c> Context<'c> {
-    /// Parses a module that the program spells itself. Panics if it is malformed.
-    pub fn parse_module(self, text: &str) -> OwnedOp<'c> {
-        let module = mlir!(gcParseModule(self.raw, string_ref(text), string_ref("<gc-mlir>")));
-        assert!(!module.ptr.is_null(), "malformed built-in IR:\n{text}");
-        OwnedOp(Op::new(mlir!(mlirModuleGetOperation(module))))
-    }
-}
-
-impl<'c> Deref for OwnedOp<'c> {
-    type Target = Op<'c>;
-
-    fn deref(&self) -> &Op<'c> {
-        &self.0
-    }
-}
-
-impl Drop for OwnedOp<'_> {
-    fn drop(&mut self) {
-        mlir!(mlirOperationDestroy(self.0.raw));
     }
 }

@@ -1,9 +1,9 @@
 //! Types.
 
-use std::{ffi::c_void, fmt};
+use std::fmt;
 
 use super::{Attribute, Context};
-use crate::ffi::{self, MlirType, capture, lossy, string_ref};
+use crate::ffi::{capture, gather, lossy, string_ref};
 
 handle! {
     /// A type. Equal types are the same object.
@@ -80,14 +80,8 @@ impl<'c> Type<'c> {
 
     /// The types that a value of this type directly contains.
     pub fn members(self) -> Vec<Type<'c>> {
-        unsafe extern "C" fn push(member: MlirType, members: *mut c_void) {
-            // SAFETY: this is the vector below.
-            unsafe { (*members.cast::<Vec<Type>>()).push(Type::new(member)) }
-        }
-        let mut members: Vec<Type> = Vec::new();
-        // SAFETY: `push` gets the vector that it expects, and only during this call.
-        unsafe { ffi::gcTypeMembers(self.raw, push, (&raw mut members).cast()) };
-        members
+        let ((), members) = gather(|visit, data| mlir!(gcTypeMembers(self.raw, visit, data)));
+        members.into_iter().map(Type::new).collect()
     }
 
     /// Whether this is a struct or an array of the LLVM dialect.
@@ -134,6 +128,33 @@ impl fmt::Display for Type<'_> {
     }
 }
 
+/// MLIR's `DataLayout`, with the sizes and alignments of the back end's target.
+#[derive(Clone, Copy)]
+pub struct DataLayout<'c>(Attribute<'c>);
+
+/// The room that a value takes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Extent {
+    /// Without padding.
+    pub bits: u64,
+    /// In bytes.
+    pub alignment: u64,
+}
+
+impl<'c> DataLayout<'c> {
+    /// Asks the back end.
+    pub fn of_target(context: Context<'c>) -> Self {
+        Self(Attribute::new(mlir!(gcTargetDataLayout(context.raw))))
+    }
+
+    /// The extent of an integer, a float or an LLVM pointer.
+    pub fn of_scalar(self, ty: Type<'c>) -> Option<Extent> {
+        ty.integer_width().or(ty.float_width()).or(ty.address_space())?;
+        Some(mlir!(gcScalarExtent(self.0.raw, ty.raw)))
+    }
+}
+
 impl<'c> Context<'c> {
     /// Parses a type that the program spells itself. Panics if it is malformed.
     pub fn parse_type(self, text: &str) -> Type<'c> {
@@ -148,6 +169,11 @@ impl<'c> Context<'c> {
     /// `!gc.ref`, with no layout.
     pub fn gc_ref_type(self) -> Type<'c> {
         Type::new(mlir!(gcRefTypeGet(self.raw)))
+    }
+
+    /// `!gc.token`
+    pub fn token_type(self) -> Type<'c> {
+        self.parse_type("!gc.token")
     }
 
     /// An LLVM pointer type.

@@ -3,14 +3,18 @@
 //! The callee takes its parameter for a base, and would remember an object that is none. The
 //! rewrite refuses most such calls anyway, but not those of leaves, nor those in LLVM's spelling.
 
-use gc_mlir_dialects::ir::{Attribute, Op, Value};
+use gc_mlir_dialects::{
+    gc::{Path, Place},
+    ir::{Op, Value},
+};
 use hashbrown::{HashMap, HashSet};
 
-use super::writes::{Write, arguments};
 use crate::{
     diagnostic::Diagnostic,
-    ir::Kind,
-    program::{Program, direct_callee},
+    model::{
+        Dialect, Kind, Meaning, Program, Write, arguments_of, direct_callee, forwarded, indices_of,
+        receivers,
+    },
 };
 
 /// An error for each such call within the module.
@@ -31,11 +35,11 @@ pub fn refusals<'a, 'c: 'a>(
         let Some(op) = value.defining_op() else {
             continue;
         };
-        match (program.kinds.of(op), call) {
-            (Kind::Offset, Some(call)) if op.operand_count() > 1 || moves(op) => {
+        match (op.kind(), call) {
+            (Kind::Offset, Some(call)) if moves(op) => {
                 errors.push(refusal(call, write));
             }
-            (Kind::Offset | Kind::Cast | Kind::Select, _) => {
+            (Kind::Offset | Kind::Cast(_) | Kind::Select, _) => {
                 open.extend(op.operands().map(|source| (source, write, call)));
             }
             _ => {}
@@ -44,11 +48,12 @@ pub fn refusals<'a, 'c: 'a>(
     errors
 }
 
-/// Whether an offset that is all in attributes is anything but zero.
+/// Whether an offset may be anything but zero.
 fn moves(op: Op) -> bool {
-    let mut indices =
-        op.inherent("rawConstantIndices").into_iter().flat_map(Attribute::i32_elements);
-    op.inherent("field").is_some() || indices.any(|index| index != 0)
+    match op.dialect() {
+        Dialect::Gc => !matches!(Place::of(op).path, Path::Here),
+        _ => indices_of(op).any(|index| index != Some(0)),
+    }
 }
 
 fn refusal<'c>(call: Op<'c>, write: Op<'c>) -> Diagnostic<'c> {
@@ -58,7 +63,7 @@ fn refusal<'c>(call: Op<'c>, write: Op<'c>) -> Diagnostic<'c> {
         .with_note(write.location(), "a reference is written through it here")
 }
 
-/// What each argument of a block is given, with the call that does so for a parameter.
+/// What each argument and each result of a region is given, with the call that does so for a parameter.
 fn sources<'c>(program: &Program<'c>) -> HashMap<Value<'c>, Vec<(Value<'c>, Option<Op<'c>>)>> {
     let entries: HashMap<_, _> =
         program.functions.iter().map(|function| (function.op.symbol(), function.entry())).collect();
@@ -68,15 +73,22 @@ fn sources<'c>(program: &Program<'c>) -> HashMap<Value<'c>, Vec<(Value<'c>, Opti
             sources.entry(to).or_default().push((from, call));
         }
     };
-    for op in program.functions.iter().flat_map(|function| function.op.descendants()) {
-        for (edge, successor) in op.successors().enumerate() {
-            let passed = op.operands_at(op.forwarded_operands(edge).unwrap_or_default());
-            successor.arguments().zip(passed).for_each(|(to, from)| add(to, from, None));
+    for (function, op) in
+        program.functions.iter().flat_map(|it| it.op.descendants().map(|op| (it.op, op)))
+    {
+        for (arm, successor) in op.successors().enumerate() {
+            successor
+                .arguments()
+                .zip(forwarded(op, arm))
+                .for_each(|(to, from)| add(to, from, None));
         }
-        if matches!(program.kinds.of(op), Kind::Call | Kind::Statepoint)
-            && let Some(entry) = direct_callee(op).and_then(|callee| entries.get(&Some(callee)))
+        if op.has_regions() || (op.next().is_none() && op.successors().len() == 0) {
+            for (position, from) in op.operands().enumerate() {
+                receivers(function, op, position).into_iter().for_each(|to| add(to, from, None));
+            }
+        } else if let Some(entry) = direct_callee(op).and_then(|callee| entries.get(&Some(callee)))
         {
-            entry.arguments().zip(arguments(op)).for_each(|(to, from)| add(to, from, Some(op)));
+            entry.arguments().zip(arguments_of(op)).for_each(|(to, from)| add(to, from, Some(op)));
         }
     }
     sources

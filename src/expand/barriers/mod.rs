@@ -1,114 +1,122 @@
-//! MMTk's write barrier, in front of every op that puts a reference in the heap.
+//! Gives every op that puts a reference in the heap the barriers of its strategy.
 //!
-//! The barrier remembers the object that is written to, and does not collect. So it needs neither
-//! the slot nor the value, and serves stores, atomics and copies alike.
+//! One that stands in for the store needs a `gc.store`. One that remembers the object needs neither
+//! the slot nor the value, and so serves stores, atomics and copies alike.
 
 mod fresh;
-mod hooked;
 mod interior;
-mod writes;
 
 use gc_mlir_dialects::{
     ir::{Builder, Op, StructuredLowering},
     pass::Reported,
 };
 use hashbrown::HashSet;
-use writes::{Write, Writes};
 
-use super::{
-    bundled::Bundled, collector::Collector, hoist_stack_slots, hooks::Template, inline::inline,
-    structured,
-};
 use crate::{
-    diagnostic::{Diagnostic, Outcome, report},
-    foreign,
-    program::{Function, Program, body_of},
+    diagnostic::{Diagnostic, Outcome, all_or_report, report},
+    edit::flatten,
+    model::{
+        Build, Function, Hook, Kind, Meaning, Program, Write, attr, functions_in, heap_writes,
+        is_foreign, is_plain_store,
+    },
 };
 
-/// Marks a function that has its barriers. In one whose foreign ops may yet become writes, it marks
-/// each write that has been seen instead.
-pub const REMEMBERED: &str = "gc.remembered";
-
-/// Gives each function MMTk's barriers if the module is for that, and readies it for its strategy's.
-pub fn insert<'c>(
+/// Makes a site of each write that is due. Returns the ops that give the objects to remember.
+pub fn prepare<'c>(
     program: &Program<'c>,
     lowering: &StructuredLowering<'c>,
-) -> Result<(), Reported> {
-    hooked::prepare(program)?;
-    if Collector::of(program.module)? != Some(Collector::Mmtk) {
-        hooked::finish(program);
-        return Ok(());
+) -> Result<HashSet<Op<'c>>, Reported> {
+    if program.functions.iter().all(|function| function.write_barriers().count() == 0) {
+        return Ok(HashSet::new());
     }
     report(unmanaged_writes(program))?;
-    let (mut work, mut errors) = (Vec::new(), Vec::new());
-    let found = program.map_functions(|function| needed(program, function, lowering));
-    for (function, writes) in program.functions.iter().zip(found) {
-        match writes {
-            Ok(writes) if writes.is_empty() => {}
-            Ok(writes) => work.push((function, writes)),
-            Err(error) => errors.push(error),
+    let writes = all_or_report(program.map_functions(|function| due_writes(function, lowering)))?;
+    report(interior::refusals(program, writes.iter().flatten()))?;
+
+    let (mut remembered, mut refusals) = (HashSet::new(), Vec::new());
+    for (function, writes) in program.functions.iter().zip(&writes) {
+        let young = fresh::young_writes(program, function, writes);
+        // The sites of a write are in front of it, so the hook that replaces it comes last.
+        for &Write { op, target } in writes {
+            for hook in function.write_barriers() {
+                match hook {
+                    Hook::Remember if young.contains(&op) => {}
+                    Hook::Remember => {
+                        remembered.extend(Builder::before(op).base_of(target).defining_op())
+                    }
+                    _ => refusals.extend(into_heap_store(op)),
+                }
+            }
         }
     }
-    report(errors)?;
-    let context = program.module.context();
-
-    if work.is_empty() {
-        return Ok(());
-    }
-    report(interior::refusals(program, work.iter().flat_map(|(_, writes)| writes)))?;
-
-    let source = Bundled::declare(program, include_str!("barrier.mlir"))?;
-    let body = body_of(source.named("remember")).expect("it has a body");
-    context.map_in_parallel(&work, |(function, writes)| {
-        hoist_stack_slots(function.entry(), function.entry());
-        for &Write { op, target } in writes.iter().rev() {
-            let base = Builder::before(op).value("gc.pointer_base", &[target], target.ty());
-            inline(Template { body, result: None }, op, &[base], function.entry(), drop);
-        }
-    });
-    Ok(())
+    report(refusals).map(|()| remembered)
 }
 
-/// The writes that need a barrier, in order, once all of them stand in the function's own blocks.
-fn needed<'c>(
-    program: &Program<'c>,
+/// The writes that have no barriers yet, once all of them stand in the function's own blocks.
+///
+/// They are marked as having them. So is the function, unless its foreign ops may yet become writes.
+fn due_writes<'c>(
     function: &Function<'c>,
     lowering: &StructuredLowering<'c>,
 ) -> Outcome<'c, Vec<Write<'c>>> {
-    if function.op.attribute(REMEMBERED).is_some() {
+    if function.write_barriers().count() == 0 || function.op.has(attr::REMEMBERED) {
         return Ok(Vec::new());
     }
-    let find = || Writes::new(program, function.op, &function.strategy).all();
-    let mut writes = find()?;
+    let mut writes = heap_writes(function.op, &function.strategy)?;
     if writes.iter().any(|write| write.op.block().parent() != function.op) {
         let ops: HashSet<Op> = writes.iter().map(|write| write.op).collect();
-        structured::flatten(lowering, function, |op| ops.contains(&op), |_| false)?;
-        writes = find()?;
+        flatten(lowering, function, |op| ops.contains(&op), |_| false)?;
+        writes = heap_writes(function.op, &function.strategy)?;
     }
-    let (unit, all) = (function.op.context().unit(), Vec::from_iter(writes.iter().map(|it| it.op)));
-    writes.retain(|write| write.op.attribute(REMEMBERED).is_none());
-    if function.op.descendants().any(foreign::is_foreign) {
-        all.into_iter().for_each(|op| op.set_attribute(REMEMBERED, unit));
+    writes.retain(|write| !write.op.has(attr::REMEMBERED));
+    if function.op.descendants().any(is_foreign) {
+        writes.iter().for_each(|write| write.op.mark(attr::REMEMBERED));
     } else {
-        all.into_iter().for_each(|op| op.remove_attribute(REMEMBERED));
-        function.op.set_attribute(REMEMBERED, unit);
+        function.op.children().for_each(|op| op.remove_attribute(attr::REMEMBERED));
+        function.op.mark(attr::REMEMBERED);
     }
-    fresh::leave_out(program, function, &mut writes);
     Ok(writes)
 }
 
-/// Without a strategy a function gets no rewrite, so nothing could find the base of what it writes.
+/// Keeps the writes in the `copy` of a hook from being taken for the program's.
+pub fn exempt<'c>(function: &Function<'c>, copy: &[Op<'c>]) {
+    if function.write_barriers().count() > 0 && !function.op.has(attr::REMEMBERED) {
+        let writes = copy.iter().filter(|op| op.action().destination.is_some());
+        writes.for_each(|op| op.mark(attr::REMEMBERED));
+    }
+}
+
+fn into_heap_store(op: Op<'_>) -> Option<Diagnostic<'_>> {
+    if is_plain_store(op) && op.operands().all(|operand| operand.ty().is_gc_operand()) {
+        Builder::before(op).perform(Kind::HeapStore, &[op.operand(0), op.operand(1)]);
+        op.erase();
+        None
+    } else if op.kind() == Kind::HeapStore && op.operand(0).ty().is_gc_operand() {
+        None
+    } else if op.action().stored.is_none() {
+        let message = "the strategy's barrier does not see the references that this may copy";
+        let help = "if there are any, copy them one by one";
+        Some(Diagnostic::error(op.location(), message, help).only_warn())
+    } else {
+        let message = "the strategy's barrier cannot stand in for this write of a reference";
+        let help = "store each reference plainly, or call a function of your collector";
+        Some(Diagnostic::error(op.location(), message, help))
+    }
+}
+
+/// Without a strategy a function gets no rewrite, so nothing could find the object to remember.
 fn unmanaged_writes<'c>(program: &Program<'c>) -> impl Iterator<Item = Diagnostic<'c>> {
     let managed: HashSet<Op> = program.functions.iter().map(|function| function.op).collect();
-    let is_unmanaged = move |op: &Op<'c>| op.traits().function && !managed.contains(op);
-    program.module.children().filter(is_unmanaged).filter_map(|function| {
-        let strategy = &program.functions.first()?.strategy;
-        let writes = match Writes::new(program, function, strategy).all() {
-            Ok(writes) => writes,
-            Err(refusal) => return Some(refusal),
-        };
-        let message = "this write needs a barrier, but its function has no strategy";
-        let help = "name a strategy on the function or on the module";
-        Some(Diagnostic::error(writes.first()?.op.location(), message, help))
-    })
+    let remembering =
+        program.functions.iter().find(|it| it.strategy.hook(Hook::Remember).is_some());
+    functions_in(program.module).filter(move |op| !managed.contains(op)).filter_map(
+        move |function| {
+            let message = "this write needs a barrier, but its function has no strategy";
+            let help = "name a strategy on the function or on the module";
+            match heap_writes(function, &remembering?.strategy) {
+                Ok(writes) => Some(Diagnostic::error(writes.first()?.op.location(), message, help)),
+                Err(refusal) => Some(refusal),
+            }
+        },
+    )
 }

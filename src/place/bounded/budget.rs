@@ -7,9 +7,8 @@
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 
-use super::nest::{Loop, Nest};
 use crate::{
-    analysis::{Edge, Graph, Node},
+    graph::{Edge, Graph, Loop, Nest, Node},
     place::statistics::Verdict,
 };
 
@@ -39,15 +38,18 @@ pub struct Trips {
     pub most: Option<u128>,
     /// Whether the count can be worked out as the loop starts.
     pub can_be_stripped: bool,
+    /// Whether it only stands for an op that does not say how it runs its regions.
+    pub is_no_loop: bool,
 }
 
 /// A function, as far as polls go.
-pub struct Shape {
-    pub graph: Graph,
-    pub nest: Nest,
+#[derive(Clone, Copy)]
+pub struct Shape<'a> {
+    pub graph: &'a Graph,
+    pub nest: &'a Nest,
     /// By header.
-    pub trips: HashMap<Node, Trips>,
-    pub returns: Vec<Node>,
+    pub trips: &'a HashMap<Node, Trips>,
+    pub returns: &'a [Node],
 }
 
 #[derive(Clone, Copy)]
@@ -94,7 +96,7 @@ struct Judged {
 }
 
 struct Planner<'a> {
-    shape: &'a Shape,
+    shape: Shape<'a>,
     costs: &'a SecondaryMap<Node, Cost>,
     rules: Rules,
     /// The work from the header of a node's innermost loop to the node's end.
@@ -106,7 +108,7 @@ struct Planner<'a> {
     plan: Plan,
 }
 
-pub fn plan(shape: &Shape, costs: &SecondaryMap<Node, Cost>, rules: Rules) -> Plan {
+pub fn plan(shape: Shape, costs: &SecondaryMap<Node, Cost>, rules: Rules) -> Plan {
     let (within, links, judged, polled_ends, plan) = Default::default();
     let mut planner = Planner { shape, costs, rules, within, links, judged, polled_ends, plan };
     for &edge in &shape.nest.irreducible {
@@ -168,7 +170,7 @@ impl Planner<'_> {
     }
 
     fn judge(&mut self, looping: &Loop) -> Judged {
-        let (graph, (peak, collects)) = (&self.shape.graph, self.measure(looping));
+        let (graph, (peak, collects)) = (self.shape.graph, self.measure(looping));
         let around: Vec<Unpolled> =
             looping.back_edges.iter().map(|&edge| self.up_to(graph.source(edge))).collect();
         let trip = then(around.iter().copied().max().flatten(), Some(1));
@@ -202,9 +204,9 @@ impl Planner<'_> {
 
     /// For a loop that can be gone round without a poll, with at most `trip` work.
     fn verdict(&self, looping: &Loop, trip: u128, collects: bool) -> Verdict {
-        let (Some(limit), Some(trips)) = (self.rules.limit, self.shape.trips.get(&looping.header))
-        else {
-            return Verdict::Polled;
+        let trips = self.shape.trips.get(&looping.header).copied().unwrap_or_default();
+        let Some(limit) = self.rules.limit.filter(|_| !trips.is_no_loop) else {
+            return if trips.is_no_loop { Verdict::Counted(0) } else { Verdict::Polled };
         };
         // Half, so that what surrounds the loop has some left. A power of two leaves a vectorised
         // loop no remainder.
@@ -225,13 +227,19 @@ mod tests {
     use proptest::{collection::vec, prelude::*};
 
     use super::*;
-    use crate::analysis::testing::{any_graph, graph};
+    use crate::graph::testing::{any_graph, graph};
 
-    fn shape(graph: Graph, trips: &[(usize, u128)]) -> Shape {
+    fn with_shape<R>(graph: &Graph, trips: &[(usize, u128)], work: impl FnOnce(Shape) -> R) -> R {
         let bound =
             |&(node, most)| (Node::new(node), Trips { most: Some(most), ..Trips::default() });
-        let returns = graph.nodes().filter(|&node| graph.outgoing(node).is_empty()).collect();
-        Shape { nest: Nest::new(&graph), trips: trips.iter().map(bound).collect(), returns, graph }
+        let returns =
+            &Vec::from_iter(graph.nodes().filter(|&node| graph.outgoing(node).is_empty()));
+        work(Shape {
+            nest: &Nest::new(graph),
+            trips: &trips.iter().map(bound).collect(),
+            returns,
+            graph,
+        })
     }
 
     fn rules(limit: u128) -> Rules {
@@ -240,7 +248,7 @@ mod tests {
 
     fn two_deep(trips: &[(usize, u128)]) -> Plan {
         let nested = graph(5, &[(0, 1), (1, 2), (2, 2), (2, 3), (3, 1), (3, 4)]);
-        plan(&shape(nested, trips), &SecondaryMap::new(), rules(1000))
+        with_shape(&nested, trips, |shape| plan(shape, &SecondaryMap::new(), rules(1000)))
     }
 
     #[test]
@@ -259,7 +267,7 @@ mod tests {
     /// Walks the graph as `choices` say, within the bounds of its loops. Returns the work before the
     /// first poll, the most between two, and whether it returned without any.
     fn walk(
-        shape: &Shape,
+        shape: Shape,
         costs: &SecondaryMap<Node, Cost>,
         plan: &Plan,
         choices: &[usize],
@@ -306,11 +314,11 @@ mod tests {
                 costs[node] = Cost { work, polls: poll == 0, collects: poll == 0 };
                 trips.extend((most > 0).then_some((node.index(), most)));
             }
-            let shape = shape(graph, &trips);
-            let plan = plan(&shape, &costs, rules(LIMIT));
-            let (first, longest, returned_unpolled) = walk(&shape, &costs, &plan, &choices);
+            let plan = with_shape(&graph, &trips, |shape| plan(shape, &costs, rules(LIMIT)));
+            let (first, longest, returned_unpolled) =
+                with_shape(&graph, &trips, |shape| walk(shape, &costs, &plan, &choices));
             prop_assert!(first <= plan.work);
-            prop_assert!(longest <= 2 * (LIMIT + 4) * shape.nest.loops.len() as u128);
+            prop_assert!(longest <= 2 * (LIMIT + 4) * Nest::new(&graph).loops.len() as u128);
             prop_assert!(!(plan.always_polls && returned_unpolled));
         }
     }

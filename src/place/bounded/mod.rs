@@ -5,32 +5,23 @@
 
 mod apply;
 mod budget;
-mod linkage;
-mod nest;
 mod outline;
 mod strips;
-mod symbols;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gc_mlir_dialects::ir::{Attribute, Op};
 use hashbrown::{HashMap, HashSet};
 
 use self::{
-    budget::{Cost, Plan, Rules},
+    budget::{Cost, Plan, Rules, Shape},
     outline::{Action, Outline, Step},
 };
-pub use self::{
-    linkage::{Linkage, Linkages},
-    symbols::is_special_call,
-};
-use super::{BackEdgePoll, PLACED, Settings, statistics::Placement};
+use super::{BackEdgePoll, Options, Settings, statistics::Placement};
 use crate::{
-    analysis::{DepthFirst, Graph, Node},
-    expand::native::{CALLBACK, NATIVE},
-    program::{
-        Function, Program, Role, direct_callee,
-        leaves::INFERRED_LEAF,
-        strategy::{CallExemption, Strategy},
+    graph::{Graph, Nest, Node, callees_first},
+    model::{
+        CallExemption, Function, Linkage, Meaning, Program, Role, attr, direct_callee, most_work,
+        named_symbol,
     },
 };
 
@@ -72,8 +63,7 @@ struct Allowance {
 
 impl Allowance {
     fn of(width: u32) -> Self {
-        let width = width.min(100);
-        Self { known: (1 << width) - 1, unknown: (1 << (width * 3 / 4)) - 1 }
+        Self { known: most_work(width), unknown: most_work(width.min(100) * 3 / 4) }
     }
 }
 
@@ -92,27 +82,26 @@ struct Module<'a, 'c> {
 /// leaves. Calls stay as they are.
 pub(super) fn place<'c>(
     program: &mut Program<'c>,
-    settings: &(impl Fn(&Strategy) -> Settings + Sync),
+    options: Options,
 ) -> HashMap<Op<'c>, Placement<'c>> {
     let (context, module) = (program.module.context(), Module::read(program));
     if module.members.is_empty() {
         return HashMap::new();
     }
-    let decisions = module.decide(settings);
+    let decisions = module.decide(options);
     let leaves = module.leaves(&decisions);
     let work: Vec<_> = module.members.iter().zip(&decisions).collect();
     let placements = context.map_in_parallel(&work, |((function, outline), decision)| {
-        let settings = settings(&function.strategy);
+        let settings = options.under(&function.strategy);
         (function.op, apply::apply(program, function, outline, decision, settings))
     });
     let mut placements: HashMap<_, _> = placements.into_iter().collect();
     placements.iter_mut().for_each(|(op, placement)| placement.is_leaf = leaves.contains_key(op));
-    let linkages = Linkages::new(context);
     for (leaf, is_called) in leaves {
-        leaf.set_attribute(INFERRED_LEAF, context.unit());
+        leaf.mark(attr::INFERRED_LEAF);
         // Calls that count on it must reach it, even from a shared library.
-        if is_called && linkages.of(leaf) == Linkage::Exported {
-            leaf.set_attribute(linkage::LOCAL, context.unit());
+        if is_called && Linkage::of(leaf) == Linkage::Exported {
+            leaf.mark(attr::DSO_LOCAL);
         }
         program.calls.add_leaf(leaf.symbol().expect("it is a function"));
     }
@@ -122,10 +111,9 @@ pub(super) fn place<'c>(
 impl<'a, 'c> Module<'a, 'c> {
     fn read(program: &'a Program<'c>) -> Self {
         let outlines = program.map_functions(|function| {
-            let takes_part = !function.strategy.follows_llvm
-                && !function.strategy.deopt_on_polls
+            let takes_part = function.strategy.bounds_work()
                 && function.role == Role::Ordinary
-                && [PLACED, INFERRED_LEAF].iter().all(|mark| function.op.attribute(mark).is_none());
+                && !function.is_placed();
             takes_part.then(|| Outline::of(program, function)).filter(|o| !o.facts.is_lowered)
         });
         let members = program.functions.iter().zip(outlines).filter_map(|(f, o)| Some((f, o?)));
@@ -135,12 +123,9 @@ impl<'a, 'c> Module<'a, 'c> {
             return module;
         }
 
-        let linkages = Linkages::new(program.module.context());
         for (index, (function, outline)) in module.members.iter().enumerate() {
-            let (symbol, linkage) = (function.op.symbol(), linkages.of(function.op));
-            module
-                .exact
-                .extend(symbol.filter(|_| linkage != Linkage::Replaceable).zip(Some(index)));
+            let (symbol, linkage) = (function.op.symbol(), Linkage::of(function.op));
+            module.exact.extend(symbol.filter(|_| linkage.is_exact()).zip(Some(index)));
             module.visible.extend(symbol.filter(|_| linkage != Linkage::Internal));
             module.visible.extend(outline.facts.addresses.iter().chain(&outline.facts.pinned));
             module.pinned.extend(&outline.facts.pinned);
@@ -149,7 +134,7 @@ impl<'a, 'c> Module<'a, 'c> {
         let others = program.module.children().filter(|op| !members.contains(op));
         for op in others.flat_map(Op::descendants) {
             let callee = direct_callee(op);
-            module.visible.extend(callee.or_else(|| symbols::named_symbol(op)));
+            module.visible.extend(callee.or_else(|| named_symbol(op)));
             module.pinned.extend(callee);
         }
         module
@@ -169,17 +154,10 @@ impl<'a, 'c> Module<'a, 'c> {
         })
     }
 
-    fn decide(&self, settings: &impl Fn(&Strategy) -> Settings) -> Vec<Decision> {
-        let node = |member: usize| Node::new(member + 1);
-        let roots = (0..self.members.len()).map(|member| (Node::ROOT, node(member)));
-        let calls = self.calls().map(|(caller, callee)| (node(caller), node(callee)));
-        let graph = Graph::new(self.members.len() + 1, roots.chain(calls).collect());
-
+    fn decide(&self, options: Options) -> Vec<Decision> {
         let mut decisions: Vec<Option<Decision>> = self.members.iter().map(|_| None).collect();
-        for member in
-            DepthFirst::new(&graph).postorder.iter().filter_map(|n| n.index().checked_sub(1))
-        {
-            let settings = settings(&self.members[member].0.strategy);
+        for member in callees_first(self.members.len(), self.calls()) {
+            let settings = options.under(&self.members[member].0.strategy);
             let summary =
                 |callee: usize| decisions[callee].as_ref().map_or(RECURSIVE, |d| d.summary);
             decisions[member] = Some(self.judge(member, settings, summary));
@@ -188,7 +166,8 @@ impl<'a, 'c> Module<'a, 'c> {
     }
 
     fn judge(&self, member: usize, settings: Settings, of: impl Fn(usize) -> Summary) -> Decision {
-        let (function, Outline { shape, facts }) = &self.members[member];
+        let (function, Outline { flow, nest, trips, returns, facts, .. }) = &self.members[member];
+        let shape = Shape { graph: &flow.graph, nest, trips, returns };
         let strategy = &function.strategy;
         let allowance =
             Allowance::of(settings.trip_width.unwrap_or(strategy.counted_loop_trip_width));
@@ -229,9 +208,7 @@ impl<'a, 'c> Module<'a, 'c> {
         };
         let (mut plan, mut own_poll) = (budget::plan(shape, &costs, rules), OwnPoll::None);
         if plan.work > allowed {
-            // These need the poll where `entry` puts it.
-            let can_wait = !(facts.exposes_addresses || facts.has_escape);
-            let late = ahead_of(&calling, &shape.nest).filter(|_| can_wait && settings.entry);
+            let late = ahead_of(&calling, nest).filter(|_| !facts.polls_at_entry && settings.entry);
             let late = late.map(|node| {
                 costs[node] = Cost { work: 0, polls: true, collects: true };
                 (budget::plan(shape, &costs, rules), OwnPoll::In(node))
@@ -252,7 +229,7 @@ impl<'a, 'c> Module<'a, 'c> {
             |symbol| self.exact.contains_key(&symbol) && !self.pinned.contains(&symbol);
         !function.strategy.infer_leaves
             || !function.op.symbol().is_some_and(is_candidate)
-            || [NATIVE, CALLBACK].iter().any(|mark| function.op.attribute(mark).is_some())
+            || [attr::NATIVE, attr::CALLBACK].iter().any(|mark| function.op.has(mark))
             || facts.has_statepoints
             || facts.steps.iter().any(|step| self.callee(step).is_none())
     }
@@ -275,7 +252,7 @@ impl<'a, 'c> Module<'a, 'c> {
 
 /// The last run that comes before all of `calling`, and is in no loop that a poll would slow down.
 /// Paths that make no call, such as the base case of a recursion, then go without the poll.
-fn ahead_of(calling: &[Node], nest: &nest::Nest) -> Option<Node> {
+fn ahead_of(calling: &[Node], nest: &Nest) -> Option<Node> {
     let mut node = nest.common_dominator(calling.iter().copied())?;
     let calling: HashSet<Node> = calling.iter().copied().collect();
     while nest.header_of(node) != Node::ROOT && !calling.contains(&node) {

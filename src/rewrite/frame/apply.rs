@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use gc_mlir_dialects::{
     gc::Statepoint,
-    ir::{Builder, Op, Type, Value},
+    ir::{Builder, Type, Value},
 };
 use hashbrown::HashMap;
 
@@ -13,8 +13,9 @@ use super::{
     slots::Slots,
 };
 use crate::{
-    analysis::Node,
-    ir::{Cfg, cast_reference, null_reference, pass_along_edge},
+    edit::{first_place, pass_along_edge},
+    graph::Node,
+    model::{Build, Flow, Kind, derived_from, home_of},
     rewrite::{
         plan::{New, Version},
         scan::Handles,
@@ -23,7 +24,7 @@ use crate::{
 };
 
 pub struct Editor<'a, 'c> {
-    cfg: &'a Cfg<'c>,
+    flow: &'a Flow<'c>,
     handles: &'a Handles<'c>,
     points: &'a Points,
     slots: &'a Slots,
@@ -36,13 +37,13 @@ pub struct Editor<'a, 'c> {
 
 impl<'a, 'c> Editor<'a, 'c> {
     pub fn new(
-        cfg: &'a Cfg<'c>,
+        flow: &'a Flow<'c>,
         handles: &'a Handles<'c>,
         points: &'a Points,
         slots: &'a Slots,
     ) -> Self {
         let (created, tokens, behind) = Default::default();
-        Self { cfg, handles, points, slots, created, tokens, token_type: None, behind }
+        Self { flow, handles, points, slots, created, tokens, token_type: None, behind }
     }
 
     /// The edges go last, since passing more values along one moves the branch's other operands.
@@ -62,38 +63,26 @@ impl<'a, 'c> Editor<'a, 'c> {
     }
 
     fn value(&self, version: Version) -> Value<'c> {
-        match version {
-            Version::Original(value) => self.handles.values[value],
-            Version::New(new) => self.created[new].expect("operands are made first"),
-            Version::Null => unreachable!("null is made for each user"),
-        }
+        self.handles.value(&self.created, version)
     }
 
     fn input(&self, builder: Builder<'c>, version: Version, ty: Type<'c>) -> Value<'c> {
-        match version {
-            Version::Null => null_reference(builder, ty),
-            _ => cast_reference(builder, self.value(version), ty),
-        }
+        self.handles.input(&self.created, version, builder, ty)
     }
 
     /// The type for the base of `merge`, whose inputs may have different layouts.
     fn base_type(&self, merge: Ref) -> Type<'c> {
-        let ty = self.handles.values[merge].ty();
-        if ty.is_gc_ref() { ty.context().gc_ref_type() } else { ty }
+        derived_from(self.handles.values[merge].ty())
     }
 
     fn create(&mut self, plan: &Reloads, recipe: &Recipe) -> Value<'c> {
         let handles = self.handles;
-        let maker = |value: Ref| handles.values[value].defining_op().expect("an op made it");
+        let maker = |value| handles.maker(value);
         match *recipe {
             Recipe::Reload(spill, place) => {
                 let value = self.value(plan.spilled[spill].value);
                 let token = self.spill(spill, plan.spilled[spill].beside, value);
-                self.builder(place).located(value.location()).value(
-                    "gc.reload",
-                    &[token],
-                    value.ty(),
-                )
+                self.builder(place).located(value.location()).gc(Kind::Reload, &[token], value.ty())
             }
             Recipe::Recompute(value, from, place) => {
                 let builder = self.builder(place);
@@ -105,25 +94,21 @@ impl<'a, 'c> Editor<'a, 'c> {
             Recipe::Distance(value, base) => {
                 let builder = self.builder(Place::Behind(value));
                 let operands = [self.value(base), handles.values[value]];
-                builder.value("gc.distance", &operands, builder.context().integer_type(64))
+                builder.gc(Kind::Distance, &operands, builder.context().integer_type(64))
             }
             Recipe::Rebase(value, operands, place) => {
                 let original = handles.values[value];
                 let builder = self.builder(place).located(original.location());
-                builder.value("gc.derive", &operands.map(|part| self.value(part)), original.ty())
+                builder.gc(Kind::Offset, &operands.map(|part| self.value(part)), original.ty())
             }
             Recipe::Select(merge, choices) => {
                 let (builder, ty) = (self.builder(Place::Behind(merge)), self.base_type(merge));
                 let [first, second] = choices.map(|choice| self.input(builder, choice, ty));
-                builder.value(
-                    maker(merge).name().as_str(),
-                    &[maker(merge).operand(0), first, second],
-                    ty,
-                )
+                builder.like(maker(merge), &[maker(merge).operand(0), first, second], ty)
             }
             Recipe::Argument(merge, block, _) => {
                 let location = handles.values[merge].location();
-                self.cfg.blocks[block].add_argument(self.base_type(merge), location)
+                self.flow.blocks[block].add_argument(self.base_type(merge), location)
             }
         }
     }
@@ -138,10 +123,8 @@ impl<'a, 'c> Editor<'a, 'c> {
             Some(point) => self.at_start(point),
             None => self.builder(Place::Behind(beside)),
         };
-        let context = builder.context();
-        let slot = [("slot", context.integer(32, store.slot.into()))];
-        let ty = *self.token_type.get_or_insert_with(|| context.parse_type("!gc.token"));
-        *self.tokens[spill].insert(builder.value_with("gc.spill", &[value], &slot, ty))
+        let ty = *self.token_type.get_or_insert_with(|| builder.context().token_type());
+        *self.tokens[spill].insert(builder.spill(value, store.slot, ty))
     }
 
     fn builder(&mut self, place: Place) -> Builder<'c> {
@@ -149,17 +132,13 @@ impl<'a, 'c> Editor<'a, 'c> {
             Place::Use(user) => Builder::before(self.handles.uses[user].outermost),
             Place::End(point) => Builder::before(match self.points.site_after(point) {
                 Some(site) => self.handles.sites[site].op,
-                None => {
-                    self.cfg.blocks[self.points.block(point)].terminator().expect("it has an edge")
-                }
+                None => self.flow.last(self.points.block(point)),
             }),
             Place::Behind(value) => {
                 let defined = self.handles.values[value];
                 *self.behind.entry(value).or_insert_with(|| match defined.defining_op() {
                     Some(op) => Builder::after(op),
-                    None => {
-                        first_place(defined.defining_block().expect("no op made it").ops().next())
-                    }
+                    None => first_place(home_of(defined)),
                 })
             }
         }
@@ -168,7 +147,7 @@ impl<'a, 'c> Editor<'a, 'c> {
     fn at_start(&self, point: Node) -> Builder<'c> {
         match self.points.site_before(point).and_then(|site| self.handles.sites[site].way) {
             Some(way) => way.builder(),
-            None => first_place(self.cfg.blocks[point].ops().next()),
+            None => first_place(self.flow.blocks[point]),
         }
     }
 
@@ -182,8 +161,8 @@ impl<'a, 'c> Editor<'a, 'c> {
             }));
         arguments.sort_by_key(|argument| argument.0);
         for group in arguments.chunk_by(|a, b| a.0 == b.0) {
-            for (turn, &edge) in self.cfg.graph.incoming(group[0].0).iter().enumerate() {
-                let (branch, successor) = self.cfg.branch(edge);
+            for (turn, &edge) in self.flow.graph.incoming(group[0].0).iter().enumerate() {
+                let (branch, successor) = self.flow.branch(edge);
                 let values = (group.iter())
                     .map(|&(_, ty, inputs)| self.input(Builder::before(branch), inputs[turn], ty));
                 pass_along_edge(branch, successor, &Vec::from_iter(values));
@@ -209,10 +188,4 @@ impl<'a, 'c> Editor<'a, 'c> {
             statepoint.set_slots(slots);
         }
     }
-}
-
-/// The first place in a block that starts with `op`. A landing pad has to stay first.
-fn first_place(op: Option<Op<'_>>) -> Builder<'_> {
-    let op = op.expect("a block has a terminator");
-    if op.is("llvm.landingpad") { Builder::after(op) } else { Builder::before(op) }
 }

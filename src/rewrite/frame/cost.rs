@@ -8,7 +8,7 @@ use super::{
     reloads::{self, Reloads},
 };
 use crate::{
-    analysis::Node,
+    graph::Node,
     rewrite::{
         bases::Base,
         snapshot::{Ref, Site},

@@ -21,28 +21,18 @@ use gc_mlir_dialects::{
 use points::{Points, Zones};
 
 use super::{
+    Rewriter,
     bases::Bases,
     refusals,
-    remat::{Chains, Remat},
+    remat::Chains,
     scan::Handles,
     snapshot::{Origin, Ref, Site, Snapshot},
 };
 use crate::{
-    analysis::{Graph, Node},
     diagnostic::Outcome,
-    ir::Cfg,
-    program::{Function, Program, strategy::RootForm},
+    graph::{Graph, Node},
+    model::{Flow, Kind, Meaning, RootForm},
 };
-
-/// A scanned function, and how it is to report its roots.
-pub struct Framer<'a, 'c> {
-    pub program: &'a Program<'c>,
-    pub function: &'a Function<'c>,
-    pub form: RootForm,
-    pub remat: Remat,
-    /// The lowest number that no slot has yet.
-    pub first_slot: u32,
-}
 
 /// What the decisions are made from.
 struct Facts<'a> {
@@ -56,38 +46,39 @@ struct Facts<'a> {
     excluded: Vec<bool>,
 }
 
-impl<'c> Framer<'_, 'c> {
+impl<'c> Rewriter<'_, 'c> {
     /// Moves references into the frame if that is wanted, and says whether it has changed anything.
-    pub fn run(
+    pub(super) fn spill(
         &self,
-        cfg: &Cfg<'c>,
+        flow: &Flow<'c>,
         (snapshot, handles): (&Snapshot, &Handles<'c>),
         bases: &Bases,
+        first_slot: u32,
     ) -> Outcome<'c, bool> {
         let is_lowered = handles.sites.values().any(|site| site.way.is_none());
-        if self.form == RootForm::Relocates || is_lowered || snapshot.uses.is_empty() {
+        if self.form() == RootForm::Relocates || is_lowered || snapshot.uses.is_empty() {
             return Ok(false);
         }
         let points = Points::new(snapshot);
         let facts = Facts {
             snapshot,
             bases,
-            chains: Chains::new(snapshot, bases, self.remat),
+            chains: Chains::new(snapshot, bases, self.options.remat),
             epochs: Zones::new(&points, |_| true),
             points,
             excluded: excluded(snapshot, |value| has_slot_form(handles.values[value])),
         };
         let site = |site: Site| handles.sites[site].op;
-        let is_slow = |at| self.form == RootForm::Cheapest && self.program.is_slow_path(site(at));
+        let is_slow = |at| self.form() == RootForm::Cheapest && self.program.is_slow_path(site(at));
         // LLVM's ordinary landing pads have no token to relocate from.
         let is_forced =
-            self.form == RootForm::Frames || snapshot.sites.keys().map(site).any(catches);
+            self.form() == RootForm::Frames || snapshot.sites.keys().map(site).any(catches);
         let Some((zones, reloads)) = cost::choose(&facts, is_slow, is_forced) else {
             return Ok(false);
         };
-        let slots = slots::assign(&facts, &zones, &reloads, self.first_slot)
+        let slots = slots::assign(&facts, &zones, &reloads, first_slot)
             .ok_or_else(|| refusals::too_large(self.function))?;
-        apply::Editor::new(cfg, handles, &facts.points, &slots).apply(&reloads);
+        apply::Editor::new(flow, handles, &facts.points, &slots).apply(&reloads);
         Ok(true)
     }
 }
@@ -121,17 +112,21 @@ fn excluded(snapshot: &Snapshot, has_slot_form: impl Fn(Ref) -> bool) -> Vec<boo
     Graph::new(snapshot.definitions.len(), edges.collect()).reachable_from(odd)
 }
 
-/// Takes every reference out of its slot again, so that new statepoints can be given their roots.
-pub fn dissolve(function: &Function) {
-    for op in Vec::from_iter(function.op.descendants().filter(|op| !op.is("gc.reload"))) {
-        if op.is("gc.spill") {
-            let reloads = Vec::from_iter(op.result().uses());
-            reloads.into_iter().for_each(|(reload, _)| reload.replace_with([op.operand(0)]));
-            op.erase();
-        } else if op.is("gc.root_slot") {
-            op.erase();
-        } else if let Some(statepoint) = Statepoint::of(op) {
-            statepoint.set_slots([]);
+impl Rewriter<'_, '_> {
+    /// Takes every reference out of its slot again, so that new statepoints can be given their roots.
+    pub fn dissolve_frame(&self) {
+        for op in Vec::from_iter(self.function.op.descendants()) {
+            match op.kind() {
+                Kind::Spill => {
+                    let reloads = Vec::from_iter(op.result().uses());
+                    reloads
+                        .into_iter()
+                        .for_each(|(reload, _)| reload.replace_with([op.operand(0)]));
+                    op.erase();
+                }
+                Kind::RootSlot => op.erase(),
+                _ => Statepoint::of(op).into_iter().for_each(|it| it.set_slots([])),
+            }
         }
     }
 }
@@ -139,12 +134,11 @@ pub fn dissolve(function: &Function) {
 #[cfg(test)]
 impl<'a> Facts<'a> {
     fn of(snapshot: &'a Snapshot<'a>, bases: &'a Bases) -> Self {
-        let remat = Remat { threshold: 6, place: super::remat::RematPlace::AtUses };
         let points = Points::new(snapshot);
         Self {
             snapshot,
             bases,
-            chains: Chains::new(snapshot, bases, remat),
+            chains: Chains::new(snapshot, bases, Default::default()),
             epochs: Zones::new(&points, |_| true),
             points,
             excluded: excluded(snapshot, |_| true),

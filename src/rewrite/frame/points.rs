@@ -4,7 +4,8 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use crate::{
-    analysis::{DominatorTree, EpochStart, Graph, Node, components, entry_epochs},
+    analysis::{EpochStart, entry_epochs},
+    graph::{DominatorTree, Graph, Node, components},
     rewrite::snapshot::{Site, Snapshot, Stretch},
 };
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Facts, points::Zones};
 use crate::{
-    analysis::Node,
+    graph::Node,
     rewrite::{
         bases::Base,
         plan::{New, Subject, Version},

@@ -12,7 +12,7 @@ use super::{
     reloads::{Reloads, Spill, Spilled},
 };
 use crate::{
-    analysis::Node,
+    graph::Node,
     rewrite::{plan::MOST_VALUES, snapshot::Site},
 };
 
@@ -133,7 +133,7 @@ impl SlotSet {
 mod tests {
     use super::*;
     use crate::{
-        analysis::testing::graph,
+        graph::testing::graph,
         rewrite::{
             bases::Bases,
             frame::reloads,

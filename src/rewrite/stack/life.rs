@@ -11,17 +11,16 @@ use gc_mlir_dialects::{
 use hashbrown::HashMap;
 
 use crate::{
-    analysis::{DominatorTree, Node},
-    ir::{Cfg, constant_integer},
+    graph::{DominatorTree, Node},
+    model::{Flow, Kind, Meaning, accesses_through, constant_integer, made_by},
 };
-
-pub const START: &str = "llvm.intr.lifetime.start";
-const SAVE: &str = "llvm.intr.stacksave";
-const END: &str = "llvm.intr.lifetime.end";
 
 /// The lifetime markers of the memory at `address`.
 pub fn markers(address: Value<'_>) -> impl Iterator<Item = Op<'_>> {
-    address.uses().map(|(user, _)| user).filter(|user| user.is(START) || user.is(END))
+    address
+        .uses()
+        .map(|(user, _)| user)
+        .filter(|user| matches!(user.kind(), Kind::LifeStart | Kind::LifeEnd))
 }
 
 pub enum Life {
@@ -49,7 +48,7 @@ const LIVE: States = 4;
 
 /// The ops of a function that matter to the lives of its stack memory.
 pub struct Timeline<'a, 'c> {
-    cfg: &'a Cfg<'c>,
+    flow: &'a Flow<'c>,
     dominators: DominatorTree,
     events: SecondaryMap<Node, Vec<Op<'c>>>,
     /// The block of each of them, and its position among that block's.
@@ -59,17 +58,26 @@ pub struct Timeline<'a, 'c> {
 }
 
 impl<'a, 'c> Timeline<'a, 'c> {
-    pub fn new(cfg: &'a Cfg<'c>) -> Self {
+    pub fn new(flow: &'a Flow<'c>) -> Self {
         let (events, places, statepoints, indices) = Default::default();
-        let dominators = DominatorTree::new(&cfg.graph);
-        let mut timeline = Self { cfg, dominators, events, places, statepoints, indices };
-        let names = ["llvm.alloca", "llvm.intr.stackrestore", SAVE, START, END];
-        for (node, block) in &cfg.blocks {
+        let dominators = DominatorTree::new(&flow.graph);
+        let mut timeline = Self { flow, dominators, events, places, statepoints, indices };
+        let matters = |op: Op| {
+            matches!(
+                op.kind(),
+                Kind::StackSlot
+                    | Kind::StackSave
+                    | Kind::StackRestore
+                    | Kind::LifeStart
+                    | Kind::LifeEnd
+            )
+        };
+        for (node, block) in &flow.blocks {
             for op in block.ops() {
                 if let Some(statepoint) = Statepoint::of(op) {
                     timeline.indices.insert(op, timeline.statepoints.len());
                     timeline.statepoints.push(statepoint);
-                } else if !names.contains(&op.name().as_str()) {
+                } else if !matters(op) {
                     continue;
                 }
                 timeline.places.insert(op, (node, timeline.events[node].len()));
@@ -99,7 +107,7 @@ impl<'a, 'c> Timeline<'a, 'c> {
         };
         let unclear = with(|states| states & LIVE != 0 && states != LIVE).next();
         // An earlier trip's memory is out of reach unless its address has gone somewhere.
-        let hides_others = piles_up && escapes(address);
+        let hides_others = piles_up && accesses_through(address).is_none();
         let live = Vec::from_iter(with(|states| states == LIVE));
         match unclear.or(live.first().copied().filter(|_| hides_others)) {
             None => Ok(Life::Scoped(live)),
@@ -115,11 +123,11 @@ impl<'a, 'c> Timeline<'a, 'c> {
             let places = self.places.get(&first).zip(self.places.get(&second));
             places.is_some_and(|(a, b)| if a.0 == b.0 { a.1 < b.1 } else { dominates(a.0, b.0) })
         };
-        let is_marked = markers(alloca.result()).any(|marker| marker.is(START));
+        let is_marked = markers(alloca.result()).any(|marker| marker.kind() == Kind::LifeStart);
         let is_own = |marker: Op<'c>| marker.operand(0) == alloca.result();
 
         let (mut at_statepoints, mut piles_up) = (vec![0; self.statepoints.len()], false);
-        let mut at_entries: Vec<States> = vec![0; self.cfg.blocks.len()];
+        let mut at_entries: Vec<States> = vec![0; self.flow.blocks.len()];
         let mut open = vec![(Node::ROOT, ABSENT)];
         while let Some((node, arriving)) = open.pop() {
             let mut states = at_entries[node.index()] | arriving;
@@ -132,50 +140,33 @@ impl<'a, 'c> Timeline<'a, 'c> {
                 } else if op == alloca {
                     piles_up |= states & LIVE != 0;
                     states = if is_marked { DORMANT } else { LIVE };
-                } else if op.is(START) && is_own(op) {
+                } else if op.kind() == Kind::LifeStart && is_own(op) {
                     states = LIVE;
-                } else if op.is(END) && is_own(op) {
+                } else if op.kind() == Kind::LifeEnd && is_own(op) {
                     states = DORMANT;
-                } else if op.is("llvm.intr.stackrestore") && !is_static {
+                } else if op.kind() == Kind::StackRestore && !is_static {
                     states = match stack_save(op.operand(0)) {
-                        Some(save) if save.is(SAVE) && precedes(save, alloca) => ABSENT,
-                        Some(save) if save.is(SAVE) && precedes(alloca, save) => states,
+                        Some(save) if precedes(save, alloca) => ABSENT,
+                        Some(save) if precedes(alloca, save) => states,
                         _ => states | ABSENT,
                     };
                 }
             }
-            open.extend(self.cfg.graph.successors(node).map(|next| (next, states)));
+            open.extend(self.flow.graph.successors(node).map(|next| (next, states)));
         }
         (at_statepoints, piles_up)
     }
 }
 
-/// The op that gives `saved`, seen through a slot that is written once, as unoptimised code has it.
+/// The `llvm.stacksave` that gives `saved`, seen through a slot that is written once, as unoptimised
+/// code has it.
 fn stack_save(saved: Value<'_>) -> Option<Op<'_>> {
-    let maker = saved.defining_op()?;
-    if !maker.is("llvm.load") {
-        return Some(maker);
-    }
-    let slot = Some(maker.operand(0))
-        .filter(|slot| slot.defining_op().is_some_and(|op| op.is("llvm.alloca")))?;
-    match Vec::from_iter(slot.uses().filter(|(user, _)| !user.is("llvm.load")))[..] {
-        [(store, 1)] if store.is("llvm.store") => store.operand(0).defining_op(),
+    let Some(load) = made_by(saved, Kind::Load) else {
+        return made_by(saved, Kind::StackSave);
+    };
+    let uses = made_by(load.operand(0), Kind::StackSlot)?.result().uses();
+    match Vec::from_iter(uses.filter(|(user, _)| user.kind() != Kind::Load))[..] {
+        [(store, 1)] if store.kind() == Kind::Store => made_by(store.operand(0), Kind::StackSave),
         _ => None,
     }
-}
-
-/// Whether anything is done with `address` but reading and writing the memory there.
-fn escapes(address: Value) -> bool {
-    let mut open = vec![address];
-    while let Some(address) = open.pop() {
-        for (user, position) in address.uses() {
-            match (user.name().as_str(), position) {
-                ("llvm.getelementptr", 0) => open.push(user.result()),
-                ("llvm.load" | START | END, 0) | ("llvm.store", 1) => {}
-                (name, _) if name.starts_with("llvm.intr.mem") => {}
-                _ => return true,
-            }
-        }
-    }
-    false
 }

@@ -8,15 +8,14 @@ mod life;
 
 use gc_mlir_dialects::{
     gc::{Segment, Statepoint},
-    ir::{Attribute, Builder, NewOp, Op, Type, Value},
+    ir::{Builder, Op, Type, Value},
 };
 use life::{Life, Timeline, markers};
 
-use super::refusals;
-use crate::{
-    diagnostic::Diagnostic,
-    ir::{BuildLlvm, Cfg, constant_integer},
-    program::{Function, strategy::RootForm, words::Words},
+use super::{Rewriter, refusals};
+use crate::model::{
+    Build, Flow, Function, Kind, Meaning, Operator, RootForm, Words, attr, constant_integer,
+    slot_type,
 };
 
 /// Stack memory with references in it.
@@ -29,19 +28,15 @@ pub struct Memory<'c> {
 impl<'c> Memory<'c> {
     /// The memory of an `llvm.alloca`, if it holds references.
     pub fn of_alloca(function: &Function<'c>, alloca: Op<'c>) -> Option<Self> {
-        let element = alloca.inherent("elem_type")?.as_type()?;
-        function
-            .strategy
-            .holds_reference(element)
-            .then(|| Self { address: alloca.result(), element })
+        let element = slot_type(alloca).filter(|&ty| function.strategy.holds_reference(ty))?;
+        Some(Self { address: alloca.result(), element })
     }
 
     /// The copies that the caller has made for the function.
     pub fn of_arguments(function: &Function<'c>) -> impl Iterator<Item = Self> {
-        let attributes =
-            function.op.inherent("arg_attrs").into_iter().flat_map(Attribute::elements);
+        let attributes = function.op.list(attr::ARG_ATTRS);
         function.entry().arguments().zip(attributes).filter_map(|(address, attributes)| {
-            let element = attributes.get("llvm.byval")?.as_type()?;
+            let element = attributes.get(attr::BYVAL)?.as_type()?;
             function.strategy.holds_reference(element).then_some(Self { address, element })
         })
     }
@@ -60,66 +55,61 @@ impl<'c> Memory<'c> {
     }
 }
 
-/// Lists each of `memories` at the statepoints that it lives through. Returns the lowest slot number
-/// that is still free.
-pub fn root<'c>(
-    function: &Function<'c>,
-    form: RootForm,
-    memories: &[Memory<'c>],
-    diagnostics: &mut Vec<Diagnostic<'c>>,
-) -> u32 {
-    if memories.is_empty() {
-        return 0;
-    }
-    let cfg = Cfg::new(function.body);
-    let timeline = Timeline::new(&cfg);
-    let is_llvm_format = function.strategy.follows_llvm && form == RootForm::Relocates;
-    let mut lists =
-        Vec::from_iter(timeline.statepoints.iter().map(|it| Vec::from_iter(it.slots())));
-    let (first_number, mut rooted) =
-        (lists.iter().flatten().max().map_or(0, |last| last + 1), Vec::new());
-    for &memory in memories.iter().filter(|memory| !memory.is_listed_already()) {
-        let life = timeline.life_of(memory.address);
-        let statepoints = match &life {
-            Ok(life) => life.statepoints(&timeline),
-            &Err(unclear) => vec![unclear],
-        };
-        let Some(first) = statepoints.first().map(|&index| timeline.statepoints[index].op()) else {
-            continue;
-        };
-        let fits = |words: &Words| {
-            let in_entry =
-                memory.address.defining_op().is_some_and(|op| op.block() == function.entry());
-            let is_fixed = in_entry || matches!(life, Ok(Life::Whole));
-            !is_llvm_format || (is_fixed && memory.is_one_reference(words))
-        };
-        let (words, refusal) =
-            (Words::of(&function.strategy, memory.element), refusals::stack_memory);
-        match (words.filter(fits), life) {
-            (Some(words), Ok(life)) => {
-                diagnostics
-                    .extend(is_llvm_format.then(|| refusals::direct_location(memory.address)));
-                statepoints
-                    .into_iter()
-                    .for_each(|index| lists[index].push(first_number + rooted.len() as u32));
-                rooted.push((memory, words, life));
-            }
-            (_, Err(_)) => {
-                diagnostics.push(refusal(function, memory.address, first, Obstacle::Life))
-            }
-            _ if is_llvm_format => {
-                diagnostics.push(refusal(function, memory.address, first, Obstacle::Format))
-            }
-            _ => diagnostics.push(refusal(function, memory.address, first, Obstacle::Layout)),
+impl<'c> Rewriter<'_, 'c> {
+    /// Lists each of `memories` at the statepoints that it lives through. Returns the lowest slot
+    /// number that is still free.
+    pub fn root_stack_memory(&mut self, memories: &[Memory<'c>]) -> u32 {
+        let (function, form) = (self.function, self.form());
+        let diagnostics = &mut self.findings.diagnostics;
+        if memories.is_empty() {
+            return 0;
         }
+        let flow = Flow::of_blocks(function.body);
+        let timeline = Timeline::new(&flow);
+        let is_llvm_format = function.strategy.follows_llvm && form == RootForm::Relocates;
+        let mut lists =
+            Vec::from_iter(timeline.statepoints.iter().map(|it| Vec::from_iter(it.slots())));
+        let (first_number, mut rooted) =
+            (lists.iter().flatten().max().map_or(0, |last| last + 1), Vec::new());
+        for &memory in memories.iter().filter(|memory| !memory.is_listed_already()) {
+            let life = timeline.life_of(memory.address);
+            let statepoints = match &life {
+                Ok(life) => life.statepoints(&timeline),
+                &Err(unclear) => vec![unclear],
+            };
+            let Some(first) = statepoints.first().map(|&index| timeline.statepoints[index].op())
+            else {
+                continue;
+            };
+            let fits = |words: &Words| {
+                let in_entry =
+                    memory.address.defining_op().is_some_and(|op| op.block() == function.entry());
+                let is_fixed = in_entry || matches!(life, Ok(Life::Whole));
+                !is_llvm_format || (is_fixed && memory.is_one_reference(words))
+            };
+            let obstacle = match (Words::of(function, memory.element).filter(fits), life) {
+                (Some(words), Ok(life)) => {
+                    diagnostics
+                        .extend(is_llvm_format.then(|| refusals::direct_location(memory.address)));
+                    let number = first_number + rooted.len() as u32;
+                    statepoints.into_iter().for_each(|index| lists[index].push(number));
+                    rooted.push((memory, words, life));
+                    continue;
+                }
+                (_, Err(_)) => Obstacle::Life,
+                _ if is_llvm_format => Obstacle::Format,
+                _ => Obstacle::Layout,
+            };
+            diagnostics.push(refusals::stack_memory(function, memory.address, first, obstacle));
+        }
+        for (statepoint, list) in timeline.statepoints.iter().zip(lists) {
+            statepoint.set_slots(list);
+        }
+        for (number, (memory, words, life)) in rooted.iter().enumerate().rev() {
+            declare(function, *memory, (words, life), first_number + number as u32);
+        }
+        first_number + rooted.len() as u32
     }
-    for (statepoint, list) in timeline.statepoints.iter().zip(lists) {
-        statepoint.set_slots(list);
-    }
-    for (number, (memory, words, life)) in rooted.iter().enumerate().rev() {
-        declare(function, *memory, (words, life), first_number as usize + number);
-    }
-    first_number + rooted.len() as u32
 }
 
 /// Why stack memory cannot be a root.
@@ -137,11 +127,12 @@ fn declare<'c>(
     function: &Function<'c>,
     memory: Memory<'c>,
     (words, life): (&Words, &Life),
-    number: usize,
+    number: u32,
 ) {
     let entry = Builder::at_start(function.entry(), memory.address.location());
     let alloca = memory.address.defining_op();
-    let mut starts = Vec::from_iter(markers(memory.address).filter(|op| op.is(life::START)));
+    let mut starts =
+        Vec::from_iter(markers(memory.address).filter(|op| op.kind() == Kind::LifeStart));
     if let (Some(alloca), Life::Whole) = (alloca, life) {
         let count = constant_integer(alloca.operand(0)).expect("only a fixed size is hoisted");
         let count = entry.constant(64, count);
@@ -150,25 +141,16 @@ fn declare<'c>(
         starts.clear();
         Vec::from_iter(markers(memory.address)).into_iter().for_each(Op::erase);
     }
-    let (builder, context) = (alloca.map_or(entry, Builder::after), entry.context());
+    let builder = alloca.map_or(entry, Builder::after);
     let count = alloca.map_or_else(|| builder.constant(64, 1), |alloca| alloca.operand(0));
     let count = builder.widened(count);
-    builder.create(NewOp {
-        operands: &[memory.address, count],
-        attributes: &[
-            ("element", memory.element.to_attribute()),
-            ("slot", context.integer(32, number as i64)),
-        ],
-        ..NewOp::named("gc.root_slot")
-    });
+    builder.root_slot([memory.address, count], memory.element, number);
     let first = alloca.filter(|_| starts.is_empty()).map(|_| builder);
     for builder in starts.into_iter().map(Builder::after).chain(first) {
-        let length = builder.arithmetic("llvm.mul", count, words.bytes() as i64);
-        builder.create(NewOp {
-            operands: &[memory.address, builder.constant(8, 0), length],
-            attributes: &[("isVolatile", context.integer(1, 0))],
-            ..NewOp::named("llvm.intr.memset")
-        });
+        builder.zero(
+            memory.address,
+            builder.arithmetic(Operator::Multiply, count, words.bytes() as i64),
+        );
     }
 }
 

@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 
 use super::Scanner;
 use crate::{
-    analysis::Node,
+    graph::Node,
+    model::{Kind, Meaning},
     simplify::{
         facts,
         handles::{Handle, Operand},
@@ -23,9 +24,10 @@ const LARGEST_EDITED_BRANCH: usize = 64;
 
 impl Scanner<'_, '_> {
     pub fn arguments(&mut self, node: Node) {
-        let (arguments, edges) = (self.cfg.blocks[node].arguments(), self.cfg.graph.incoming(node));
+        let (arguments, edges) =
+            (self.flow.blocks[node].arguments(), self.flow.graph.incoming(node));
         let mut editable = None;
-        for (position, value) in arguments.clone().enumerate() {
+        for (position, value) in arguments.enumerate() {
             if self.types.moving(value.ty()).is_none() {
                 continue;
             } else if node == Node::ROOT {
@@ -33,14 +35,8 @@ impl Scanner<'_, '_> {
                 self.define(value, Handle::Leaf(value), Definition::Opaque(facts));
                 continue;
             }
-            let can_edit = |&edge| {
-                let (branch, successor) = self.cfg.branch(edge);
-                is_editable(branch)
-                    && branch
-                        .forwarded_operands(successor)
-                        .is_some_and(|o| o.len() == arguments.len())
-            };
-            if *editable.get_or_insert_with(|| edges.iter().all(can_edit)) {
+            let can_edit = || edges.iter().all(|&edge| is_editable(self.flow.branch(edge).0));
+            if *editable.get_or_insert_with(can_edit) {
                 let handle = Handle::Argument { value, block: node, position };
                 self.define(value, handle, Definition::Argument(0..0));
             } else {
@@ -54,14 +50,14 @@ impl Scanner<'_, '_> {
         for (handle, value) in self.handles.values.iter().zip(&mut self.input.values) {
             if let Handle::Argument { block, .. } = *handle {
                 let start = self.handles.inputs.len();
-                self.handles.inputs.resize(start + self.cfg.graph.incoming(block).len(), None);
+                self.handles.inputs.resize(start + self.flow.graph.incoming(block).len(), None);
                 value.definition = Definition::Argument(start..self.handles.inputs.len());
             }
         }
         self.input.inputs = vec![Use { value: 0, at: Point::default() }; self.handles.inputs.len()];
 
         let mut is_input = HashSet::new();
-        for (node, block) in self.cfg.blocks.iter().skip(1) {
+        for (node, block) in self.flow.blocks.iter().skip(1) {
             let arguments = block.arguments().enumerate().filter_map(|(position, argument)| {
                 match &self.input.values[*self.numbers.get(&argument)?].definition {
                     Definition::Argument(inputs) => Some((position, inputs.start)),
@@ -69,11 +65,11 @@ impl Scanner<'_, '_> {
                 }
             });
             let arguments: SmallVec<[_; 8]> = arguments.collect();
-            let edges = self.cfg.graph.incoming(node).iter().take_while(|_| !arguments.is_empty());
+            let edges = self.flow.graph.incoming(node).iter().take_while(|_| !arguments.is_empty());
             for (turn, &edge) in edges.enumerate() {
-                let (op, successor) = self.cfg.branch(edge);
+                let (op, successor) = self.flow.branch(edge);
                 let first = op.forwarded_operands(successor).expect("it is editable").start;
-                let at = before_terminator(exits[self.cfg.graph.source(edge)]);
+                let at = before_terminator(exits[self.flow.graph.source(edge)]);
                 for &(argument, inputs) in &arguments {
                     let position = first + argument;
                     self.input.inputs[inputs + turn] =
@@ -84,7 +80,7 @@ impl Scanner<'_, '_> {
                 }
             }
         }
-        for (node, block) in &self.cfg.blocks {
+        for (node, block) in &self.flow.blocks {
             if let Some(branch) = block.terminator().filter(|&op| is_editable(op)) {
                 self.here = before_terminator(exits[node]);
                 let positions = 0..branch.operand_count();
@@ -97,10 +93,7 @@ impl Scanner<'_, '_> {
 /// Whether `branch` does nothing but branch, so that its operands can be taken away.
 pub fn is_editable(branch: Op) -> bool {
     (1..=LARGEST_EDITED_BRANCH).contains(&branch.successors().len())
-        && matches!(
-            branch.name().as_str(),
-            "cf.br" | "cf.cond_br" | "cf.switch" | "llvm.br" | "llvm.cond_br" | "llvm.switch"
-        )
+        && matches!(branch.kind(), Kind::Jump | Kind::Branch | Kind::Switch)
 }
 
 fn before_terminator(exit: Point) -> Point {

@@ -24,9 +24,9 @@ use super::{
     types::Types,
 };
 use crate::{
-    analysis::{DominatorTree, EpochStart, Node, entry_epochs},
-    ir::{Cfg, Kind},
-    program::{CallClass, Function, Program},
+    analysis::{EpochStart, entry_epochs},
+    graph::{DominatorTree, Node},
+    model::{Cast, Flow, Function, Kind, Meaning, Program},
 };
 
 /// Gives nothing for a function with a statepoint that is lowered, or finished inside a region.
@@ -34,12 +34,12 @@ use crate::{
 pub fn scan<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
-    cfg: &Cfg<'c>,
+    flow: &Flow<'c>,
 ) -> Option<(engine::Function, Handles<'c>)> {
     let mut scanner = Scanner {
         program,
         function,
-        cfg,
+        flow,
         types: Types::new(&function.strategy),
         numbers: HashMap::new(),
         ways: HashMap::new(),
@@ -48,14 +48,14 @@ pub fn scan<'c>(
         input: engine::Function::default(),
         handles: Handles::default(),
     };
-    let mut collects = vec![false; cfg.blocks.len()];
-    for (node, block) in &cfg.blocks {
+    let mut collects = vec![false; flow.blocks.len()];
+    for (node, block) in &flow.blocks {
         collects[node.index()] = block.ops().any(|op| finished(op).is_some());
     }
-    let epochs = entry_epochs(&cfg.graph, |node| collects[node.index()]);
+    let epochs = entry_epochs(&flow.graph, |node| collects[node.index()]);
 
-    let mut exits: SecondaryMap<Node, Point> = SecondaryMap::with_capacity(cfg.blocks.len());
-    for (block, (node, subtree_end)) in (0..).zip(DominatorTree::new(&cfg.graph).preorder()) {
+    let mut exits: SecondaryMap<Node, Point> = SecondaryMap::with_capacity(flow.blocks.len());
+    for (block, (node, subtree_end)) in (0..).zip(DominatorTree::new(&flow.graph).preorder()) {
         let epoch = match epochs[node] {
             EpochStart::Entry(start) => start.as_u32(),
             // That block dominates this one, so it has been read.
@@ -72,13 +72,13 @@ pub fn scan<'c>(
 }
 
 fn finished(op: Op<'_>) -> Option<Statepoint<'_>> {
-    Statepoint::of(op).filter(|statepoint| !statepoint.is_pending())
+    (op.kind() == Kind::Statepoint).then(|| Statepoint::of(op))?.filter(|it| !it.is_pending())
 }
 
 struct Scanner<'a, 'c> {
     program: &'a Program<'c>,
     function: &'a Function<'c>,
-    cfg: &'a Cfg<'c>,
+    flow: &'a Flow<'c>,
     types: Types<'a, 'c>,
     numbers: HashMap<Value<'c>, ValueId>,
     sites: Vec<statepoints::Before>,
@@ -110,19 +110,19 @@ impl<'c> Scanner<'_, 'c> {
     }
 
     fn block(&mut self, node: Node) -> Option<()> {
-        let block = self.cfg.blocks[node];
+        let block = self.flow.blocks[node];
         self.handles.block_starts.push(self.handles.ops.len());
         if node == Node::ROOT {
             self.input.entry = self.here;
         }
         let mut next = block.ops().next();
         // Nothing can stand in front of a landing pad.
-        if let Some(pad) = next.filter(|op| op.is("llvm.landingpad") || op.is("gc.landingpad")) {
+        if let Some(pad) = next.filter(|op| matches!(op.kind(), Kind::Pad | Kind::NativePad)) {
             next = self.op(pad)?;
         }
         if let Some((way, site)) = self.ways.remove(&block) {
             // Its projections would not hold on the other edges.
-            (self.cfg.graph.incoming(node).len() == 1).then_some(())?;
+            (self.flow.graph.incoming(node).len() == 1).then_some(())?;
             next = self.projections(way, site);
         }
         self.arguments(node);
@@ -148,17 +148,14 @@ impl<'c> Scanner<'_, 'c> {
         if let Some(statepoint) = finished(op) {
             return Some(self.statepoint(statepoint));
         }
-        let (kind, next) = (self.program.kinds.of(op), op.next());
-        if let Some(shape) = self.shape(op, kind) {
+        let next = op.next();
+        if let Some(shape) = self.shape(op) {
             self.term(op, shape);
             return Some(next);
         }
 
         for inner in op.has_regions().then(|| op.descendants()).into_iter().flatten().chain([op]) {
-            let is_call = self.program.kinds.of(inner) == Kind::Call;
-            if finished(inner).is_some()
-                || is_call && self.program.calls.classify(inner) == CallClass::Lowered
-            {
+            if self.program.collects(self.function, inner).moves_objects() {
                 return None;
             } else if inner != op || next.is_some() || !is_editable(op) {
                 self.record_uses(inner, 0..inner.operand_count());
@@ -166,23 +163,23 @@ impl<'c> Scanner<'_, 'c> {
         }
         self.pass(op);
         self.here.is_past_end = next.is_none();
-        self.opaque_results(op, kind);
+        self.opaque_results(op);
         Some(next)
     }
 
-    fn opaque_results(&mut self, op: Op<'c>, kind: Kind) {
+    fn opaque_results(&mut self, op: Op<'c>) {
         for (position, value) in op.results().enumerate() {
             if self.types.moving(value.ty()).is_some() {
                 let facts = match value.ty().is_gc_operand() {
-                    true => facts::of_result(self.program, self.function, (op, kind), position),
+                    true => facts::of_result(self.program, self.function, op, position),
                     false => Facts::default(),
                 };
                 self.define(value, Handle::Leaf(value), Definition::Opaque(facts));
             }
         }
-        if kind == Kind::Result {
+        if op.kind() == Kind::Result {
             self.handles.optional.push(op);
-        } else if kind == Kind::Cast && op.is("gc.ssa_copy") {
+        } else if op.kind() == Kind::Cast(Cast::Predicated) {
             self.handles.optional.push(op);
             if let Some(fact) = facts::of_copied_condition(op) {
                 self.define(
@@ -194,14 +191,12 @@ impl<'c> Scanner<'_, 'c> {
         }
     }
 
-    fn shape(&mut self, op: Op<'c>, kind: Kind) -> Option<Shape> {
-        match kind {
-            Kind::Null | Kind::Undefined | Kind::Cast | Kind::Offset | Kind::Select => {
-                let ty = op.results().next().map(Value::ty).filter(|ty| ty.is_gc_operand())?;
-                terms::of_reference(self.program, op, kind, self.types.moving(ty)?)
+    fn shape(&mut self, op: Op<'c>) -> Option<Shape> {
+        match op.results().next()?.ty() {
+            ty if ty.is_gc_operand() => {
+                terms::of_reference(self.program, op, self.types.moving(ty)?)
             }
-            Kind::Other => terms::of_test(op),
-            _ => None,
+            _ => terms::of_test(op),
         }
     }
 

@@ -13,10 +13,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::smallvec;
 
 use super::Scanner;
-use crate::{
-    ir::Kind,
-    simplify::handles::{Handle, Operand, Site},
-};
+use crate::simplify::handles::{Handle, Operand, Site};
 
 /// The point in front of a statepoint, and its live list.
 pub struct Before(Point, Vec<ValueId>);
@@ -38,7 +35,7 @@ impl<'c> Scanner<'_, 'c> {
         self.record_uses(op, 0..statepoint.positions(Segment::Live).start);
 
         self.pass(op);
-        self.here.epoch = (self.cfg.blocks.len() + site) as u32;
+        self.here.epoch = (self.flow.blocks.len() + site) as u32;
         if statepoint.landing_pad().is_none() {
             return self.projections(statepoint.on_return(), site);
         }
@@ -63,7 +60,7 @@ impl<'c> Scanner<'_, 'c> {
         let deopt: HashMap<Value, usize> = deopt.collect();
         for projection in projections {
             let Some(relocate) = Relocate::of(projection) else {
-                self.opaque_results(projection, Kind::Result);
+                self.opaque_results(projection);
                 continue;
             };
             let indices = (relocate.base_index(), relocate.derived_index());

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::{
-    ir::{Kind, constant_integer},
+    model::{Collects, Kind, LaneMove, Meaning, attr, constant_integer, made_by},
     verify::{ages::Ages, subject::Subject},
 };
 
@@ -22,6 +22,10 @@ pub struct Lane<'c> {
 pub type Lanes<'c> = SmallVec<[Lane<'c>; 2]>;
 
 impl<'c> Lane<'c> {
+    pub fn first(value: Value<'c>) -> Self {
+        Self { value, index: 0 }
+    }
+
     pub fn all(value: Value<'c>) -> impl Iterator<Item = Self> {
         let count = value.ty().as_vector().map_or(1, |(_, count)| count);
         (0..count).map(move |index| Self { value, index })
@@ -85,19 +89,21 @@ impl<'a, 'c> Tracer<'a, 'c> {
         let mut tracer = Self { subject, ages, originals, roots, inputs };
         for step in subject.steps().filter(|step| step.op.results().len() == 1) {
             let (op, kind) = (step.op, step.kind);
-            if matches!(kind, Kind::Cast | Kind::Offset | Kind::Lanes | Kind::Reload)
+            if matches!(kind, Kind::Cast(_) | Kind::Offset | Kind::Lanes(_) | Kind::Reload)
                 && tracer.follows(op.result())
             {
                 Lane::all(op.result()).for_each(|lane| tracer.note_source(op, kind, lane));
             }
         }
         let flow = &subject.flow;
-        for &edge in flow.order.iter().flat_map(|&node| flow.graph.incoming(node)) {
-            let arguments = flow.runs[flow.graph.target(edge)].defined();
-            for (argument, input) in arguments.zip(flow.passed(edge)) {
+        for &edge in subject.order.iter().flat_map(|&run| flow.graph.incoming(run)) {
+            let passed = flow.passed_to(edge);
+            for (position, argument) in
+                flow.defined(flow.graph.target(edge)).into_iter().enumerate()
+            {
                 if tracer.follows(argument) {
                     let inputs = tracer.inputs.entry(argument).or_insert(Some(SmallVec::new()));
-                    match (inputs.as_mut(), input) {
+                    match (inputs.as_mut(), passed(position)) {
                         (Some(inputs), Some(input)) => inputs.push(input),
                         _ => *inputs = None,
                     }
@@ -117,7 +123,7 @@ impl<'a, 'c> Tracer<'a, 'c> {
 
     fn note_source(&mut self, op: Op<'c>, kind: Kind, lane: Lane<'c>) {
         let source = match kind {
-            Kind::Lanes => moved_lane(op, lane),
+            Kind::Lanes(_) => moved_lane(op, lane),
             // As far as bases go, it is another name for what was spilled.
             Kind::Reload => op.operand(0).defining_op().map(|spill| lane.of(spill.operand(0))),
             _ => op.operands().next().map(|from| lane.of(from)),
@@ -142,7 +148,7 @@ impl<'a, 'c> Tracer<'a, 'c> {
 
     pub fn making(&self, lane: Lane<'c>) -> Making<'c> {
         let (subject, value) = (self.subject, lane.value);
-        if self.ages.is_fixed(value) {
+        if self.ages.is_fixed(value) && made_by(value, Kind::Relocate).is_none() {
             return Making::Constant;
         } else if !self.follows(value) {
             return Making::Unknown;
@@ -156,29 +162,26 @@ impl<'a, 'c> Tracer<'a, 'c> {
         };
         let takes_references = || op.operands().any(|operand| subject.holds_reference(operand));
         let operand = |position| lane.of(op.operand(position));
-        match subject.kind(op) {
+        match op.kind() {
             Kind::Offset => Making::Offset,
             Kind::Relocate => Relocate::of(op).map_or(Making::Unknown, |relocate| {
-                let before = relocate.statepoint().live(relocate.derived_index());
-                Making::Relocated(op.operand(0), lane.of(before))
+                Making::Relocated(op.operand(0), lane.of(relocate.inputs()[1]))
             }),
             Kind::Select => {
                 Making::Choice(Chooser::Condition(operand(0)), smallvec![operand(1), operand(2)])
             }
-            Kind::Lanes if op.is("llvm.insertelement") => {
+            Kind::Lanes(LaneMove::Insert) => {
                 let chooser = Chooser::Inserts(Lane { value: op.operand(2), ..lane });
                 Making::Choice(chooser, smallvec![operand(1), operand(0)])
             }
-            Kind::Lanes if op.is("llvm.extractelement") && self.follows(op.operand(0)) => {
+            Kind::Lanes(LaneMove::Extract) if self.follows(op.operand(0)) => {
                 Making::Choice(Chooser::Extracts(op.operand(1)), Lane::all(op.operand(0)).collect())
             }
             // Under a strategy that moves it, a constant is relocated like an object.
-            Kind::Null | Kind::Undefined | Kind::Constant => Making::Constant,
+            kind if kind.is_literal() => Making::Constant,
             Kind::Load | Kind::HeapLoad | Kind::Result | Kind::Alloc => Making::Object,
-            Kind::Call if !subject.moves_objects(op, Kind::Call) => Making::Object,
-            _ if op.has_regions() || op.is("llvm.call_intrinsic") || takes_references() => {
-                Making::Unknown
-            }
+            Kind::Call if subject.program.calls.classify(op) != Collects::Lowered => Making::Object,
+            _ if op.has_regions() || op.names_intrinsic() || takes_references() => Making::Unknown,
             _ => Making::Object,
         }
     }
@@ -188,11 +191,13 @@ impl<'a, 'c> Tracer<'a, 'c> {
 fn moved_lane<'c>(op: Op<'c>, lane: Lane<'c>) -> Option<Lane<'c>> {
     let index = |position| usize::try_from(constant_integer(op.operand(position))?).ok();
     let mut first = Lane::all(op.operand(0));
-    match op.name().as_str() {
-        "llvm.extractelement" => first.nth(index(1)?),
-        "llvm.insertelement" => Some(lane.of(op.operand(usize::from(index(2)? == lane.index)))),
+    match op.kind() {
+        Kind::Lanes(LaneMove::Extract) => first.nth(index(1)?),
+        Kind::Lanes(LaneMove::Insert) => {
+            Some(lane.of(op.operand(usize::from(index(2)? == lane.index))))
+        }
         _ => {
-            let chosen = op.inherent("mask")?.i32_elements().nth(lane.index)?;
+            let chosen = op.inherent(attr::MASK)?.i32_elements().nth(lane.index)?;
             first.chain(Lane::all(op.operand(1))).nth(usize::try_from(chosen).ok()?)
         }
     }

@@ -12,13 +12,14 @@ use gc_mlir_dialects::{
     ir::{Op, Value},
 };
 use hashbrown::{HashMap, HashSet};
-use lanes::{Chooser, Lane, Making, Tracer};
+pub use lanes::Lane;
+use lanes::{Chooser, Making, Tracer};
 use smallvec::{SmallVec, smallvec};
 
 use super::{ages::Ages, subject::Subject};
 use crate::{
     diagnostic::Diagnostic,
-    ir::{Equality, Kind, constant_integer, uncopied},
+    model::{Equality, Kind, Meaning, constant_integer, made_by, uncopied},
 };
 
 /// For each op, no more claims than this are looked into. Any others are taken to hold.
@@ -29,38 +30,38 @@ type Claim<'c> = (Lane<'c>, Lane<'c>);
 /// Claims that together show another.
 type Argument<'c> = SmallVec<[Claim<'c>; 2]>;
 
-struct Checker<'a, 'c> {
-    tracer: Tracer<'a, 'c>,
+pub struct Checker<'a, 'c> {
+    pub tracer: Tracer<'a, 'c>,
     /// The values that a null test may see. Null may stand in for one on the branch where it is.
     tested: HashSet<Lane<'c>>,
 }
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
-    let (checker, claimants) = Checker::new(subject, ages);
+    let claimants = subject
+        .steps()
+        .filter(|it| matches!(it.kind, Kind::Relocate | Kind::Spill | Kind::Distance));
+    let (checker, claimants) =
+        (Checker::new(subject, ages), Vec::from_iter(claimants.map(|step| step.op)));
     let stated = |&op: &Op<'c>| match Relocate::of(op) {
-        Some(relocate) => {
-            let [base, derived] = [relocate.base_index(), relocate.derived_index()];
-            (relocate.statepoint().live(base), relocate.statepoint().live(derived))
-        }
+        Some(relocate) => relocate.inputs().into(),
         None => (op.operand(0), op.operand(op.operand_count() - 1)),
     };
     let claims = |op: &Op<'c>| {
         let (base, derived) = stated(op);
         Lane::all(derived).map(move |lane| (lane.of(base), lane))
     };
-    let refuted = checker.refute(claimants.iter().flat_map(claims));
+    let holds = checker.judge(claimants.iter().flat_map(claims));
 
     // A wrong base is handed down a chain of statepoints. The first of them is the one to show.
-    let is_refuted = |claim| refuted.contains(&checker.normal(claim));
-    let wrong = claimants.iter().find(|op| claims(op).any(is_refuted));
+    let wrong = claimants.iter().find(|op| !claims(op).all(&holds));
     let report = wrong.map(|op| {
         let (base, derived) = stated(op);
         let (message, help) = match base == derived {
-            _ if op.is("gc.spill") => (
+            _ if op.kind() == Kind::Spill => (
                 "this spills a derived pointer as if it were a base",
                 "spill its object, and keep its gc.distance from that",
             ),
-            _ if op.is("gc.distance") => (
+            _ if op.kind() == Kind::Distance => (
                 "this measures a pointer from a base that is not its own",
                 "name the object that it is derived from",
             ),
@@ -85,30 +86,21 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
 }
 
 impl<'a, 'c> Checker<'a, 'c> {
-    fn new(subject: &'a Subject<'a, 'c>, ages: &'a Ages<'c>) -> (Self, Vec<Op<'c>>) {
+    pub fn new(subject: &'a Subject<'a, 'c>, ages: &'a Ages<'c>) -> Self {
         let mut checker = Self { tracer: Tracer::new(subject, ages), tested: HashSet::new() };
-        let (mut claimants, mut tested) = (Vec::new(), Vec::new());
-        for step in subject.steps() {
-            match step.kind {
-                Kind::Relocate => claimants.push(step.op),
-                Kind::Frame if step.op.is("gc.spill") => claimants.push(step.op),
-                Kind::Other if step.op.is("gc.distance") => claimants.push(step.op),
-                Kind::Other if let Some(test) = Equality::of(step.op) => {
-                    let is_null_test = test
-                        .right
-                        .is_none_or(|right| ages.is_fixed(right) || ages.is_fixed(test.left));
-                    tested.extend(step.op.operands().filter(|_| is_null_test).flat_map(Lane::all));
-                }
-                _ => {}
-            }
-        }
+        let is_null_test = |test: Equality<'c>| {
+            test.right.is_none_or(|it| ages.is_fixed(it) || ages.is_fixed(test.left))
+        };
+        let tests = subject.steps().filter(|step| Equality::of(step.op).is_some_and(is_null_test));
+        let mut tested =
+            Vec::from_iter(tests.flat_map(|step| step.op.operands()).flat_map(Lane::all));
         while let Some(lane) = tested.pop() {
             let lane = checker.tracer.original(lane);
             if checker.tested.insert(lane) {
                 tested.extend(checker.tracer.making(lane).sources());
             }
         }
-        (checker, claimants)
+        checker
     }
 
     /// The claim without casts, and without the offsets of the derived pointer.
@@ -132,9 +124,10 @@ impl<'a, 'c> Checker<'a, 'c> {
             (Object, Object) => return verdict(base == derived),
             (Constant, Object) => return verdict(self.tested.contains(&derived)),
             (Object, Constant) => {
-                return verdict(
-                    self.tested.contains(&base) || is_undefined(self.tracer.subject, derived.value),
-                );
+                let is_undefined = [Kind::Undef, Kind::Poison]
+                    .iter()
+                    .any(|&it| made_by(derived.value, it).is_some());
+                return verdict(self.tested.contains(&base) || is_undefined);
             }
             (Relocated(first, base), Relocated(second, derived)) if first == second => {
                 return smallvec![smallvec![(*base, *derived)]];
@@ -160,11 +153,14 @@ impl<'a, 'c> Checker<'a, 'c> {
         arguments
     }
 
-    /// The claims, in their normal form, that do not hold.
-    fn refute(&self, stated: impl Iterator<Item = Claim<'c>>) -> HashSet<Claim<'c>> {
-        let flow = &self.tracer.subject.flow;
-        let last = flow.order.last().map_or(0, |&node| flow.runs[node].end());
-        let most_claims = CLAIMS_PER_OP * (last as usize + self.tracer.merge_count());
+    /// Returns a test of whether one of the `stated` claims holds.
+    pub fn judge<I: Iterator<Item = Claim<'c>>>(
+        &self,
+        stated: I,
+    ) -> impl Fn(Claim<'c>) -> bool + use<'_, 'a, 'c, I> {
+        let subject = self.tracer.subject;
+        let most_claims =
+            CLAIMS_PER_OP * (subject.steps.len() + subject.order.len() + self.tracer.merge_count());
         // For each claim, the arguments that it is a part of, and how many of its own still stand.
         let mut claims: HashMap<Claim, (SmallVec<[usize; 2]>, usize)> = HashMap::new();
         let mut open: Vec<Claim> = stated.map(|claim| self.normal(claim)).collect();
@@ -198,12 +194,8 @@ impl<'a, 'c> Checker<'a, 'c> {
                 }
             }
         }
-        refuted
+        move |claim| !refuted.contains(&self.normal(claim))
     }
-}
-
-fn is_undefined<'c>(subject: &Subject<'_, 'c>, value: Value<'c>) -> bool {
-    value.defining_op().is_some_and(|op| subject.kind(op) == Kind::Undefined)
 }
 
 fn choose_alike<'c>(first: Chooser<'c>, second: Chooser<'c>) -> bool {

@@ -7,8 +7,7 @@ use hashbrown::HashMap;
 
 use super::{Access, Accesses, access};
 use crate::{
-    ir::{Kind, listed_regions},
-    program::words::constant_offset_from,
+    model::{Kind, constant_offset_from, listed_regions, target},
     verify::{ages::Ages, subject::Subject},
 };
 
@@ -33,7 +32,7 @@ pub fn frames<'c>(
     for step in subject.steps() {
         let position = match step.kind {
             Kind::Load => 0,
-            _ if step.op.is("llvm.store") => 1,
+            Kind::Store => 1,
             _ => continue,
         };
         if let Some((array, word)) = word_at(subject, step.op.operand(position))
@@ -55,6 +54,6 @@ pub fn frames<'c>(
 
 /// The array and the word of it that `address` names.
 fn word_at<'c>(subject: &Subject<'_, 'c>, address: Value<'c>) -> Option<(Value<'c>, u32)> {
-    let (array, bytes) = constant_offset_from(&subject.function.strategy, address)?;
-    Some((array, (bytes / 8).try_into().ok()?))
+    let (array, bytes) = constant_offset_from(subject.function, address)?;
+    Some((array, (bytes / i64::from(target::WORD)).try_into().ok()?))
 }

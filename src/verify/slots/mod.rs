@@ -14,13 +14,15 @@ use hashbrown::HashMap;
 use search::Search;
 
 use super::{
-    addresses::{self, Reach, Spread},
+    addresses,
     ages::Ages,
-    flow::Time,
-    frames::slot_number,
+    horizon::Time,
     subject::{Step, Subject},
 };
-use crate::{diagnostic::Diagnostic, ir::Kind};
+use crate::{
+    diagnostic::Diagnostic,
+    model::{Collects, Kind, Reach, slot_number},
+};
 
 /// What an op does with a slot.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,13 +47,13 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
     let (mut slots, mut statepoints) = (Vec::<Accesses>::new(), Vec::new());
     let frames = lowered::frames(subject, ages);
     for step @ Step { op, kind, time, .. } in subject.steps() {
-        statepoints.extend(subject.moves_objects(op, kind).then_some(time));
+        statepoints.extend(step.collects.moves_objects().then_some(time));
         if let Some(statepoint) = (kind == Kind::Statepoint).then(|| Statepoint::of(op)).flatten() {
             for &slot in statepoint.slots().filter_map(|number| numbered.get(&number)) {
                 slots[slot].push((time, Access::Root));
             }
-        } else if kind == Kind::Frame {
-            let slot = slot_of.get(&op.operand(0)).filter(|_| op.is("gc.root_slot"));
+        } else if kind == Kind::RootSlot {
+            let slot = slot_of.get(&op.operand(0));
             numbered.extend(slot.map(|&slot| (slot_number(op), slot)));
             continue;
         }
@@ -66,7 +68,8 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
             let Some(&slot) = slot_of.get(&operand) else {
                 continue;
             };
-            if matches!(kind, Kind::Offset | Kind::Cast | Kind::Relocate) && op.results().len() == 1
+            if matches!(kind, Kind::Offset | Kind::Cast(_) | Kind::Relocate)
+                && op.results().len() == 1
             {
                 slot_of.insert(op.result(), slot);
                 break;
@@ -74,13 +77,9 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
             slots[slot].extend(access(subject, ages, step, position).map(|access| (time, access)));
         }
     }
-    let (kinds, function) = (&subject.program.kinds, subject.function);
-    let casts = if slots.is_empty() {
-        Vec::new()
-    } else {
-        addresses::casts(subject, |it| ages.is_fixed(it))
-    };
-    let addresses = &Spread { kinds, function, reach: Reach::Address }.from(&casts);
+    let ops = subject.steps().map(|step| step.op).take_while(|_| !slots.is_empty());
+    let casts = addresses::casts(subject.function, ops, |it| ages.is_fixed(it));
+    let addresses = &addresses::spread(subject.function, Reach::Address, &casts);
     let search = |accesses: &Vec<_>| {
         Search { subject, statepoints: &statepoints, accesses, addresses }.fault()
     };
@@ -98,18 +97,17 @@ fn access<'c>(
 ) -> Option<Access<'c>> {
     let op = step.op;
     let is_root = |s: Statepoint| s.positions(Segment::Live).contains(&position);
-    Some(match op.name().as_str() {
-        "llvm.store" if position == 1 => {
+    Some(match step.kind {
+        Kind::Store if position == 1 => {
             let stored = op.operand(0);
             Access::Write(op.operand(1), subject.holds_reference(stored) && !ages.is_fixed(stored))
         }
-        "llvm.load" => Access::Read(op.operand(0)),
-        "llvm.intr.lifetime.end" | "llvm.intr.lifetime.start" => Access::End,
-        name if name.starts_with("llvm.intr.dbg.") || name == "llvm.intr.memset" => return None,
+        Kind::Load => Access::Read(op.operand(0)),
+        Kind::LifeStart | Kind::LifeEnd => Access::End,
+        Kind::Debug | Kind::Fill | Kind::Spill => return None,
         _ if Statepoint::of(op).is_some_and(is_root) => Access::Root,
         // The roots of a lowered statepoint are among its bundles.
-        _ if step.kind == Kind::Call
-            && subject.moves_objects(op, step.kind)
+        _ if step.collects == Collects::Lowered
             && op.as_call().is_some_and(|call| position >= call.arguments.end) =>
         {
             Access::Root

@@ -8,12 +8,12 @@ use hashbrown::HashSet;
 
 use super::Access;
 use crate::{
-    analysis::Node,
     diagnostic::Diagnostic,
-    program::words::{Words, constant_offset_from},
+    graph::Node,
+    model::{Kind, Origins, Reach, Words, constant_offset_from, made_by, slot_type},
     verify::{
-        addresses::{self, Origins, Reach, Spread, is_restored},
-        flow::Time,
+        addresses::{self, is_restored},
+        horizon::Time,
         subject::Subject,
     },
 };
@@ -52,26 +52,26 @@ impl<'c> Search<'_, 'c> {
     fn gives_reference_from(&self, content: Content) -> bool {
         let Self { subject, accesses, addresses, .. } = *self;
         let reads = accesses.iter().filter(|entry| matches!(entry.1, Access::Read(_)));
-        let mut loads = reads.map(|entry| subject.flow.op_at(entry.0));
+        let mut loads = reads.map(|entry| subject.at(entry.0).op);
         if content != Content::Address {
             return loads.any(|load| subject.holds_reference(load.result()));
         }
-        let (kinds, function) = (&subject.program.kinds, subject.function);
-        let traces = Spread { kinds, function, reach: Reach::Trace };
         let stores_address = |&(time, access): &(Time, Access)| {
             matches!(access, Access::Write(..))
-                && addresses.contains_key(&subject.flow.op_at(time).operand(0))
+                && addresses.contains_key(&subject.at(time).op.operand(0))
         };
         accesses.iter().any(stores_address)
-            && is_restored(kinds, function, &traces.from(&Vec::from_iter(loads)))
+            && is_restored(
+                subject.function,
+                &addresses::spread(subject.function, Reach::Trace, &Vec::from_iter(loads)),
+            )
     }
 
     fn first_fault(&self, content: Content, is_root: bool) -> Option<Diagnostic<'c>> {
         // Stores at one address share a search, so each run is entered at most twice for it.
         let mut entered: HashSet<(Value, usize, bool)> = HashSet::new();
         self.accesses.iter().find_map(|&(stored, access)| {
-            let flow = &self.subject.flow;
-            let op = flow.op_at(stored);
+            let (subject, op) = (self.subject, self.subject.at(stored).op);
             let address = match (content, access) {
                 (Content::Reference, Access::Write(address, true)) => address,
                 (Content::Address, Access::Write(address, _))
@@ -89,18 +89,18 @@ impl<'c> Search<'_, 'c> {
                 content
             };
             let mut open: Vec<(Node, Time, Option<Time>)> =
-                vec![(flow.run_at(stored), stored + 1, None)];
+                vec![(subject.at(stored).run, stored + 1, None)];
             while let Some((node, from, mut crossed)) = open.pop() {
-                match self.follow((content, address), from..flow.runs[node].end(), &mut crossed) {
+                match self.follow((content, address), from..subject.times(node).end, &mut crossed) {
                     Outcome::Gone => {}
                     Outcome::Stale { read, statepoint } => {
                         return Some(self.describe(content, [stored, statepoint, read]));
                     }
                     Outcome::Waiting => {
-                        let next = flow.graph.successors(node);
+                        let next = subject.flow.graph.successors(node);
                         let next = next
                             .filter(|n| entered.insert((address, n.index(), crossed.is_some())));
-                        open.extend(next.map(|next| (next, flow.runs[next].start, crossed)));
+                        open.extend(next.map(|next| (next, subject.times(next).start, crossed)));
                     }
                 }
             }
@@ -110,13 +110,12 @@ impl<'c> Search<'_, 'c> {
 
     /// Whether `address` is at a constant offset in an alloca with references, where its type has none.
     fn is_misplaced(&self, address: Value<'c>) -> bool {
-        let strategy = &self.subject.function.strategy;
-        constant_offset_from(strategy, address).is_some_and(|(start, offset)| {
-            let alloca = start.defining_op().filter(|op| op.is("llvm.alloca"));
-            let ty = alloca.and_then(|op| op.inherent("elem_type")?.as_type());
+        let function = self.subject.function;
+        constant_offset_from(function, address).is_some_and(|(start, offset)| {
+            let ty = made_by(start, Kind::StackSlot).and_then(slot_type);
             let words = ty
-                .filter(|&ty| strategy.holds_reference(ty))
-                .and_then(|ty| Words::of(strategy, ty));
+                .filter(|&ty| function.strategy.holds_reference(ty))
+                .and_then(|ty| Words::of(function, ty));
             words.is_some_and(|words| !words.is_reference_at(offset))
         })
     }
@@ -162,8 +161,7 @@ impl<'c> Search<'_, 'c> {
         &(time, access): &(Time, Access<'c>),
         (content, address): (Content, Value<'c>),
     ) -> bool {
-        let loads_reference =
-            || self.subject.holds_reference(self.subject.flow.op_at(time).result());
+        let loads_reference = || self.subject.holds_reference(self.subject.at(time).op.result());
         match access {
             Access::Read(from) if content == Content::Misplaced => {
                 loads_reference() && self.is_misplaced(from)
@@ -180,14 +178,14 @@ impl<'c> Search<'_, 'c> {
 
     fn describe(&self, content: Content, times: [Time; 3]) -> Diagnostic<'c> {
         let [store, statepoint, read] =
-            times.map(|time| self.subject.flow.op_at(time)).map(Op::location);
+            times.map(|time| self.subject.at(time).op).map(Op::location);
         let message = "this may read a stale reference from a stack slot";
         let help =
             "keep the reference in an SSA value, or in a slot whose type says that it holds one";
         let error = Diagnostic::error(read, message, help)
             .with_note(store, "it is stored here")
             .with_note(statepoint, "its object may move here");
-        let cast = || self.addresses[&self.subject.flow.op_at(times[0]).operand(0)];
+        let cast = || self.addresses[&self.subject.at(times[0]).op.operand(0)];
         match content {
             Content::Reference | Content::Misplaced => error,
             Content::Address if addresses::is_gc_ref(cast().operand(0)) => error,

@@ -1,0 +1,316 @@
+//! What the passes know about a module as a whole: which functions are managed, under which
+//! strategy, and what its symbols are.
+
+use std::sync::Arc;
+
+use gc_mlir_dialects::{
+    gc::Layout,
+    ir::{Attribute, Block, Builder, DataLayout, Op, Region, Value},
+    pass::Reported,
+};
+use hashbrown::{HashMap, HashSet};
+
+use super::{
+    Calls, Cast, Collector, Collects, DEFAULT_STRATEGY, Dialect, Hook, Kind, Meaning, ObjectLayout,
+    Strategy, UNTOUCHED, attr, body_of, direct_callee, directives, functions_in, is_declared_leaf,
+    runtime,
+};
+use crate::diagnostic::{Diagnostic, Outcome, report};
+
+/// What a managed function is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Ordinary,
+    /// Its callers count on nothing moving while it runs.
+    Leaf,
+    /// A strategy inlines it in place of an op.
+    Hook,
+    /// A poll function calls it, so a poll of its own would never end.
+    PollHelper,
+}
+
+/// A function with a body and a strategy.
+pub struct Function<'c> {
+    pub op: Op<'c>,
+    pub body: Region<'c>,
+    pub strategy: Arc<Strategy<'c>>,
+    pub role: Role,
+    /// Whether it is a hook, or one calls it in any number of steps.
+    serves_collector: bool,
+    pub(super) barriers_collect: bool,
+    pub(super) data_layout: DataLayout<'c>,
+}
+
+impl<'c> Function<'c> {
+    pub fn entry(&self) -> Block<'c> {
+        self.body.entry().expect("it has a body")
+    }
+
+    /// Whether placement has been over it.
+    pub fn is_placed(&self) -> bool {
+        self.op.has(attr::PLACED) || self.op.has(attr::INFERRED_LEAF)
+    }
+
+    /// Inserts ahead of all its ops.
+    pub fn prologue(&self) -> Builder<'c> {
+        Builder::at_start(self.entry(), self.op.location())
+    }
+
+    /// The hooks that go with each of its writes of a reference into the heap. The code of a
+    /// barrier makes the write that it stands in for.
+    pub fn write_barriers(&self) -> impl Iterator<Item = Hook> {
+        let hooks = [Hook::Remember, Hook::WriteBarrier]
+            .into_iter()
+            .take(2 - usize::from(self.serves_collector));
+        hooks.filter(|&hook| self.strategy.hook(hook).is_some())
+    }
+}
+
+/// One symbol table: the outermost module, or one inside it.
+pub struct Program<'c> {
+    pub module: Op<'c>,
+    /// The managed functions, in the order of the text.
+    pub functions: Vec<Function<'c>>,
+    pub calls: Calls<'c>,
+    /// The functions that the strategies' hooks call.
+    hook_callees: HashSet<Attribute<'c>>,
+    symbols: HashMap<Attribute<'c>, Op<'c>>,
+    layouts: HashMap<Attribute<'c>, ObjectLayout>,
+}
+
+/// The strategies that a symbol table can name, and the one that its functions get by default.
+#[derive(Clone, Default)]
+struct Scope<'c> {
+    strategies: HashMap<&'c str, Arc<Strategy<'c>>>,
+    collector: Collector,
+    default: Option<(Op<'c>, &'c str)>,
+}
+
+impl<'c> Scope<'c> {
+    fn add(&mut self, strategy: Strategy<'c>) {
+        self.strategies.insert(strategy.name, Arc::new(strategy.built_for(self.collector)));
+    }
+
+    /// The strategy that `owner` names; none for a collector without statepoints.
+    fn find(&mut self, owner: Op<'c>, name: &'c str) -> Outcome<'c, Option<Arc<Strategy<'c>>>> {
+        if UNTOUCHED.contains(&name) {
+            return Ok(None);
+        }
+        if !self.strategies.contains_key(name) {
+            let strategy = Strategy::built_in(owner.context(), name).ok_or_else(|| {
+                let help = "use \"gc-mlir\", \"statepoint-example\" or \"coreclr\", or define it \
+                            with a gc.strategy op";
+                Diagnostic::error(owner.location(), format!("unknown strategy \"{name}\""), help)
+            })?;
+            self.add(strategy);
+        }
+        Ok(self.strategies.get(name).cloned())
+    }
+}
+
+impl<'c> Program<'c> {
+    /// Every symbol table in `root`, the outer ones first.
+    pub fn all(root: Op<'c>) -> Outcome<'c, Vec<Self>> {
+        let mut programs = Vec::new();
+        let mut open = vec![(root, Scope::default())];
+        while let Some((module, mut scope)) = open.pop() {
+            let mut nested = Vec::new();
+            programs.push(Self::new(module, &mut scope, &mut nested)?);
+            open.extend(nested.into_iter().rev().map(|inner| (inner, scope.clone())));
+        }
+        Ok(programs)
+    }
+
+    /// [`Self::all`], with a warning if no function is managed.
+    pub fn all_or_warn(root: Op<'c>) -> Result<Vec<Self>, Reported> {
+        let programs = Self::all(root)?;
+        if programs.iter().all(|program| program.functions.is_empty()) {
+            let help =
+                "use the gc dialect, or name a strategy with gc.strategy or garbageCollector";
+            let message = "no function is managed, so there is nothing to do";
+            report([Diagnostic::error(root.location(), message, help).only_warn()])?;
+        }
+        report(programs.iter().flat_map(Self::overlooked_functions))?;
+        Ok(programs)
+    }
+
+    /// Warnings for the functions that have no strategy, but references and calls that may collect.
+    fn overlooked_functions(&self) -> impl Iterator<Item = Diagnostic<'c>> {
+        let managed = self.functions.iter().map(|function| function.op);
+        let strategies = self.functions.iter().map(|function| &function.strategy);
+        let hooks = strategies.flat_map(|s| Hook::ALL.into_iter().filter_map(|h| s.hook_symbol(h)));
+        let seen: HashSet<Op> = managed.chain(hooks.filter_map(|hook| self.symbol(hook))).collect();
+        let is_overlooked = move |&function: &Op<'c>| {
+            let takes_reference = |op: Op| op.operands().any(|value| value.ty().is_gc_operand());
+            !seen.is_empty()
+                && !seen.contains(&function)
+                && strategy_name(function).is_none()
+                && !is_declared_leaf(function)
+                && function.descendants().any(|op| self.calls.needs_marking(op))
+                && function.descendants().any(takes_reference)
+        };
+        functions_in(self.module).filter(is_overlooked).map(|function| {
+            let message = "this function has references and calls, but no strategy, so no roots";
+            let help = "name a strategy on it or on the module, or declare it a leaf";
+            Diagnostic::error(function.location(), message, help).only_warn()
+        })
+    }
+
+    fn new(module: Op<'c>, scope: &mut Scope<'c>, nested: &mut Vec<Op<'c>>) -> Outcome<'c, Self> {
+        let mut program = Self {
+            module,
+            functions: Vec::new(),
+            calls: Calls::new(module.context()),
+            hook_callees: HashSet::new(),
+            symbols: HashMap::new(),
+            layouts: HashMap::new(),
+        };
+        let (data_layout, mut definitions) = (DataLayout::of_target(module.context()), Vec::new());
+        scope.collector = Collector::of(module)?.unwrap_or(scope.collector);
+        for inherited in std::mem::take(&mut scope.strategies).into_values() {
+            scope.add(Arc::unwrap_or_clone(inherited));
+        }
+        for op in module.children() {
+            let (traits, symbol) = (op.traits(), op.symbol());
+            program.symbols.extend(symbol.map(|symbol| (symbol, op)));
+            if let (true, Some(symbol)) = (traits.function, symbol) {
+                program.calls.add_function(op, symbol);
+                definitions.extend(body_of(op).map(|body| (op, body)));
+            } else if let (Some(layout), Some(symbol)) = (Layout::of(op), symbol) {
+                program.layouts.insert(symbol, ObjectLayout::of(layout, data_layout));
+            } else if op.kind() == Kind::Strategy {
+                scope.add(Strategy::defined_by(op)?);
+            } else if op.has_regions() && op.kind() != Kind::Variable {
+                nested.push(op);
+            }
+        }
+
+        if let Some(name) = strategy_name(module) {
+            scope.find(module, name)?;
+            scope.default = Some((module, name));
+        } else if scope.default.is_none()
+            && definitions.iter().all(|&(op, _)| strategy_name(op).is_none())
+            && module.children().any(uses_gc_dialect)
+        {
+            scope.default = Some((module, DEFAULT_STRATEGY));
+        }
+        for (op, body) in definitions {
+            let named = strategy_name(op).map(|name| (op, name)).or(scope.default);
+            // Leaving such a function unmanaged would lose its roots without a word.
+            let implied = || uses_gc_dialect(op).then_some((op, DEFAULT_STRATEGY));
+            if let Some((owner, name)) = named.or_else(implied)
+                && let Some(strategy) = scope.find(owner, name)?
+            {
+                let (role, serves_collector, barriers_collect) = (Role::Ordinary, false, false);
+                let function = Function {
+                    op,
+                    body,
+                    strategy,
+                    role,
+                    serves_collector,
+                    barriers_collect,
+                    data_layout,
+                };
+                program.functions.push(function);
+            }
+        }
+        program.assign_roles(scope);
+        Ok(program)
+    }
+
+    fn assign_roles(&mut self, scope: &Scope<'c>) {
+        let named = |hooks: &[Hook]| -> HashSet<Op<'c>> {
+            let strategies = scope.strategies.values();
+            let symbols = strategies.flat_map(|s| hooks.iter().filter_map(|&h| s.hook_symbol(h)));
+            symbols.filter_map(|symbol| self.symbol(symbol)).collect()
+        };
+        let hooks = named(&Hook::ALL);
+        let [helpers, servants] =
+            [&named(&[Hook::Poll]), &hooks].map(|start| self.with_callees(start));
+        let may_collect = |op: Op<'c>| {
+            op.kind() == Kind::Statepoint
+                || (op.kind() == Kind::Call && self.calls.classify(op) != Collects::Never)
+        };
+        let mut collecting = named(&[Hook::ReadBarrier, Hook::WriteBarrier]);
+        collecting.retain(|barrier| barrier.descendants().any(may_collect));
+        self.hook_callees =
+            hooks.iter().flat_map(|hook| hook.descendants()).filter_map(direct_callee).collect();
+        for function in &mut self.functions {
+            let barriers = [Hook::ReadBarrier, Hook::WriteBarrier].into_iter();
+            let mut barriers =
+                barriers.filter_map(|hook| self.symbols.get(&function.strategy.hook_symbol(hook)?));
+            function.barriers_collect = barriers.any(|barrier| collecting.contains(barrier));
+            function.serves_collector = servants.contains(&function.op);
+            if hooks.contains(&function.op) {
+                function.role = Role::Hook;
+            } else if is_declared_leaf(function.op) {
+                function.role = Role::Leaf;
+            } else if helpers.contains(&function.op) {
+                function.role = Role::PollHelper;
+            }
+        }
+    }
+
+    /// `functions`, and all that they call directly, in any number of steps.
+    fn with_callees(&self, functions: &HashSet<Op<'c>>) -> HashSet<Op<'c>> {
+        let (mut found, mut open) = (functions.clone(), Vec::from_iter(functions.iter().copied()));
+        while let Some(function) = open.pop() {
+            let callees = function.descendants().filter_map(|op| self.callee(op));
+            open.extend(callees.filter(|&callee| found.insert(callee)));
+        }
+        found
+    }
+
+    /// The function that a call or a statepoint names.
+    pub fn callee(&self, call: Op<'c>) -> Option<Op<'c>> {
+        self.symbol(direct_callee(call)?)
+    }
+
+    /// The op that defines a symbol.
+    pub fn symbol(&self, symbol: Attribute<'c>) -> Option<Op<'c>> {
+        self.symbols.get(&symbol).copied()
+    }
+
+    /// Whether a statepoint rarely runs: it is the slow path of a poll or an allocation, or its
+    /// callee is `cold`.
+    pub fn is_slow_path(&self, statepoint: Op<'c>) -> bool {
+        direct_callee(statepoint).filter(|_| statepoint.successors().len() == 0).is_some_and(
+            |callee| {
+                self.hook_callees.contains(&callee)
+                    || [runtime::POLL, runtime::ALLOCATE]
+                        .iter()
+                        .any(|code| callee.as_str() == Some(code.slow_path))
+                    || self.symbol(callee).is_some_and(|callee| directives::has(callee, "cold"))
+            },
+        )
+    }
+
+    /// The layout that a verified op names.
+    pub fn layout(&self, symbol: Attribute<'c>) -> &ObjectLayout {
+        &self.layouts[&symbol]
+    }
+
+    /// Maps the managed functions in parallel. `work` may edit the function that it is given.
+    pub fn map_functions<R: Send>(&self, work: impl Fn(&Function<'c>) -> R + Sync) -> Vec<R> {
+        self.module.context().map_in_parallel(&self.functions, work)
+    }
+}
+
+/// The strategy that a function or a module names.
+pub fn strategy_name(op: Op<'_>) -> Option<&str> {
+    let name = op.attribute(attr::STRATEGY).or_else(|| op.attribute(attr::LLVM_STRATEGY))?;
+    Some(name.as_str().unwrap_or_default())
+}
+
+fn uses_gc_dialect(outer: Op) -> bool {
+    let is_ref = |value: Value| value.ty().is_gc_ref();
+    std::iter::once(outer).chain(outer.descendants()).any(|op| {
+        let mut arguments = op.regions().flat_map(Region::blocks).flat_map(Block::arguments);
+        // Predicates say nothing about collection.
+        (op.dialect() == Dialect::Gc
+            && !matches!(op.kind(), Kind::Cast(Cast::Predicated) | Kind::Assume))
+            || op.results().any(is_ref)
+            || arguments.any(is_ref)
+            || op.has(attr::LEAF)
+    })
+}

@@ -1,0 +1,159 @@
+//! How large a type is, and where the references are in a value of it as it lies in memory.
+
+use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
+use hashbrown::HashMap;
+
+use super::{DYNAMIC, Dialect, Function, Kind, Meaning, constant_integer, slot_type, target};
+
+const WORD: u64 = target::WORD as u64;
+/// No element is described that has a reference behind this many words.
+const LONGEST_ELEMENT: u64 = 1 << 16;
+
+/// A type as an array of like elements.
+pub struct Words {
+    /// How many elements one value of the type has.
+    pub count: u64,
+    /// The size of an element.
+    pub stride: u32,
+    /// The words of an element that are references, in order.
+    pub references: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Shape {
+    size: u64,
+    alignment: u64,
+    /// In bytes, as are the starts of a struct's members.
+    references: Vec<u64>,
+    members: Vec<u64>,
+}
+
+impl Words {
+    /// There is none if a reference is not aligned, or if the type is too large or has no fixed size.
+    pub fn of<'c>(function: &Function<'c>, mut ty: Type<'c>) -> Option<Self> {
+        let mut count = 1u64;
+        while let Some(length) = ty.array_length() {
+            (count, ty) = (count.checked_mul(length as u64)?, ty.members()[0]);
+        }
+        let Shape { size, references, .. } = shape(function, ty)?;
+        let in_words =
+            |bytes: u64| u32::try_from(bytes / WORD).ok().filter(|_| bytes.is_multiple_of(WORD));
+        let references = references.into_iter().map(in_words).collect::<Option<_>>()?;
+        count.checked_mul(size).filter(|&bytes| bytes < 1 << 48)?;
+        Some(Self { count, stride: in_words(size)?, references })
+    }
+
+    /// Whether the word that is `offset` bytes into an array of the type is a reference.
+    pub fn is_reference_at(&self, offset: i64) -> bool {
+        let inside =
+            offset.checked_rem_euclid(i64::from(self.stride) * WORD as i64).unwrap_or(0) as u64;
+        inside.is_multiple_of(WORD)
+            && self.references.binary_search(&((inside / WORD) as u32)).is_ok()
+    }
+
+    /// The size of one value of the type.
+    pub fn bytes(&self) -> u64 {
+        self.count * u64::from(self.stride) * WORD
+    }
+}
+
+/// The indices of an `llvm.getelementptr`, each if it is a constant.
+pub fn indices_of(offset: Op) -> impl Iterator<Item = Option<i64>> {
+    let mut dynamic = offset.operands().skip(1);
+    let indices =
+        offset.inherent("rawConstantIndices").into_iter().flat_map(Attribute::i32_elements);
+    indices.map(move |index| {
+        if index == DYNAMIC { constant_integer(dynamic.next()?) } else { Some(index.into()) }
+    })
+}
+
+/// The pointer that a reachable `address` is made from by `llvm.getelementptr` alone, and how many
+/// bytes those add, if that is a constant.
+pub fn constant_offset_from<'c>(
+    function: &Function<'c>,
+    mut address: Value<'c>,
+) -> Option<(Value<'c>, i64)> {
+    let times = |ty, index: i64| index.checked_mul(shape(function, ty)?.size.try_into().ok()?);
+    let mut total = 0i64;
+    while let Some(op) = address.defining_op().filter(|op| op.is_of(Dialect::Llvm, Kind::Offset)) {
+        let (mut ty, mut indices) = (slot_type(op)?, indices_of(op));
+        (address, total) = (op.operand(0), total.checked_add(times(ty, indices.next()??)?)?);
+        for index in indices {
+            let at = if ty.array_length().is_some() { 0 } else { usize::try_from(index?).ok()? };
+            let member = *ty.members().get(at)?;
+            let start = match ty.array_length() {
+                Some(_) => times(member, index?)?,
+                None => (*shape(function, ty)?.members.get(at)?).try_into().ok()?,
+            };
+            (total, ty) = (total.checked_add(start)?, member);
+        }
+    }
+    Some((address, total))
+}
+
+/// MLIR's data layout has no offsets of members, and does not notice an overflow. So it is asked for
+/// the scalars, and aggregates are put together here.
+fn shape<'c>(function: &Function<'c>, outermost: Type<'c>) -> Option<Shape> {
+    let (mut shapes, mut open) = (HashMap::<Type, Option<Shape>>::new(), vec![(outermost, false)]);
+    while let Some((ty, has_members)) = open.pop() {
+        if has_members {
+            let members = ty.members().into_iter().map(|member| shapes.get(&member)?.as_ref());
+            let shape = aggregate(ty, &members.collect::<Option<Vec<&Shape>>>()?)?;
+            shapes.insert(ty, Some(shape));
+        } else if shapes.contains_key(&ty) {
+        } else if ty.is_llvm_aggregate() {
+            shapes.insert(ty, None);
+            open.push((ty, true));
+            open.extend(ty.members().into_iter().map(|member| (member, false)));
+        } else {
+            shapes.insert(ty, Some(scalar_or_vector(function, ty)?));
+        }
+    }
+    shapes.remove(&outermost)?
+}
+
+fn scalar_or_vector<'c>(function: &Function<'c>, ty: Type<'c>) -> Option<Shape> {
+    let (lane, lanes) = ty.as_vector().unwrap_or((ty, 1));
+    let extent = function.data_layout.of_scalar(as_lowered(lane))?;
+    let bytes = (extent.bits * lanes as u64).div_ceil(8);
+    let alignment = if lane == ty { extent.alignment } else { bytes.next_power_of_two() };
+    let references = (0..lanes as u64).filter(|_| function.strategy.is_reference(lane));
+    let references = references.map(|lane| lane * WORD).collect();
+    Some(Shape {
+        size: bytes.next_multiple_of(alignment),
+        alignment,
+        references,
+        members: Vec::new(),
+    })
+}
+
+fn aggregate(ty: Type, members: &[&Shape]) -> Option<Shape> {
+    let (mut whole, copies) =
+        (Shape { alignment: 1, ..Shape::default() }, ty.array_length().unwrap_or(1) as u64);
+    for member in members {
+        let alignment = if ty.is_packed_struct() { 1 } else { member.alignment };
+        let start = whole.size.checked_next_multiple_of(alignment)?;
+        whole.members.push(start);
+        whole.alignment = whole.alignment.max(alignment);
+        whole.size = start.checked_add(member.size.checked_mul(copies)?)?;
+        for first in (0..copies)
+            .take_while(|_| !member.references.is_empty())
+            .map(|copy| start + copy * member.size)
+        {
+            whole.references.extend(member.references.iter().map(|at| first + at));
+            whole.references.last().filter(|&&last| last < LONGEST_ELEMENT * WORD)?;
+        }
+    }
+    whole.size = whole.size.checked_next_multiple_of(whole.alignment)?;
+    Some(whole)
+}
+
+/// The type that `ty` has in the LLVM dialect, if it is one of the gc dialect's.
+pub fn as_lowered(ty: Type<'_>) -> Type<'_> {
+    if ty.is_gc_ref() { ty.context().pointer_type(1) } else { ty }
+}
+
+/// The type of a pointer that is derived from a `ty`, and of a base that may have any layout.
+pub fn derived_from(ty: Type<'_>) -> Type<'_> {
+    if ty.is_gc_ref() { ty.context().gc_ref_type() } else { ty }
+}

@@ -1,0 +1,65 @@
+//! `--gc-lower`: upstream's conversions, roots for what foreign ops become, and the lowering.
+
+use gc_mlir_dialects::{
+    ir::StructuredLowering,
+    pass::{Invocation, Pass, Reported},
+};
+
+use super::rewrite::rewrite_program;
+use crate::{
+    diagnostic::{Diagnostic, report},
+    expand, lower,
+    model::Program,
+    verify,
+};
+
+pub static PASS: Pass = Pass {
+    name: "gc-lower",
+    description: "Lower the whole module to the LLVM dialect",
+    options: &[],
+    nested_pipeline: "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts",
+    run: |invocation| {
+        verify::check_tokens(invocation.module())?;
+        if convert(invocation)? {
+            lower::foreign::after_conversion(invocation.module())?
+                .iter()
+                .try_for_each(root_again)?;
+            convert(invocation)?;
+        }
+        Program::all(invocation.module())?.iter().try_for_each(lower::run)?;
+        lower::finish(invocation.module())
+    },
+};
+
+/// Expands what is left, and runs upstream's conversions. Returns whether they met foreign ops.
+fn convert(invocation: &mut Invocation) -> Result<bool, Reported> {
+    let root = invocation.module();
+    for program in &Program::all(root)? {
+        expand::run(program, &StructuredLowering::new(root.context()))?;
+        lower::prepare(program)?;
+    }
+    if !root.descendants().any(lower::needs_conversion) {
+        return Ok(false);
+    }
+    lower::erase_unreachable_blocks(root);
+    let had_foreign_ops = lower::foreign::before_conversion(root)?;
+    invocation.run_nested_pipeline()?;
+    Ok(had_foreign_ops)
+}
+
+/// Rewrites and verifies the functions whose foreign ops have become code.
+fn root_again(program: &Program) -> Result<(), Reported> {
+    // The types are LLVM's by now, but the code was not written for LLVM's lenient rules.
+    let lenient = program.functions.iter().all(|function| function.strategy.follows_llvm);
+    let judge = |found: Vec<Diagnostic>| {
+        report(found.into_iter().map(|it| if lenient { it } else { it.into_error() }))
+    };
+    judge(rewrite_program(program, &Default::default())?.diagnostics)?;
+    judge(
+        program
+            .map_functions(|it| verify::root_faults(program, it))
+            .into_iter()
+            .flatten()
+            .collect(),
+    )
+}

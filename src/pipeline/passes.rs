@@ -1,0 +1,166 @@
+//! The passes that are one stage each.
+
+use gc_mlir_dialects::{
+    ir::{Op, StructuredLowering},
+    pass::{Pass, PassOption},
+};
+use gc_mlir_patterns::{engine::Preference, rule};
+
+use crate::{
+    diagnostic::{all_or_report, report},
+    edit::remove_copy,
+    expand,
+    model::{Cast, Kind, Meaning, Program, UNTOUCHED, attr, functions_in, strategy_name},
+    optimise,
+    predicates::{self, Scope},
+    simplify::{self, Detail, Trace},
+    verify,
+};
+
+pub const STRATEGY: PassOption =
+    PassOption::text("strategy", "Use this strategy, whatever the input names");
+const COLLECTOR: PassOption =
+    PassOption::text("collector", "Build for this collector, whatever the input names");
+
+pub static PREPARE: Pass = Pass {
+    name: "gc-prepare",
+    description: "Choose the strategy, and supply the bundled poll and allocation where it has none",
+    options: &[STRATEGY, COLLECTOR],
+    nested_pipeline: "",
+    run: |invocation| {
+        let module = invocation.module();
+        if let Some(name) = invocation.text(&STRATEGY) {
+            override_strategy(module, &name);
+        }
+        if let Some(name) = invocation.text(&COLLECTOR) {
+            module.set_attribute(attr::COLLECTOR, module.context().string(&name));
+        }
+        Ok(Program::all(module)?.iter().try_for_each(expand::supply_missing_hooks)?)
+    },
+};
+
+/// Puts all functions under the strategy `name`, except those of collectors without statepoints.
+fn override_strategy(module: Op, name: &str) {
+    module.set_attribute(attr::STRATEGY, module.context().string(name));
+    let is_untouched = |function| strategy_name(function).is_some_and(|it| UNTOUCHED.contains(&it));
+    for function in functions_in(module).filter(|&function| !is_untouched(function)) {
+        function.remove_attribute(attr::STRATEGY);
+        function.remove_attribute(attr::LLVM_STRATEGY);
+    }
+}
+
+pub static OPTIMISE: Pass = Pass {
+    name: "gc-optimise",
+    description: "Promote stack slots that hold references, turn last calls into loops, and inline small functions",
+    options: &[],
+    nested_pipeline: "sroa,mem2reg",
+    run: |invocation| {
+        let has_slots =
+            |it: &Program| it.map_functions(optimise::has_reference_slot).contains(&true);
+        if Program::all(invocation.module())?.iter().any(has_slots) {
+            invocation.run_nested_pipeline()?;
+        }
+        let lowering = StructuredLowering::new(invocation.module().context());
+        for program in &Program::all(invocation.module())? {
+            all_or_report(
+                program.map_functions(|it| optimise::recursion_into_loop(program, it, &lowering)),
+            )?;
+            optimise::inline_small_functions(program);
+        }
+        Ok(())
+    },
+};
+
+const NULL_TESTS_ONLY: PassOption = PassOption::flag(
+    "null-tests-only",
+    "Copy only the pointers that are tested for null, which is what the rules use",
+);
+
+pub static PREDICATE_INFO: Pass = Pass {
+    name: "gc-predicate-info",
+    description: "Rename values with gc.ssa_copy where a branch or an assume says more about them",
+    options: &[NULL_TESTS_ONLY],
+    nested_pipeline: "",
+    run: |invocation| {
+        let scope =
+            if invocation.flag(&NULL_TESTS_ONLY) { Scope::NullTests } else { Scope::Everything };
+        Program::all(invocation.module())?
+            .iter()
+            .for_each(|program| predicates::run(program, scope));
+        Ok(())
+    },
+};
+
+pub static STRIP_COPIES: Pass = Pass {
+    name: "gc-strip-copies",
+    description: "Replace each gc.ssa_copy with its operand",
+    options: &[],
+    nested_pipeline: "",
+    run: |invocation| {
+        let copies = invocation
+            .module()
+            .descendants()
+            .filter(|op| op.kind() == Kind::Cast(Cast::Predicated));
+        Vec::from_iter(copies).into_iter().for_each(remove_copy);
+        Ok(())
+    },
+};
+
+pub const RULES: PassOption =
+    PassOption::text("rules", "Add the rules in these files, separated by commas");
+const TRACE: PassOption =
+    PassOption::flag("trace", "Print which rule fired where, and how often each did");
+const COUNTS: PassOption = PassOption::flag("counts", "Print how often each rule fired");
+const BUDGET: PassOption = PassOption::number(
+    "budget",
+    "Let the rules add N terms for each that a function has [default: 16]",
+);
+const DEFAULT_BUDGET: u32 = 16;
+const WORST: PassOption = PassOption::flag(
+    "extract-worst",
+    "Extract the dearest terms, to test that costs carry no correctness",
+);
+
+pub static SIMPLIFY: Pass = Pass {
+    name: "gc-simplify",
+    description: "Simplify references and relocates with declarative rules",
+    options: &[RULES, TRACE, COUNTS, BUDGET, WORST],
+    nested_pipeline: "",
+    run: |invocation| {
+        let files = invocation.text(&RULES).unwrap_or_default();
+        let own = simplify::load_rules(invocation.module().context(), files.split_terminator(','))?;
+        let options = simplify::Options {
+            rules: &Vec::from_iter(rule::built_in().iter().chain(&own)),
+            budget: invocation.number(&BUDGET).unwrap_or(DEFAULT_BUDGET) as usize,
+            preference: if invocation.flag(&WORST) { Preference::Worst } else { Preference::Best },
+        };
+        let detail = match (invocation.flag(&TRACE), invocation.flag(&COUNTS)) {
+            (true, _) => Detail::Places,
+            (false, true) => Detail::Counts,
+            (false, false) => Detail::Nothing,
+        };
+        let mut trace = Trace::new(options.rules, detail);
+        for program in &Program::all_or_warn(invocation.module())? {
+            simplify::run(program, &options, &mut trace)?;
+        }
+        trace.print();
+        Ok(())
+    },
+};
+
+const STRICT: PassOption = PassOption::flag(
+    "strict",
+    "Also refuse a safepoint that is not a statepoint with its roots worked out",
+);
+
+pub static VERIFY: Pass = Pass {
+    name: "gc-verify",
+    description: "Check that no stale reference is used, and that bases, leaves, barriers and polls are right",
+    options: &[STRICT],
+    nested_pipeline: "",
+    run: |invocation| {
+        verify::check_tokens(invocation.module())?;
+        let programs = Program::all_or_warn(invocation.module())?;
+        report(programs.iter().flat_map(|program| verify::run(program, invocation.flag(&STRICT))))
+    },
+};

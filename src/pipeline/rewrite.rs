@@ -1,0 +1,173 @@
+//! `--gc-rewrite`: expansion, the rewrite, and the checks of what no rewrite can make right.
+
+use gc_mlir_dialects::{
+    ir::{Op, StructuredLowering},
+    pass::{Invocation, Pass, PassOption, Reported},
+};
+use hashbrown::HashMap;
+
+use crate::{
+    diagnostic::{Diagnostic, Outcome, report},
+    expand,
+    model::{Kind, Meaning, Program, RootForm},
+    rewrite::{
+        self, Dumps, Findings, Options, Remat, RematPlace, Repair, Rewriter, lifetimes::Lifetimes,
+    },
+    verify,
+};
+
+const ROOTS: PassOption = PassOption::text(
+    "roots",
+    "Report roots as cheapest, frames or relocates, whatever the strategy says",
+);
+const REMAT_THRESHOLD: PassOption = PassOption::number(
+    "remat-threshold",
+    "Recompute a derived pointer, not relocate it, if that costs less than N; \
+     a variable offset costs 2 [default: 6]",
+);
+const NO_REMAT_AT_USES: PassOption = PassOption::flag(
+    "no-remat-at-uses",
+    "Recompute derived pointers after each statepoint, not at their uses",
+);
+const REQUIRE_DEOPT: PassOption = PassOption::flag(
+    "require-deopt",
+    "Refuse a call that may collect and has no deopt state; such an atomic copy is a leaf",
+);
+const CLOBBER: PassOption = PassOption::flag(
+    "clobber-non-live",
+    "Make null of each reference that is used after a finished statepoint without its relocate",
+);
+const LIVE_LISTS: PassOption =
+    PassOption::flag("print-liveset", "Print each statepoint's live list");
+const SIZES: PassOption =
+    PassOption::flag("print-liveset-size", "Print the length of each statepoint's live list");
+const BASES: PassOption = PassOption::flag(
+    "print-base-pointers",
+    "Print the base of each reference that a statepoint relocates",
+);
+
+pub static PASS: Pass = Pass {
+    name: "gc-rewrite",
+    description: "Expand polls, allocations and barriers, and make every relocation explicit",
+    options: &[
+        ROOTS,
+        REMAT_THRESHOLD,
+        NO_REMAT_AT_USES,
+        REQUIRE_DEOPT,
+        CLOBBER,
+        LIVE_LISTS,
+        SIZES,
+        BASES,
+    ],
+    nested_pipeline: "",
+    run: |invocation| {
+        let (root, options) = (invocation.module(), options_in(invocation)?);
+        let [live_lists, sizes, bases] = [LIVE_LISTS, SIZES, BASES].map(|it| invocation.flag(&it));
+        expand::outline_allocations(root)?;
+        for program in Program::all_or_warn(root)?.iter().filter(|it| !it.functions.is_empty()) {
+            let diagnostics = rewrite_program(program, &options)?.diagnostics;
+            report(rewrite::unrooted_globals(program).chain(diagnostics))?;
+            Dumps { live_lists, sizes, bases }.print(program);
+        }
+        Ok(())
+    },
+};
+
+fn options_in(invocation: &Invocation) -> Outcome<'_, Options> {
+    let roots = invocation.text(&ROOTS).map(|name| name.parse()).transpose();
+    let refuse = |reason: String| {
+        Diagnostic::error(invocation.module().location(), reason, "correct the option `roots`")
+    };
+    let threshold = invocation.number(&REMAT_THRESHOLD).unwrap_or(Remat::default().threshold);
+    let place = if invocation.flag(&NO_REMAT_AT_USES) {
+        RematPlace::AfterStatepoints
+    } else {
+        RematPlace::AtUses
+    };
+    Ok(Options {
+        roots: roots.map_err(refuse)?,
+        remat: Remat { threshold, place },
+        require_deopt: invocation.flag(&REQUIRE_DEOPT),
+        clobber: invocation.flag(&CLOBBER),
+        explain: false,
+    })
+}
+
+/// Rewrites with relocates, and returns what crosses each statepoint.
+pub fn lifetimes<'c>(program: &Program<'c>) -> Result<HashMap<Op<'c>, Lifetimes<'c>>, Reported> {
+    // The same references are live in any form, and relocates name each of them.
+    let options = Options { explain: true, roots: Some(RootForm::Relocates), ..Options::default() };
+    let Findings { diagnostics, lifetimes, .. } = rewrite_program(program, &options)?;
+    report(diagnostics).map(|()| lifetimes)
+}
+
+pub fn rewrite_program<'c>(
+    program: &Program<'c>,
+    options: &Options,
+) -> Result<Findings<'c>, Reported> {
+    let lowering = StructuredLowering::new(program.module.context());
+    expand::run(program, &lowering)?;
+    rewrite::strip_signatures(program);
+    let mut all = Findings::default();
+    for (findings, outcome) in program.map_functions(|function| {
+        let mut rewriter = Rewriter { program, function, options, findings: Findings::default() };
+        let outcome = rewrite_function(&mut rewriter, &lowering);
+        (rewriter.findings, outcome)
+    }) {
+        all.diagnostics.extend(findings.diagnostics.into_iter().chain(outcome.err()));
+        all.called.extend(findings.called);
+        all.lifetimes.extend(findings.lifetimes);
+    }
+    rewrite::declare_runtime_functions(program, &all.called);
+    Ok(all)
+}
+
+/// All steps run on one function at a time, while it is in the cache.
+fn rewrite_function<'c>(
+    rewriter: &mut Rewriter<'_, 'c>,
+    lowering: &StructuredLowering<'c>,
+) -> Outcome<'c> {
+    let Rewriter { program, function, options, .. } = *rewriter;
+    let contents = rewriter.normalise(lowering)?;
+    if contents.has_aggregates {
+        rewriter.split_aggregates();
+    }
+    let mut how = Repair::Relocates;
+    if contents.has_pending {
+        if contents.has_frame {
+            rewriter.dissolve_frame();
+        }
+        let first_slot = rewriter.root_stack_memory(&contents.memories);
+        // A spill's slot goes to another reference once no path leads to a reload.
+        if !options.clobber && !contents.resumes {
+            how = Repair::Cheapest { first_slot };
+        }
+    }
+    let mut first = rewriter.repair(how)?;
+    if contents.resumes {
+        rewriter.settle_resumptions()?;
+        // It may have been a probe.
+        first = function.op.children().find(|op| op.kind() == Kind::Statepoint);
+    }
+
+    let diagnostics = &mut rewriter.findings.diagnostics;
+    diagnostics.extend(first.and_then(|first| verify::collecting_leaf(function, first)));
+    if first.is_some() && !contents.casts.is_empty() {
+        let stale = verify::stale_addresses(program, function);
+        let is_stale = !stale.is_empty();
+        diagnostics.extend(stale);
+        if is_stale
+            && !diagnostics.iter().any(Diagnostic::is_error)
+            && rewriter.read_addresses_again()
+        {
+            rewriter.repair(Repair::Relocates)?;
+        }
+    }
+    // Every statepoint is finished now, so this clobbers whatever the first round missed.
+    if options.clobber {
+        let reported = std::mem::take(&mut rewriter.findings.diagnostics);
+        rewriter.repair(Repair::Relocates)?;
+        rewriter.findings.diagnostics = reported;
+    }
+    Ok(())
+}
