@@ -26,6 +26,7 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let prefix = llvm_prefix()?;
     generate(&prefix, &out)?;
+    declare_shim(&prefix, &out)?;
     compile_shim(&prefix, &out)?;
     stand_in_for_c_library(&prefix.join("lib"), &out)?;
 
@@ -55,6 +56,16 @@ fn generate(prefix: &Path, out: &Path) -> Result<()> {
             .arg(directory.join(file)))?;
     }
     Ok(())
+}
+
+fn declare_shim(prefix: &Path, out: &Path) -> Result<()> {
+    let declarations = bindgen::builder()
+        .header("shim/Shim.h")
+        .clang_args(["-xc++", &format!("-I{}/include", prefix.display())])
+        .allowlist_item("[gG]c[A-Z].*")
+        .allowlist_recursively(false)
+        .rustified_enum(".*");
+    Ok(declarations.generate()?.write_to_file(out.join("shim.rs"))?)
 }
 
 fn compile_shim(prefix: &Path, out: &Path) -> Result<()> {

@@ -59,9 +59,6 @@ mod model;
 mod diagnostic;
 mod graph;
 
-#[cfg(test)]
-mod tests;
-
 #[doc(hidden)]
 pub mod commands;
 

@@ -1,5 +1,6 @@
 // Registers the gc dialect with its interfaces.
 
+#include "Shim.h"
 #include "Syntax.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
@@ -142,17 +143,6 @@ void GcDialect::initialize() {
   declarePromisedInterface<ConvertToLLVMPatternInterface, GcDialect>();
 }
 
-/// A statepoint to create. Absent parts are null. An invoke has two successors.
-struct GcStatepointParts {
-  MlirAttribute callee, callAttributes;
-  const MlirValue *operands;
-  const MlirType *resultTypes;
-  size_t resultCount;
-  const MlirBlock *successors;
-  int32_t segments[5];
-  bool hasDeopt, hasTransition;
-};
-
 // Statepoints and relocates are created in bulk. Filling in their properties
 // is several times faster than going through an attribute dictionary.
 template <typename Statepoint>
@@ -167,13 +157,13 @@ static Operation *createPending(Location location, const GcStatepointParts &part
   }
   SmallVector<Type> results;
   properties.result_types = builder.getTypeArrayAttr(
-      unwrapList(parts.resultCount, parts.resultTypes, results));
+      unwrapList(parts.result_count, parts.result_types, results));
   properties.callee = cast_or_null<FlatSymbolRefAttr>(unwrap(parts.callee));
-  properties.call_attrs = cast_or_null<DictionaryAttr>(unwrap(parts.callAttributes));
+  properties.call_attrs = cast_or_null<DictionaryAttr>(unwrap(parts.attributes));
   properties.pending = builder.getUnitAttr();
-  if (parts.hasDeopt)
+  if (parts.has_deopt)
     properties.has_deopt = builder.getUnitAttr();
-  if (parts.hasTransition)
+  if (parts.has_transition)
     properties.flags = builder.getI32IntegerAttr(1);
   if (parts.successors)
     state.addSuccessors({unwrap(parts.successors[0]), unwrap(parts.successors[1])});
@@ -187,8 +177,6 @@ template <typename Visit> static auto withProperties(Operation *op, Visit visit)
     return visit(invoke.getProperties());
   return visit(cast<StatepointOp>(op).getProperties());
 }
-
-extern "C" {
 
 void gcRegisterDialect(MlirDialectRegistry registry) {
   registerDialect(*unwrap(registry));
@@ -275,5 +263,3 @@ void gcStatepointSetLive(MlirOperation op, size_t count,
     properties.pending = nullptr;
   });
 }
-
-} // extern "C"

@@ -108,7 +108,7 @@ struct Disguiser {
         Attribute encoded =
             node ? metadata.encode(node) : metadata.encodeLeaf(wrapper->getMetadata());
         if (!encoded)
-          return source.report(Finding::MeaningLost, call, "this metadata argument");
+          return source.report(GcFinding::MeaningLost, call, "this metadata argument");
         Attribute position = builder.getI32IntegerAttr(argument.getOperandNo());
         hidden.push_back(builder.getArrayAttr({position, encoded}));
         argument.set(llvm::ConstantPointerNull::get(pointer));
@@ -122,7 +122,7 @@ struct Disguiser {
   void prepareCall(llvm::CallBase &call) {
     hideConvention(call);
     if (call.isInlineAsm() && isa<llvm::InvokeInst>(call))
-      source.report(Finding::MeaningLost, &call, "an invoke of inline assembly");
+      source.report(GcFinding::MeaningLost, &call, "an invoke of inline assembly");
     // A direct call must have its callee's type. The export folds the cast away.
     llvm::Value *callee = call.getCalledOperand();
     if (isa<llvm::Function>(callee) && !call.getCalledFunction())

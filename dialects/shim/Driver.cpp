@@ -1,6 +1,7 @@
 // The parts of `mlir-opt` that a command written in Rust cannot reach through
 // the C API.
 
+#include "Shim.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
@@ -41,19 +42,17 @@ const PassRegistryEntry *findPass(MlirStringRef name) {
   return PassPipelineInfo::lookup(unwrap(name));
 }
 
-struct Expectations {
+} // namespace
+
+struct GcExpectations {
   llvm::SourceMgr sources;
   std::optional<SourceMgrDiagnosticVerifierHandler> handler;
 };
 
-struct Timing {
+struct GcTimer {
   DefaultTimingManager manager;
   TimingScope root, step;
 };
-
-} // namespace
-
-extern "C" {
 
 /// Applies upstream's `--mlir-*` options to the whole process.
 bool gcApplyUpstreamOptions(int argc, const char *const *argv,
@@ -87,16 +86,16 @@ void gcPrintModule(MlirModule module, bool verified, MlirStringCallback callback
 }
 
 /// From now on, checks diagnostics against the `expected-*` comments in `bytes`.
-Expectations *gcExpectationsCreate(MlirContext context, MlirStringRef bytes,
+GcExpectations *gcExpectationsCreate(MlirContext context, MlirStringRef bytes,
                                    MlirStringRef name) {
-  auto *expectations = new Expectations;
+  auto *expectations = new GcExpectations;
   addSource(expectations->sources, bytes, name);
   expectations->handler.emplace(expectations->sources, unwrap(context));
   return expectations;
 }
 
-bool gcExpectationsFinish(Expectations *expectations) {
-  return succeeded(std::unique_ptr<Expectations>(expectations)->handler->verify());
+bool gcExpectationsFinish(GcExpectations *expectations) {
+  return succeeded(std::unique_ptr<GcExpectations>(expectations)->handler->verify());
 }
 
 bool gcIsRegisteredPass(MlirStringRef name) { return findPass(name); }
@@ -127,23 +126,21 @@ bool gcPassManagerAdd(MlirPassManager manager, MlirStringRef name,
 }
 
 /// Prints its report, if `--mlir-timing` was given, when it is destroyed.
-Timing *gcTimerCreate() {
-  auto *timer = new Timing;
+GcTimer *gcTimerCreate() {
+  auto *timer = new GcTimer;
   applyDefaultTimingManagerCLOptions(timer->manager);
   timer->root = timer->manager.getRootScope();
   return timer;
 }
 
-void gcTimerDestroy(Timing *timer) { delete timer; }
+void gcTimerDestroy(GcTimer *timer) { delete timer; }
 
-void gcTimerStart(Timing *timer, MlirStringRef step) {
+void gcTimerStart(GcTimer *timer, MlirStringRef step) {
   timer->step = timer->root.nest(unwrap(step));
 }
 
-void gcTimerStop(Timing *timer) { timer->step.stop(); }
+void gcTimerStop(GcTimer *timer) { timer->step.stop(); }
 
-void gcTimerWatch(Timing *timer, MlirPassManager manager) {
+void gcTimerWatch(GcTimer *timer, MlirPassManager manager) {
   unwrap(manager)->enableTiming(timer->root);
 }
-
-} // extern "C"

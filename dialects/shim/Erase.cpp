@@ -1,6 +1,7 @@
 // Erasing that leaves no handle dangling. What is erased leaves the IR at once,
 // but is freed only when the edit around it ends, which no handle outlives.
 
+#include "Shim.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
@@ -11,34 +12,33 @@
 
 using namespace mlir;
 
-namespace {
+struct GcPatterns : FrozenRewritePatternSet {
+  using FrozenRewritePatternSet::FrozenRewritePatternSet;
+};
 /// What has been erased from one module.
-struct Edit {
+struct GcEdit {
   Operation *module;
   std::vector<Operation *> ops;
   std::vector<Block *> blocks;
 };
-std::mutex editsLock;
-std::vector<Edit *> edits;
+static std::mutex editsLock;
+static std::vector<GcEdit *> edits;
 
 /// Outside any edit nothing says when the handles are gone, so nothing is freed.
-template <typename T> void freeLater(Operation *around, std::vector<T> Edit::*list, T item) {
+template <typename T> static void freeLater(Operation *around, std::vector<T> GcEdit::*list, T item) {
   std::lock_guard guard(editsLock);
   for (; around; around = around->getParentOp())
-    for (Edit *edit : edits)
+    for (GcEdit *edit : edits)
       if (edit->module == around)
         return (edit->*list).push_back(item);
 }
-} // namespace
 
-extern "C" {
-
-Edit *gcEditBegin(MlirOperation module) {
+GcEdit *gcEditBegin(MlirOperation module) {
   std::lock_guard guard(editsLock);
-  return edits.emplace_back(new Edit{unwrap(module), {}, {}});
+  return edits.emplace_back(new GcEdit{unwrap(module), {}, {}});
 }
 
-void gcEditEnd(Edit *edit) {
+void gcEditEnd(GcEdit *edit) {
   (std::lock_guard(editsLock), llvm::erase(edits, edit));
   for (Operation *op : edit->ops)
     op->dropAllDefinedValueUses(), op->destroy();
@@ -49,7 +49,7 @@ void gcEditEnd(Edit *edit) {
 
 /// Gives `op`, which is in no block, to the edit around `owner`.
 void gcEditAdopt(MlirOperation owner, MlirOperation op) {
-  freeLater(unwrap(owner), &Edit::ops, unwrap(op));
+  freeLater(unwrap(owner), &GcEdit::ops, unwrap(op));
 }
 
 void gcEraseOp(MlirOperation op) {
@@ -60,7 +60,7 @@ void gcEraseOp(MlirOperation op) {
 
 void gcEraseBlock(MlirBlock handle) {
   Block *block = unwrap(handle);
-  freeLater(block->getParentOp(), &Edit::blocks, block);
+  freeLater(block->getParentOp(), &GcEdit::blocks, block);
   block->dropAllReferences();
   block->getParent()->getBlocks().remove(block);
 }
@@ -72,21 +72,21 @@ void gcEraseArgument(MlirBlock handle, size_t position) {
   keeper->addArgument(argument.getType(), argument.getLoc());
   std::swap(argument, keeper->getArguments()[0]);
   block->eraseArgument(position);
-  freeLater(block->getParentOp(), &Edit::blocks, keeper);
+  freeLater(block->getParentOp(), &GcEdit::blocks, keeper);
 }
 
 /// Upstream's lowering of `scf` and `affine`, to apply to one op at a time.
-FrozenRewritePatternSet *gcStructuredLoweringCreate(MlirContext context) {
+GcPatterns *gcStructuredLoweringCreate(MlirContext context) {
   RewritePatternSet patterns(unwrap(context));
   populateSCFToControlFlowConversionPatterns(patterns);
   populateAffineToStdConversionPatterns(patterns);
   populateAffineToVectorConversionPatterns(patterns);
-  return new FrozenRewritePatternSet(std::move(patterns));
+  return new GcPatterns(std::move(patterns));
 }
 
-void gcStructuredLoweringDestroy(FrozenRewritePatternSet *patterns) { delete patterns; }
+void gcStructuredLoweringDestroy(GcPatterns *patterns) { delete patterns; }
 
-bool gcStructuredLoweringApply(const FrozenRewritePatternSet *patterns, MlirOperation op) {
+bool gcStructuredLoweringApply(const GcPatterns *patterns, MlirOperation op) {
   struct Rewriter : PatternRewriter {
     using PatternRewriter::PatternRewriter;
     void eraseBlock(Block *block) override { gcEraseBlock(wrap(block)); }
@@ -100,5 +100,3 @@ bool gcStructuredLoweringApply(const FrozenRewritePatternSet *patterns, MlirOper
   applicator.applyDefaultCostModel();
   return succeeded(applicator.matchAndRewrite(unwrap(op), rewriter));
 }
-
-} // extern "C"

@@ -1,5 +1,6 @@
 // Runs upstream's translation to LLVM IR, and puts the residue back.
 
+#include "Shim.h"
 #include "Residue.h"
 
 #include "mlir/CAPI/IR.h"
@@ -309,7 +310,7 @@ LogicalResult Restorer::run(const Translated &translated) {
 } // namespace
 
 /// Translates a module, and leaves it to the caller to verify the result.
-extern "C" LLVMModuleRef gcExportLlvm(MlirOperation wrapped, LLVMContextRef context) {
+LLVMModuleRef gcExportLlvm(MlirOperation wrapped, LLVMContextRef context) {
   Operation *root = unwrap(wrapped);
   Dialect *dialect = root->getContext()->getOrLoadDialect("gc");
   if (dialect && !dialect->getRegisteredInterface<LLVMTranslationDialectInterface>())

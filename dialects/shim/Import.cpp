@@ -24,7 +24,7 @@ LogicalResult Importer::attempt(const llvm::Function *function,
     error = std::string("this ") + instruction->getOpcodeName() + " instruction";
   else
     error = "this, which MLIR refuses: " + error;
-  source.report(Finding::MeaningLost, subject, error);
+  source.report(GcFinding::MeaningLost, subject, error);
   return failure();
 }
 
@@ -39,7 +39,7 @@ void Importer::takeNamedMetadata() {
       if (Attribute encoded = metadata.encode(node))
         nodes.push_back(encoded);
       else
-        source.report(Finding::HintLost, nullptr, "an entry of !" + list.getName());
+        source.report(GcFinding::HintLost, nullptr, "an entry of !" + list.getName());
     }
     named.append(list.getName(), builder.getArrayAttr(nodes));
     list.eraseFromParent();
@@ -52,7 +52,7 @@ void Importer::takeNamedMetadata() {
 LogicalResult Importer::importAliasMetadata() {
   if (succeeded(upstream.convertMetadata()))
     return success();
-  source.report(Finding::HintLost, nullptr,
+  source.report(GcFinding::HintLost, nullptr,
                 "the metadata on aliasing, which has a form that MLIR lacks");
   using Kinds = llvm::LLVMContext;
   for (llvm::Function &function : *source.module) {
@@ -109,7 +109,7 @@ void Importer::completeSymbol(llvm::GlobalValue &symbol, Operation *op) {
       if (Attribute encoded = metadata.encode(node))
         byKind[kind].push_back(encoded);
       else if (kind != llvm::LLVMContext::MD_dbg)
-        source.report(Finding::HintLost, &symbol,
+        source.report(GcFinding::HintLost, &symbol,
                       "the metadata !" + kindNames[kind] + " of @" + symbol.getName());
     }
     NamedAttrList lists;
@@ -138,7 +138,7 @@ void Importer::completeDeclaration(llvm::Function &function, LLVM::LLVMFuncOp op
 
 LogicalResult Importer::importFunction(llvm::Function &function) {
   if (function.getAddressSpace() != 0) {
-    source.report(Finding::MeaningLost, &function, "a function outside address space 0");
+    source.report(GcFinding::MeaningLost, &function, "a function outside address space 0");
     return failure();
   }
   Block *symbols = module.getBody();
@@ -159,7 +159,7 @@ LogicalResult Importer::importFunction(llvm::Function &function) {
   for (llvm::BasicBlock &block : function) {
     if (!upstream.lookupBlock(&block)) {
       if (block.size() > 1)
-        source.report(Finding::HintLost, &block.front(), "this unreachable block");
+        source.report(GcFinding::HintLost, &block.front(), "this unreachable block");
       continue;
     }
     for (llvm::Instruction &instruction : block) {
@@ -195,7 +195,7 @@ void Importer::completeModule() {
       module->setAttr(DLTIDialect::kDataLayoutAttrName, entries);
   }
   if (!original.debug_compile_units().empty())
-    source.report(Finding::HintLost, nullptr,
+    source.report(GcFinding::HintLost, nullptr,
                   "the debug information that MLIR lacks, such as checksums, unused types, "
                   "template parameters and static members");
 
@@ -232,8 +232,8 @@ void Importer::run() {
 
 /// Reads text or bitcode into a module that has yet to be verified. It is null
 /// if anything worse than a lost hint was found.
-extern "C" MlirModule gcImportLlvm(MlirContext wrapped, MlirStringRef bytes,
-                                   MlirStringRef name, FindingCallback callback,
+MlirModule gcImportLlvm(MlirContext wrapped, MlirStringRef bytes,
+                                   MlirStringRef name, GcFindingCallback callback,
                                    void *data) {
   MLIRContext *context = unwrap(wrapped);
   registerLLVMDialectImport(*context);

@@ -73,7 +73,7 @@ ArrayAttr Importer::encodeUnless(const llvm::Value &owner, llvm::AttributeSet at
     if (Attribute entry = residue::encodeAttribute(builder.getContext(), attribute))
       entries.push_back(entry);
     else
-      source.report(Finding::MeaningLost, &owner, "the attribute " + attribute.getAsString());
+      source.report(GcFinding::MeaningLost, &owner, "the attribute " + attribute.getAsString());
   }
   return entries.empty() ? nullptr : builder.getArrayAttr(entries);
 }
@@ -125,7 +125,7 @@ void Importer::addMetadata(const llvm::Value &owner, const Attachments &attachme
     if (Attribute encoded = metadata.encode(node))
       rest.append(kindNames[kind], encoded);
     else
-      source.report(Finding::HintLost, &owner, "the metadata !" + kindNames[kind]);
+      source.report(GcFinding::HintLost, &owner, "the metadata !" + kindNames[kind]);
   }
   if (!rest.empty())
     op->setAttr(residue::metadata, rest.getDictionary(builder.getContext()));
@@ -153,7 +153,7 @@ void Importer::addBundles(llvm::CallBase &call, Operation *op) {
           isa<llvm::Constant, llvm::Instruction, llvm::Argument>(input))
         operand = upstream.convertValue(input);
       if (failed(operand))
-        return source.report(Finding::MeaningLost, &call,
+        return source.report(GcFinding::MeaningLost, &call,
                              "the operand bundle \"" + tags.back() + "\"");
       operands.push_back(*operand);
     }
@@ -169,7 +169,7 @@ void Importer::addBundles(llvm::CallBase &call, Operation *op) {
   else if (auto invoke = dyn_cast<LLVM::InvokeOp>(op))
     attach(invoke);
   else
-    source.report(Finding::MeaningLost, &call, "the operand bundle \"" + tags.back() + "\"");
+    source.report(GcFinding::MeaningLost, &call, "the operand bundle \"" + tags.back() + "\"");
 }
 
 void Importer::completeCall(llvm::CallBase &call, Operation *op, NamedAttrList &properties) {
@@ -239,7 +239,7 @@ void Importer::completeInstruction(llvm::Instruction &instruction, Operation *op
 
 /// `op` is null for a phi.
 void Importer::reportLostHints(llvm::Instruction &instruction, Operation *op) {
-  auto lose = [&](StringRef what) { source.report(Finding::HintLost, &instruction, what); };
+  auto lose = [&](StringRef what) { source.report(GcFinding::HintLost, &instruction, what); };
   if (isa<llvm::FPMathOperator>(instruction) && instruction.getFastMathFlags().any() &&
       !(op && has(op, "fastmathFlags")))
     lose("these fast-math flags");

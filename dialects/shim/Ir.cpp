@@ -1,5 +1,6 @@
 // Queries and edits that MLIR's C API lacks.
 
+#include "Shim.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Affine/Analysis/LoopAnalysis.h"
@@ -15,13 +16,7 @@
 
 using namespace mlir;
 
-extern "C" {
-
-struct GcOpTraits {
-  bool call, function, loop, constant, returnLike;
-};
-
-GcOpTraits gcOpTraits(MlirOperation handle) {
+GcTraits gcOpTraits(MlirOperation handle) {
   Operation *op = unwrap(handle);
   return {isa<CallOpInterface>(op),
           isa<FunctionOpInterface>(op),
@@ -34,11 +29,6 @@ GcOpTraits gcOpTraits(MlirOperation handle) {
 MlirOperation gcOpNext(MlirOperation op) {
   return wrap(unwrap(op)->getBlock() ? unwrap(op)->getNextNode() : nullptr);
 }
-
-/// A run of an op's operands.
-struct GcOperandRange {
-  size_t start, count;
-};
 
 static GcOperandRange rangeOf(OperandRange operands) {
   return {operands.empty() ? 0 : operands.getBeginOperandIndex(),
@@ -127,10 +117,6 @@ MlirAttribute gcSwitchCaseValue(MlirOperation op, size_t index) {
   bool exists = values && int64_t(index) < values.size();
   return wrap(exists ? values.getValues<Attribute>()[index] : Attribute());
 }
-
-struct GcNoWrapFlags {
-  bool noSignedWrap, noUnsignedWrap;
-};
 
 GcNoWrapFlags gcNoWrapFlags(MlirOperation op) {
   if (auto flags = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(unwrap(op)))
@@ -223,16 +209,10 @@ void gcCloneRegionBefore(MlirRegion source, MlirBlock block) {
                             unwrap(block)->getIterator(), mapping);
 }
 
-
 void gcParallelFor(MlirContext context, size_t count,
                    void (*body)(size_t, void *), void *data) {
   parallelFor(unwrap(context), 0, count, [&](size_t i) { body(i, data); });
 }
-
-struct GcNote {
-  MlirLocation location;
-  MlirStringRef message;
-};
 
 void gcEmitDiagnostic(MlirLocation location, bool isError,
                       MlirStringRef message, size_t noteCount,
@@ -243,5 +223,3 @@ void gcEmitDiagnostic(MlirLocation location, bool isError,
   for (const GcNote &note : ArrayRef(notes, noteCount))
     diagnostic.attachNote(unwrap(note.location)) << unwrap(note.message);
 }
-
-} // extern "C"

@@ -43,13 +43,13 @@ struct LineRecorder : llvm::AssemblyAnnotationWriter {
 
 } // namespace
 
-void LlvmSource::report(Finding finding, Location location, const Twine &message) {
-  failed |= finding != Finding::HintLost;
+void LlvmSource::report(GcFinding finding, Location location, const Twine &message) {
+  failed |= finding != GcFinding::HintLost;
   std::string text = message.str();
   callback(finding, wrap(location), wrap(StringRef(text)), data);
 }
 
-void LlvmSource::report(Finding finding, const llvm::Value *subject,
+void LlvmSource::report(GcFinding finding, const llvm::Value *subject,
                         const Twine &message) {
   report(finding, locate(subject), message);
 }
@@ -96,7 +96,7 @@ void LlvmSource::parseText(StringRef bytes) {
                         &placesInText);
   // The upgrade would verify the module, and end the process if it is broken.
   if (parser.Run(/*UpgradeDebugInfo=*/false))
-    report(Finding::Invalid,
+    report(GcFinding::Invalid,
            FileLineColLoc::get(name, std::max(error.getLineNo(), 0),
                                error.getColumnNo() + 1),
            error.getMessage());
@@ -105,7 +105,7 @@ void LlvmSource::parseText(StringRef bytes) {
 void LlvmSource::parseBitcode(StringRef bytes) {
   auto parsed = llvm::parseBitcodeFile({bytes, name.getValue()}, context);
   if (!parsed)
-    return report(Finding::Invalid, nullptr, toString(parsed.takeError()));
+    return report(GcFinding::Invalid, nullptr, toString(parsed.takeError()));
   module = parsed->release();
   LineRecorder recorder(linesInListing);
   llvm::raw_null_ostream nowhere;
@@ -122,16 +122,16 @@ void LlvmSource::verify() {
       std::string own;
       llvm::raw_string_ostream ownStream(own);
       if (llvm::verifyFunction(function, &ownStream))
-        report(Finding::Invalid, findMention(function, own), StringRef(own).rtrim());
+        report(GcFinding::Invalid, findMention(function, own), StringRef(own).rtrim());
     }
     if (!failed)
-      report(Finding::Invalid, nullptr, StringRef(message).rtrim());
+      report(GcFinding::Invalid, nullptr, StringRef(message).rtrim());
     return;
   }
   bool isCurrent =
       llvm::getDebugMetadataVersionFromModule(*module) == llvm::DEBUG_METADATA_VERSION;
   if ((hasBrokenDebugInfo || !isCurrent) && llvm::StripDebugInfo(*module))
-    report(Finding::HintLost, nullptr,
+    report(GcFinding::HintLost, nullptr,
            "debug information that is invalid or of another version");
 }
 
@@ -143,7 +143,7 @@ LogicalResult LlvmSource::parse(StringRef bytes) {
     info->print(printer);
     bool isError = info->getSeverity() == llvm::DS_Error;
     static_cast<LlvmSource *>(source)->report(
-        isError ? Finding::Invalid : Finding::HintLost, nullptr, message);
+        isError ? GcFinding::Invalid : GcFinding::HintLost, nullptr, message);
   };
   context.setDiagnosticHandlerCallBack(forward, this);
   if (bytes.size() >= 4 && llvm::isBitcode(bytes.bytes_begin(), bytes.bytes_end()))
@@ -156,7 +156,7 @@ LogicalResult LlvmSource::parse(StringRef bytes) {
 }
 
 /// The text to which the places in a bitcode file refer.
-extern "C" void gcDisassemble(MlirStringRef bytes, MlirStringCallback callback,
+void gcDisassemble(MlirStringRef bytes, MlirStringCallback callback,
                               void *data) {
   llvm::LLVMContext context;
   context.setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo *, void *) {});

@@ -4,6 +4,7 @@
 #define GC_MLIR_LLVM_SOURCE_H
 
 #include "Residue.h"
+#include "Shim.h"
 
 #include "mlir-c/IR.h"
 #include "mlir/IR/Location.h"
@@ -14,15 +15,10 @@
 
 namespace mlir::gc {
 
-/// What is wrong with a part of the input. `llvm/import.rs` has its twin.
-enum class Finding : uint32_t { Invalid, MeaningLost, HintLost };
-
-using FindingCallback = void (*)(Finding, MlirLocation, MlirStringRef, void *);
-
 /// A parsed module that knows where its functions and instructions stand.
 class LlvmSource {
 public:
-  LlvmSource(StringAttr name, FindingCallback callback, void *data)
+  LlvmSource(StringAttr name, GcFindingCallback callback, void *data)
       : name(name), callback(callback), data(data) {}
 
   /// Reads and verifies text or bitcode.
@@ -36,7 +32,7 @@ public:
                                         StringRef message);
 
   /// A null `subject` stands for the whole module.
-  void report(Finding finding, const llvm::Value *subject, const Twine &message);
+  void report(GcFinding finding, const llvm::Value *subject, const Twine &message);
   /// Whether anything worse than a lost hint has been reported.
   bool hasFailed() const { return failed; }
 
@@ -45,13 +41,13 @@ public:
   llvm::Module *module = nullptr;
 
 private:
-  void report(Finding finding, Location location, const Twine &message);
+  void report(GcFinding finding, Location location, const Twine &message);
   void parseText(StringRef text);
   void parseBitcode(StringRef bytes);
   void verify();
 
   StringAttr name;
-  FindingCallback callback;
+  GcFindingCallback callback;
   void *data;
   bool failed = false;
   llvm::AsmParserContext placesInText;

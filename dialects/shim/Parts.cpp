@@ -1,14 +1,12 @@
 // Loads one part of a module, for a thread that compiles it alone.
 
+#include "Shim.h"
 #include "mlir/CAPI/Support.h"
 #include "llvm-c/Core.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
 
 using llvm::GlobalValue;
-
-/// What a part has of a function. `Share` in Rust.
-enum class Share : uint8_t { Declaration, Copy, Definition };
 
 /// Leaves the definitions of all variables to another part. The values of
 /// constants stay known.
@@ -29,15 +27,15 @@ static void giveUpVariables(llvm::Module &module) {
 
 /// `bitcode` comes from LLVM's own writer, and `shares` has an entry for each
 /// function in it. Only the bodies that the part needs are read.
-extern "C" LLVMModuleRef gcLoadPart(MlirStringRef bitcode, LLVMContextRef context,
-                                    const Share *shares, bool ownsVariables) {
+LLVMModuleRef gcLoadPart(MlirStringRef bitcode, LLVMContextRef context,
+                                    const GcShare *shares, bool ownsVariables) {
   std::unique_ptr<llvm::Module> module = llvm::cantFail(llvm::getLazyBitcodeModule(
       llvm::MemoryBufferRef(unwrap(bitcode), "part"), *llvm::unwrap(context)));
   for (llvm::Function &function : *module) {
-    Share share = *shares++;
-    if (share == Share::Definition || function.isDeclaration())
+    GcShare share = *shares++;
+    if (share == GcShare::Definition || function.isDeclaration())
       continue;
-    if (share == Share::Copy)
+    if (share == GcShare::Copy)
       function.setLinkage(GlobalValue::AvailableExternallyLinkage);
     else
       function.deleteBody();

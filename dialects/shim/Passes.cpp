@@ -1,6 +1,7 @@
 // Wraps a pass written in Rust, with its options, as an MLIR pass; and a
 // pipeline likewise.
 
+#include "Shim.h"
 #include "gc-mlir/Gc.h"
 
 #include "mlir/CAPI/IR.h"
@@ -17,55 +18,14 @@
 
 using namespace mlir;
 
-namespace {
-class RustPass;
-struct OptionValues;
-}
-
-extern "C" {
-
-enum GcOptionKind : uint32_t { GcFlag, GcNumber, GcText };
-
-struct GcOptionDefinition {
-  MlirStringRef name, description;
-  GcOptionKind kind;
-};
-
-/// Lives as long as the process.
-struct GcPassDefinition {
-  MlirStringRef name, description;
-  /// Passes that this one may run on its module, as a textual pipeline.
-  MlirStringRef nestedPipeline;
-  const GcOptionDefinition *options;
-  size_t optionCount;
-  bool (*run)(const void *data, RustPass *pass, OptionValues *values,
-              MlirOperation module);
-  const void *data;
-};
-
-/// Lives as long as the process.
-struct GcPipelineDefinition {
-  MlirStringRef name, description;
-  const GcOptionDefinition *options;
-  size_t optionCount;
-  /// Appends to `text` the passes as a textual pipeline, or else what is wrong.
-  bool (*expand)(const void *data, OptionValues *values, MlirStringCallback append,
-                 void *text);
-  const void *data;
-};
-
-} // extern "C"
-
-namespace {
-
 /// The options of a pass or of a pipeline, by name.
-struct OptionValues {
+struct GcOptionValues {
   template <typename Owner>
-  OptionValues(Owner &owner, ArrayRef<GcOptionDefinition> options) {
+  GcOptionValues(Owner &owner, ArrayRef<GcOptionDefinition> options) {
     for (const GcOptionDefinition &option : options) {
-      if (option.kind == GcFlag)
+      if (option.kind == GcOptionKind::Flag)
         declare(flags, owner, option);
-      else if (option.kind == GcNumber)
+      else if (option.kind == GcOptionKind::Number)
         declare(numbers, owner, option);
       else
         declare(texts, owner, option);
@@ -86,13 +46,12 @@ struct OptionValues {
   Table<std::string> texts;
 };
 
-class RustPass : public OperationPass<ModuleOp> {
-public:
+struct GcPass : OperationPass<ModuleOp> {
   using Pass::Option;
 
-  RustPass(const GcPassDefinition &definition, TypeID id)
-      : OperationPass(id), definition(definition),
-        values(*this, {definition.options, definition.optionCount}) {}
+  GcPass(const GcDefinition &definition, StringRef nested, GcRun callback, TypeID id)
+      : OperationPass(id), definition(definition), nested(nested), callback(callback),
+        values(*this, {definition.options, definition.option_count}) {}
 
   StringRef getName() const override { return unwrap(definition.name); }
   StringRef getArgument() const override { return unwrap(definition.name); }
@@ -101,7 +60,7 @@ public:
   }
 
   std::unique_ptr<Pass> clonePass() const override {
-    return std::make_unique<RustPass>(definition, getTypeID());
+    return std::make_unique<GcPass>(definition, nested, callback, getTypeID());
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -113,7 +72,7 @@ public:
   }
 
   void runOnOperation() override {
-    if (!definition.run(definition.data, this, &values, wrap(getOperation().getOperation())))
+    if (!callback(definition.data, this, &values, wrap(getOperation().getOperation())))
       signalPassFailure();
   }
 
@@ -125,36 +84,39 @@ public:
 private:
   FailureOr<OpPassManager> nestedPipeline() const {
     OpPassManager manager(ModuleOp::getOperationName());
-    if (failed(parsePassPipeline(unwrap(definition.nestedPipeline), manager)))
+    if (failed(parsePassPipeline(nested, manager)))
       return failure();
     return manager;
   }
 
-  const GcPassDefinition &definition;
-  OptionValues values;
+  GcDefinition definition;
+  /// Passes that this one may run on its module, as a textual pipeline.
+  StringRef nested;
+  GcRun callback;
+  GcOptionValues values;
 };
 
-struct PipelineOptions : detail::PassOptions {
-  explicit PipelineOptions(const GcPipelineDefinition &definition)
-      : values(*this, {definition.options, definition.optionCount}) {}
+namespace {
 
-  OptionValues values;
+struct PipelineOptions : detail::PassOptions {
+  explicit PipelineOptions(const GcDefinition &definition)
+      : values(*this, {definition.options, definition.option_count}) {}
+
+  GcOptionValues values;
 };
 
 } // namespace
 
-extern "C" {
-
-void gcRegisterPass(const GcPassDefinition *definition) {
+void gcRegisterPass(GcDefinition definition, MlirStringRef nested, GcRun run) {
   static TypeIDAllocator ids;
   TypeID id = ids.allocate();
-  registerPass([=] { return std::make_unique<RustPass>(*definition, id); });
+  registerPass([=] { return std::make_unique<GcPass>(definition, unwrap(nested), run, id); });
 }
 
-void gcRegisterPipeline(const GcPipelineDefinition *definition) {
+void gcRegisterPipeline(GcDefinition definition, GcExpand expand) {
   auto build = [=](OpPassManager &manager, StringRef arguments,
                    function_ref<LogicalResult(const Twine &)> refuse) {
-    PipelineOptions options(*definition);
+    PipelineOptions options(definition);
     std::string text, problem;
     llvm::raw_string_ostream errors(problem);
     if (failed(options.parseFromString(arguments, errors)))
@@ -162,33 +124,31 @@ void gcRegisterPipeline(const GcPipelineDefinition *definition) {
     auto append = [](MlirStringRef part, void *text) {
       *static_cast<std::string *>(text) += unwrap(part);
     };
-    if (!definition->expand(definition->data, &options.values, append, &text))
+    if (!expand(definition.data, &options.values, append, &text))
       return refuse(text);
     return failed(parsePassPipeline(text, manager, errors)) ? refuse(problem) : success();
   };
-  registerPassPipeline(unwrap(definition->name), unwrap(definition->description), build,
+  registerPassPipeline(unwrap(definition.name), unwrap(definition.description), build,
                        [=](function_ref<void(const detail::PassOptions &)> show) {
-                         show(PipelineOptions(*definition));
+                         show(PipelineOptions(definition));
                        });
 }
 
-bool gcOptionFlag(OptionValues *values, MlirStringRef name) {
+bool gcOptionFlag(GcOptionValues *values, MlirStringRef name) {
   return *values->flags.at(unwrap(name));
 }
 
 /// False if the option was not given.
-bool gcOptionNumber(OptionValues *values, MlirStringRef name, uint32_t *value) {
+bool gcOptionNumber(GcOptionValues *values, MlirStringRef name, uint32_t *value) {
   auto &option = *values->numbers.at(unwrap(name));
   *value = option;
   return option.hasValue();
 }
 
-MlirStringRef gcOptionText(OptionValues *values, MlirStringRef name) {
+MlirStringRef gcOptionText(GcOptionValues *values, MlirStringRef name) {
   return wrap(StringRef(values->texts.at(unwrap(name))->getValue()));
 }
 
-bool gcPassRunNested(RustPass *pass, MlirOperation module) {
+bool gcPassRunNested(GcPass *pass, MlirOperation module) {
   return pass->runNested(unwrap(module));
 }
-
-} // extern "C"

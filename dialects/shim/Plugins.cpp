@@ -1,5 +1,6 @@
 // Loads other people's plug-ins, as `mlir-opt` does.
 
+#include "Shim.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
@@ -17,8 +18,6 @@ static bool refuse(llvm::Error error, MlirStringCallback errors, void *data) {
   errors(wrap(StringRef(llvm::toString(std::move(error)))), data);
   return false;
 }
-
-extern "C" {
 
 bool gcLoadDialectPlugin(MlirStringRef path, MlirStringCallback errors, void *data) {
   llvm::Expected<DialectPlugin> plugin = DialectPlugin::load(unwrap(path).str());
@@ -39,5 +38,3 @@ bool gcLoadPassPlugin(MlirStringRef path, MlirStringCallback errors, void *data)
 void gcRegisterPluginDialects(MlirDialectRegistry registry) {
   loadedDialects().appendTo(*unwrap(registry));
 }
-
-} // extern "C"

@@ -1,5 +1,6 @@
 // Facts about the target that only LLVM's C++ API gives.
 
+#include "Shim.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
@@ -44,16 +45,10 @@ const llvm::TargetLibraryInfoImpl &cLibrary() {
 
 } // namespace
 
-extern "C" {
-
 MlirAttribute gcTargetDataLayout(MlirContext context) {
   unwrap(context)->getOrLoadDialect<DLTIDialect>();
   return wrap(translateDataLayout(llvm::DataLayout(triple().computeDataLayout()), unwrap(context)));
 }
-
-struct GcExtent {
-  uint64_t bits, alignment;
-};
 
 GcExtent gcScalarExtent(MlirAttribute specification, MlirType type) {
   OwningOpRef<ModuleOp> scope = ModuleOp::create(UnknownLoc::get(unwrap(type).getContext()));
@@ -117,5 +112,3 @@ bool gcReturnsInRegisters(LLVMTargetMachineRef target, MlirType signature,
       function.getCallingConv(), info.getOrCreateMachineFunction(function),
       function.isVarArg(), parts, specimen.context, function.getReturnType());
 }
-
-} // extern "C"

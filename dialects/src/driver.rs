@@ -7,7 +7,7 @@ use std::{
 
 use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager};
 
-use crate::ffi::{self, Opaque, capture, lossy, string_ref};
+use crate::ffi::{self, capture, lossy, string_ref};
 
 /// Applies upstream's `--mlir-*` options to the whole process. Call it once, before creating a
 /// context.
@@ -94,12 +94,9 @@ pub fn pass_manager(context: &Context) -> Option<PassManager<'_>> {
 
 /// A pass manager in the context of `module` that has no passes and obeys no options.
 pub fn empty_pass_manager<'c>(module: &Module<'c>) -> PassManager<'c> {
+    let context = mlir!(mlirModuleGetContext(module.to_raw()));
     // SAFETY: the context is live, and gives up the manager that it creates.
-    unsafe {
-        PassManager::from_raw(ffi::mlirPassManagerCreate(ffi::mlirModuleGetContext(
-            module.to_raw(),
-        )))
-    }
+    unsafe { PassManager::from_raw(ffi::mlirPassManagerCreate(context)) }
 }
 
 /// Appends a registered pass with its options, written as on a command line.
@@ -125,7 +122,7 @@ pub fn expect_diagnostics(
 }
 
 /// The clock behind `--mlir-timing`. It prints its report when it is dropped.
-pub struct Timer(Opaque);
+pub struct Timer(*mut ffi::GcTimer);
 
 /// A pass manager whose passes each get a row in a timer's report.
 pub struct Timed<'t, 'c>(pub PassManager<'c>, PhantomData<&'t Timer>);

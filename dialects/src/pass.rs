@@ -7,10 +7,7 @@ use std::{
 };
 
 use crate::{
-    ffi::{
-        self, GcOptionDefinition, GcPassDefinition, GcPipelineDefinition, MlirOperation,
-        MlirStringCallback, Opaque, string_ref,
-    },
+    ffi::{self, GcOptionDefinition, MlirOperation, MlirStringCallback, string_ref},
     ir::{Edit, Op, Severity},
 };
 
@@ -59,16 +56,7 @@ impl PassOption {
     }
 }
 
-/// The type of an option's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OptionKind {
-    /// Off unless it is named.
-    Flag,
-    /// A whole number.
-    Number,
-    /// A string.
-    Text,
-}
+pub use crate::ffi::GcOptionKind as OptionKind;
 
 /// A name for a sequence of passes.
 pub struct Pipeline {
@@ -85,7 +73,7 @@ pub struct Pipeline {
 /// The values that a pass or a pipeline was given for its options.
 pub struct Arguments {
     declared: &'static [PassOption],
-    values: Opaque,
+    values: *mut ffi::GcOptionValues,
 }
 
 impl Arguments {
@@ -121,7 +109,7 @@ impl Arguments {
 pub struct Invocation {
     edit: Edit<'static>,
     arguments: Arguments,
-    pass: Opaque,
+    pass: *mut ffi::GcPass,
 }
 
 impl Deref for Invocation {
@@ -150,52 +138,40 @@ impl Invocation {
 impl Pass {
     /// Makes the pass known to every pipeline of the process. Call it once.
     pub fn register(&'static self) {
-        let options = leak_definitions(self.options);
-        let definition = Box::leak(Box::new(GcPassDefinition {
-            name: string_ref(self.name),
-            description: string_ref(self.description),
-            nested_pipeline: string_ref(self.nested_pipeline),
-            options: options.as_ptr(),
-            option_count: options.len(),
-            run,
-            data: (&raw const *self).cast(),
-        }));
-        // SAFETY: the definition and all that it points to are never freed.
-        unsafe { ffi::gcRegisterPass(definition) };
+        let definition = definition(self, [self.name, self.description], self.options);
+        mlir!(gcRegisterPass(definition, string_ref(self.nested_pipeline), Some(run)));
     }
 }
 
 impl Pipeline {
     /// Makes the pipeline known to every other of the process. Call it once.
     pub fn register(&'static self) {
-        let options = leak_definitions(self.options);
-        let definition = Box::leak(Box::new(GcPipelineDefinition {
-            name: string_ref(self.name),
-            description: string_ref(self.description),
-            options: options.as_ptr(),
-            option_count: options.len(),
-            expand,
-            data: (&raw const *self).cast(),
-        }));
-        // SAFETY: the definition and all that it points to are never freed.
-        unsafe { ffi::gcRegisterPipeline(definition) };
+        let definition = definition(self, [self.name, self.description], self.options);
+        mlir!(gcRegisterPipeline(definition, Some(expand)));
     }
 }
 
-fn leak_definitions(options: &'static [PassOption]) -> &'static [GcOptionDefinition] {
+/// Nothing that it points to is ever freed.
+fn definition<T>(
+    owner: &'static T,
+    texts: [&'static str; 2],
+    options: &[PassOption],
+) -> ffi::GcDefinition {
     let definitions = options.iter().map(|option| GcOptionDefinition {
         name: string_ref(option.name),
         description: string_ref(option.description),
-        kind: option.kind as u32,
+        kind: option.kind,
     });
-    Vec::leak(definitions.collect())
+    let ([name, description], option_count) = (texts.map(string_ref), options.len());
+    let (options, data) = (Vec::leak(definitions.collect()).as_ptr(), (&raw const *owner).cast());
+    ffi::GcDefinition { name, description, options, option_count, data }
 }
 
 unsafe extern "C" fn expand(
     definition: *const c_void,
-    values: Opaque,
+    values: *mut ffi::GcOptionValues,
     append: MlirStringCallback,
-    text: Opaque,
+    text: *mut c_void,
 ) -> bool {
     // SAFETY: `register` passed a `&'static Pipeline`.
     let Pipeline { name, options, expand, .. } = unsafe { &*definition.cast::<Pipeline>() };
@@ -212,8 +188,8 @@ unsafe extern "C" fn expand(
 /// A panic must not unwind into C++, where it would abort the host: it fails the pass instead.
 unsafe extern "C" fn run(
     definition: *const c_void,
-    pass: Opaque,
-    values: Opaque,
+    pass: *mut ffi::GcPass,
+    values: *mut ffi::GcOptionValues,
     module: MlirOperation,
 ) -> bool {
     // SAFETY: `register` passed a `&'static Pass`.

@@ -106,9 +106,7 @@ fn lower<'c>(lowering: &StructuredLowering<'c>, op: Op<'c>, held: Option<Op<'c>>
 fn return_a_result(exit: Op) {
     let value = exit.operand(0);
     if value.defining_block() == Some(exit.block()) {
-        exit.set_operand(
-            0,
-            Builder::before(exit).gc(Kind::Cast(Cast::Unrealized), &[value], value.ty()),
-        );
+        let copy = Builder::before(exit).gc(Kind::Cast(Cast::Unrealized), &[value], value.ty());
+        exit.set_operand(0, copy);
     }
 }

@@ -161,10 +161,8 @@ fn initialise<'c>(alloc: Op<'c>, object: Value<'c>, layout: Value<'c>) {
     let builder = Builder::before(alloc);
     builder.perform(Kind::HeapStore, &[layout, object]);
     if let Some(length) = alloc.operands().next() {
-        builder.perform(
-            Kind::HeapStore,
-            &[length, object, builder.constant(64, LENGTH_OFFSET.into())],
-        );
+        let offset = builder.constant(64, LENGTH_OFFSET.into());
+        builder.perform(Kind::HeapStore, &[length, object, offset]);
     }
 }
 

@@ -98,21 +98,14 @@ impl<'c> Outliner<'_, 'c> {
         let call = Builder::before(op).call(symbol, &operands, &results);
         op.results().zip(call.results()).for_each(|(old, new)| old.replace_with(new));
 
-        let entry = define_function(
-            self.program.module,
-            symbol,
-            context.function_type(&parameters, &results),
-        );
+        let ty = context.function_type(&parameters, &results);
+        let entry = define_function(self.program.module, symbol, ty);
         entry.parent().set_location(location);
         entry.parent().set_attribute(attr::STRATEGY, context.string(caller.strategy.name));
         [attr::PLACED, attr::UNFINISHED].into_iter().for_each(|name| entry.parent().mark(name));
-        op.move_before(
-            Builder::at_end(entry, location).perform(Kind::Return, &Vec::from_iter(op.results())),
-        );
-        entry
-            .arguments()
-            .enumerate()
-            .for_each(|(position, parameter)| op.set_operand(position, parameter));
+        let results = Vec::from_iter(op.results());
+        op.move_before(Builder::at_end(entry, location).perform(Kind::Return, &results));
+        entry.arguments().enumerate().for_each(|(at, parameter)| op.set_operand(at, parameter));
     }
 
     fn unused_symbol(&mut self, op: Op<'c>) -> Attribute<'c> {

@@ -108,11 +108,10 @@ impl<'c> Frame<'c> {
         })?;
         let count = match constant_integer(op.operand(1)) {
             Some(count) => Operand::Number(count.wrapping_mul(words.count as i64)),
-            None => Operand::Value(builder.arithmetic(
-                Operator::Multiply,
-                builder.widened(op.operand(1)),
-                words.count as i64,
-            )),
+            None => {
+                let count = builder.widened(op.operand(1));
+                Operand::Value(builder.arithmetic(Operator::Multiply, count, words.count as i64))
+            }
         };
         let is_direct = strategy.follows_llvm
             && strategy.roots == RootForm::Relocates
@@ -122,13 +121,9 @@ impl<'c> Frame<'c> {
             Slot::Direct(address)
         } else {
             builder.escape(address);
-            let numbers = regions::describe(words.stride, words.references).into_iter();
-            Slot::Region(
-                [Operand::Value(address), count]
-                    .into_iter()
-                    .chain(numbers.map(Operand::Number))
-                    .collect(),
-            )
+            let numbers =
+                regions::describe(words.stride, words.references).into_iter().map(Operand::Number);
+            Slot::Region([Operand::Value(address), count].into_iter().chain(numbers).collect())
         };
         self.slots.insert(slot_number(op), slot);
         op.erase();

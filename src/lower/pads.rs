@@ -74,18 +74,14 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
     }
     resumes.into_iter().try_for_each(call_resume)?;
     if let Some(personality) = wrapped {
-        if function
-            .attribute(attr::LLVM_REST)
-            .is_some_and(|rest| rest.get(attr::PERSONALITY).is_some())
-        {
+        let rest = function.attribute(attr::LLVM_REST);
+        if rest.is_some_and(|rest| rest.get(attr::PERSONALITY).is_some()) {
             let message = "a handler needs both references and its exception, but the personality \
                            is not a function";
             return Err(Diagnostic::error(function.location(), message, "name a function"));
         }
-        function.set_attribute(
-            attr::PERSONALITY,
-            function.context().symbol(&wrapper_name(personality)),
-        );
+        let wrapper = function.context().symbol(&wrapper_name(personality));
+        function.set_attribute(attr::PERSONALITY, wrapper);
     }
     Ok(Some(Support { wrapped }))
 }
@@ -102,17 +98,11 @@ fn check_exception<'c>(op: Op<'c>, ty: Type<'c>, relocates: bool) -> Outcome<'c>
 
 fn saved_exception<'c>(builder: Builder<'c>, ty: Type<'c>) -> Value<'c> {
     let start = builder.thread_local(builder.context().symbol(SAVED_EXCEPTION));
-    (0u32..).zip(ty.members()).fold(
-        builder.llvm(Kind::Poison, &[], ty),
-        |exception, (field, member)| {
-            let value = builder.load(
-                builder.fixed_offset(start, target::WORD * field),
-                member,
-                Access::Volatile,
-            );
-            builder.insert_into(exception, &[field.into()], value)
-        },
-    )
+    let empty = builder.llvm(Kind::Poison, &[], ty);
+    (0u32..).zip(ty.members()).fold(empty, |exception, (field, member)| {
+        let value = builder.load(builder.word_of(start, field), member, Access::Volatile);
+        builder.insert_into(exception, &[field.into()], value)
+    })
 }
 
 /// `resume` must take the type that the pads give, so this does what the back end would make of it.

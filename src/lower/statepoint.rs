@@ -61,10 +61,8 @@ fn carry_facts<'c>(relocate: Op<'c>, lowered: Value<'c>) {
     let facts = attr::RELOCATE_FACTS
         .map(|(own, llvm)| relocate.inherent(own).map(|fact| (context.name(llvm), fact)));
     if let Some(call) = lowered.defining_op().filter(|_| facts.iter().any(Option::is_some)) {
-        call.set_attribute(
-            attr::RES_ATTRS,
-            context.array(&[context.dictionary(facts.into_iter().flatten())]),
-        );
+        let facts = context.dictionary(facts.into_iter().flatten());
+        call.set_attribute(attr::RES_ATTRS, context.array(&[facts]));
     }
 }
 
@@ -87,16 +85,8 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         returns: &'a ReturnConventions<'c>,
         frame: Frame<'c>,
     ) -> Self {
-        Self {
-            program,
-            returns,
-            context: function.op.context(),
-            function,
-            frame,
-            constants: HashMap::new(),
-            types: None,
-            needs: Needs::default(),
-        }
+        let (context, (constants, types, needs)) = (function.op.context(), Default::default());
+        Self { program, returns, context, function, frame, constants, types, needs }
     }
 
     pub fn lower(&mut self, statepoint: Statepoint<'c>) {
@@ -118,11 +108,8 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
                 let [base, derived] = [relocate.base_index(), relocate.derived_index()]
                     .map(|index| self.constant(32, index as i64));
                 let (builder, ty) = (Builder::before(op), op.result().ty());
-                let value = builder.intrinsic(
-                    Kind::LoweredRelocate,
-                    &[token, base, derived],
-                    self.as_llvm_root(ty),
-                );
+                let root = self.as_llvm_root(ty);
+                let value = builder.intrinsic(Kind::LoweredRelocate, &[token, base, derived], root);
                 carry_facts(op, value);
                 builder.cast(value, ty)
             });
@@ -269,10 +256,8 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
 
     /// Has an adapter make the call, and returns the slot for the result.
     fn divert(&mut self, builder: Builder<'c>, call: &mut NewCall<'c>, native: bool) -> Value<'c> {
-        let slot = self
-            .function
-            .prologue()
-            .stack_slot(call.result.unwrap_or(self.context.integer_type(8)));
+        let ty = call.result.unwrap_or(self.context.integer_type(8));
+        let slot = self.function.prologue().stack_slot(ty);
         let target = call.target(builder);
         let caller = self.function.op.symbol().and_then(Attribute::as_bytes).unwrap_or_default();
         let name =

@@ -85,12 +85,8 @@ pub trait Build<'c>: Copy {
     fn compare(self, dialect: Dialect, predicate: Predicate, sides: [Value<'c>; 2]) -> Value<'c> {
         let context = self.at().context();
         let predicate = [("predicate", context.integer(64, predicate.number()))];
-        self.at().value_with(
-            Kind::Compare.name(dialect),
-            &sides,
-            &predicate,
-            context.integer_type(1),
-        )
+        let name = Kind::Compare.name(dialect);
+        self.at().value_with(name, &sides, &predicate, context.integer_type(1))
     }
 
     fn boolean(self, value: bool) -> Value<'c> {
@@ -170,7 +166,7 @@ pub trait Build<'c>: Copy {
 
     /// `pointer` plus `index` times `stride` bytes.
     fn offset(self, pointer: Value<'c>, index: Value<'c>, stride: u32) -> Value<'c> {
-        element_address(self.at(), &[pointer, index], DYNAMIC, stride)
+        element(self.at(), &[pointer, index], DYNAMIC, stride)
     }
 
     /// `pointer` plus a fixed number of bytes.
@@ -180,7 +176,7 @@ pub trait Build<'c>: Copy {
 
     /// The address of the word at `index` in an array.
     fn word_of(self, array: Value<'c>, index: u32) -> Value<'c> {
-        element_address(self.at(), &[array], index as i32, target::WORD)
+        element(self.at(), &[array], index as i32, target::WORD)
     }
 
     fn load(self, address: Value<'c>, ty: Type<'c>, access: Access) -> Value<'c> {
@@ -213,11 +209,8 @@ pub trait Build<'c>: Copy {
     /// Gives the number `slot` to `count` values of the type `element` at `address`.
     fn root_slot(self, [address, count]: [Value<'c>; 2], element: Type<'c>, slot: u32) {
         let slot = ("slot", element.context().integer(32, slot.into()));
-        self.at().effect(
-            "gc.root_slot",
-            &[address, count],
-            &[(attr::ELEMENT, element.to_attribute()), slot],
-        );
+        let attributes = [(attr::ELEMENT, element.to_attribute()), slot];
+        self.at().effect("gc.root_slot", &[address, count], &attributes);
     }
 
     /// Returns the token, which has the type `token`.
@@ -245,23 +238,16 @@ pub trait Build<'c>: Copy {
 
     /// `vector` with `value` in its first lane.
     fn with_first_lane(self, vector: Value<'c>, value: Value<'c>) -> Value<'c> {
-        self.llvm(
-            Kind::Lanes(LaneMove::Insert),
-            &[vector, value, self.constant(32, 0)],
-            vector.ty(),
-        )
+        let operands = [vector, value, self.constant(32, 0)];
+        self.llvm(Kind::Lanes(LaneMove::Insert), &operands, vector.ty())
     }
 
     /// A vector of type `ty` with `pointer` in every lane.
     fn splat(self, pointer: Value<'c>, ty: Type<'c>) -> Value<'c> {
         let (null, lanes) = (self.null(ty), ty.as_vector().map_or(0, |(_, lanes)| lanes));
         let mask = [(attr::MASK, ty.context().i32_array(&vec![0; lanes]))];
-        self.at().value_with(
-            "llvm.shufflevector",
-            &[self.with_first_lane(null, pointer), null],
-            &mask,
-            ty,
-        )
+        let operands = [self.with_first_lane(null, pointer), null];
+        self.at().value_with("llvm.shufflevector", &operands, &mask, ty)
     }
 
     /// The same pointer, in a way that no optimiser sees through.
@@ -337,12 +323,8 @@ pub trait Build<'c>: Copy {
         let sizes = self.at().context().i32_array(&[1, operands.len() as i32, 0]);
         let (operands, attributes) =
             (&[&[condition], operands].concat(), &[("operandSegmentSizes", sizes)]);
-        self.at().create(NewOp {
-            operands,
-            successors: &to,
-            attributes,
-            ..NewOp::named(Kind::Branch.name(dialect))
-        })
+        let name = Kind::Branch.name(dialect);
+        self.at().create(NewOp { operands, successors: &to, attributes, ..NewOp::named(name) })
     }
 
     /// A jump or a branch of the LLVM dialect again, in the `cf` dialect, which takes any type.
@@ -364,16 +346,13 @@ pub trait Build<'c>: Copy {
         let results = &Vec::from_iter(operands.iter().map(|input| input.ty()));
         let op =
             self.at().create(NewOp { operands, results, regions: 2, ..NewOp::named("scf.while") });
-        let exits = [(0, "scf.condition", &operands[..1]), (1, "scf.yield", &[])].map(
-            |(at, name, first)| {
-                let block =
-                    op.regions().nth(at).and_then(Region::entry).expect("it is built with one");
-                let arguments = results.iter().map(|&ty| block.add_argument(ty, op.location()));
-                let passed = Vec::from_iter(first.iter().copied().chain(arguments));
-                Builder::at_end(block, op.location()).effect(name, &passed, &[])
-            },
-        );
-        (op, exits)
+        let exit = |at, name, first: &[Value<'c>]| {
+            let block = op.regions().nth(at).and_then(Region::entry).expect("it is built with one");
+            let arguments = results.iter().map(|&ty| block.add_argument(ty, op.location()));
+            let passed = Vec::from_iter(first.iter().copied().chain(arguments));
+            Builder::at_end(block, op.location()).effect(name, &passed, &[])
+        };
+        (op, [exit(0, "scf.condition", &operands[..1]), exit(1, "scf.yield", &[])])
     }
 }
 
@@ -383,12 +362,7 @@ impl<'c> Build<'c> for Builder<'c> {
     }
 }
 
-fn element_address<'c>(
-    at: Builder<'c>,
-    operands: &[Value<'c>],
-    index: i32,
-    stride: u32,
-) -> Value<'c> {
+fn element<'c>(at: Builder<'c>, operands: &[Value<'c>], index: i32, stride: u32) -> Value<'c> {
     let attributes = [
         ("rawConstantIndices", at.context().i32_array(&[index])),
         (attr::ELEM_TYPE, at.context().integer_type(8 * stride).to_attribute()),
@@ -406,12 +380,8 @@ fn empty_assembly<'c>(
 ) -> Op<'c> {
     let texts = [("asm_string", ""), ("constraints", constraints)];
     let attributes = &texts.map(|(name, text)| (name, at.context().string(text)));
-    at.create(NewOp {
-        operands: &[operand],
-        results,
-        attributes,
-        ..NewOp::named("llvm.inline_asm")
-    })
+    let operands = &[operand];
+    at.create(NewOp { operands, results, attributes, ..NewOp::named("llvm.inline_asm") })
 }
 
 /// Whether `op` is what `gc.address` or `gc.from_address` is lowered to.

@@ -151,10 +151,8 @@ pub fn call_parts(op: Op<'_>) -> Option<Call<'_>> {
         _ => {
             let name = op.names_intrinsic().then(|| op.inherent("intrin"))??.as_bytes()?;
             let count = op.inherent("operandSegmentSizes")?.i32_elements().next()?;
-            Some(Call {
-                callee: Callee::Direct(op.context().symbol(name)),
-                arguments: 0..count as usize,
-            })
+            let callee = Callee::Direct(op.context().symbol(name));
+            Some(Call { callee, arguments: 0..count as usize })
         }
     }
 }

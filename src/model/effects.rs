@@ -51,7 +51,7 @@ impl<'c> Program<'c> {
                 class => class,
             },
             Kind::HeapLoad | Kind::HeapStore
-                if function.barriers_collect && strategy.hook_for(op).is_some() =>
+                if function.barriers.collect && strategy.hook_for(op).is_some() =>
             {
                 Collects::Perhaps
             }
@@ -77,13 +77,12 @@ impl<'c> Strategy<'c> {
 
     /// Whether `op` turns a reference into something else.
     pub fn exposes_address(&self, op: Op<'c>) -> bool {
-        let casts = match op.kind() {
-            Kind::Cast(Cast::Unrealized | Cast::AddressSpace) | Kind::Address | Kind::ToInteger => {
-                true
-            }
-            kind => kind == Kind::Assembly && is_address_cast(op),
-        };
-        casts
+        use Cast::{AddressSpace, Unrealized};
+        let casts = matches!(
+            op.kind(),
+            Kind::Cast(Unrealized | AddressSpace) | Kind::Address | Kind::ToInteger
+        );
+        (casts || is_address_cast(op))
             && op.operands().any(|operand| self.holds_reference(operand.ty()))
             && !op.results().any(|result| self.holds_reference(result.ty()))
     }

@@ -245,11 +245,8 @@ pub fn receivers<'c>(function: Op<'c>, user: Op<'c>, position: usize) -> Vec<Val
 
 /// The block whose argument `value` is, or in which it is made.
 pub fn home_of(value: Value<'_>) -> Block<'_> {
-    value
-        .defining_op()
-        .map(Op::block)
-        .or_else(|| value.defining_block())
-        .expect("it is one of the two")
+    let block = value.defining_op().map(Op::block).or_else(|| value.defining_block());
+    block.expect("it is one of the two")
 }
 
 fn constant_choice(branch: Op) -> Option<usize> {

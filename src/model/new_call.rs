@@ -72,15 +72,8 @@ impl<'c> NewCall<'c> {
 
     /// A call with no arguments and no result.
     pub fn of(callee: Callee<'c>) -> Self {
-        Self {
-            callee,
-            arguments: Vec::new(),
-            result: None,
-            variadic: None,
-            bundles: Vec::new(),
-            attributes: Vec::new(),
-            successors: Vec::new(),
-        }
+        let (arguments, result, variadic, bundles, attributes, successors) = Default::default();
+        Self { callee, arguments, result, variadic, bundles, attributes, successors }
     }
 
     /// The call that a pending statepoint was, with what it says about its statepoint.
@@ -214,7 +207,6 @@ fn merge<'c>(
 }
 
 fn variadic_type(function: Op<'_>) -> Option<Attribute<'_>> {
-    function
-        .inherent(attr::FUNCTION_TYPE)
-        .filter(|ty| ty.as_type().is_some_and(Type::is_variadic_function))
+    let ty = function.inherent(attr::FUNCTION_TYPE);
+    ty.filter(|ty| ty.as_type().is_some_and(Type::is_variadic_function))
 }

@@ -35,10 +35,16 @@ pub struct Function<'c> {
     pub body: Region<'c>,
     pub strategy: Arc<Strategy<'c>>,
     pub role: Role,
-    /// Whether it is a hook, or one calls it in any number of steps.
-    serves_collector: bool,
-    pub(super) barriers_collect: bool,
+    pub(super) barriers: Barriers,
     pub(super) data_layout: DataLayout<'c>,
+}
+
+/// What the module's hooks mean for the barriers of one function.
+#[derive(Default)]
+pub(super) struct Barriers {
+    /// Whether the function is a hook, or one calls it in any number of steps.
+    are_its_job: bool,
+    pub collect: bool,
 }
 
 impl<'c> Function<'c> {
@@ -59,9 +65,8 @@ impl<'c> Function<'c> {
     /// The hooks that go with each of its writes of a reference into the heap. The code of a
     /// barrier makes the write that it stands in for.
     pub fn write_barriers(&self) -> impl Iterator<Item = Hook> {
-        let hooks = [Hook::Remember, Hook::WriteBarrier]
-            .into_iter()
-            .take(2 - usize::from(self.serves_collector));
+        let hooks = [Hook::Remember, Hook::WriteBarrier].into_iter();
+        let hooks = hooks.take(2 - usize::from(self.barriers.are_its_job));
         hooks.filter(|&hook| self.strategy.hook(hook).is_some())
     }
 }
@@ -201,17 +206,15 @@ impl<'c> Program<'c> {
             if let Some((owner, name)) = named.or_else(implied)
                 && let Some(strategy) = scope.find(owner, name)?
             {
-                let (role, serves_collector, barriers_collect) = (Role::Ordinary, false, false);
-                let function = Function {
+                let (role, barriers) = (Role::Ordinary, Barriers::default());
+                program.functions.push(Function {
                     op,
                     body,
                     strategy,
                     role,
-                    serves_collector,
-                    barriers_collect,
+                    barriers,
                     data_layout,
-                };
-                program.functions.push(function);
+                });
             }
         }
         program.assign_roles(scope);
@@ -239,8 +242,8 @@ impl<'c> Program<'c> {
             let barriers = [Hook::ReadBarrier, Hook::WriteBarrier].into_iter();
             let mut barriers =
                 barriers.filter_map(|hook| self.symbols.get(&function.strategy.hook_symbol(hook)?));
-            function.barriers_collect = barriers.any(|barrier| collecting.contains(barrier));
-            function.serves_collector = servants.contains(&function.op);
+            function.barriers.collect = barriers.any(|barrier| collecting.contains(barrier));
+            function.barriers.are_its_job = servants.contains(&function.op);
             if hooks.contains(&function.op) {
                 function.role = Role::Hook;
             } else if is_declared_leaf(function.op) {
@@ -274,15 +277,14 @@ impl<'c> Program<'c> {
     /// Whether a statepoint rarely runs: it is the slow path of a poll or an allocation, or its
     /// callee is `cold`.
     pub fn is_slow_path(&self, statepoint: Op<'c>) -> bool {
-        direct_callee(statepoint).filter(|_| statepoint.successors().len() == 0).is_some_and(
-            |callee| {
-                self.hook_callees.contains(&callee)
-                    || [runtime::POLL, runtime::ALLOCATE]
-                        .iter()
-                        .any(|code| callee.as_str() == Some(code.slow_path))
-                    || self.symbol(callee).is_some_and(|callee| directives::has(callee, "cold"))
-            },
-        )
+        let is_slow = |callee: Attribute<'c>| {
+            self.hook_callees.contains(&callee)
+                || [runtime::POLL, runtime::ALLOCATE]
+                    .iter()
+                    .any(|it| callee.as_str() == Some(it.slow_path))
+                || self.symbol(callee).is_some_and(|callee| directives::has(callee, "cold"))
+        };
+        statepoint.successors().len() == 0 && direct_callee(statepoint).is_some_and(is_slow)
     }
 
     /// The layout that a verified op names.

@@ -51,19 +51,8 @@ impl Kind {
     /// Whether each reference that it gives comes from memory or from a callee, whatever it takes.
     pub fn gives_bases(self) -> bool {
         use Kind::*;
-        matches!(
-            self,
-            Call | Result
-                | Alloc
-                | Load
-                | HeapLoad
-                | Update
-                | Fetch
-                | VariadicArgument
-                | Insert
-                | Extract
-                | Reload
-        )
+        matches!(self, Call | Result | Alloc | VariadicArgument | Insert | Extract)
+            || matches!(self, Load | HeapLoad | Update | Fetch | Reload)
     }
 
     /// Whether it is a call, marked or not.

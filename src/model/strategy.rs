@@ -216,10 +216,8 @@ impl<'c> Strategy<'c> {
         }
         if strategy.infer_leaves && strategy.follows_llvm {
             let message = "LLVM's strategies infer no leaves".to_owned();
-            return Err(refuse(
-                message,
-                "extend \"gc-mlir\", and name your own `poll` and `allocate`",
-            ));
+            let help = "extend \"gc-mlir\", and name your own `poll` and `allocate`";
+            return Err(refuse(message, help));
         }
         if strategy.alignment != 8 && strategy.is_bundled(Hook::Allocate) {
             let message = "the bundled allocator aligns objects to 8 bytes".to_owned();

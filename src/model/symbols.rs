@@ -45,10 +45,8 @@ pub fn is_private(symbol: Op) -> bool {
 
 /// Says in LLVM's words that no other module can name a function.
 pub fn make_internal(function: Op) {
-    function.set_attribute(
-        attr::LINKAGE,
-        function.context().parse_attribute("#llvm.linkage<internal>"),
-    );
+    let internal = function.context().parse_attribute("#llvm.linkage<internal>");
+    function.set_attribute(attr::LINKAGE, internal);
 }
 
 /// The region of a function that is not a mere declaration.
@@ -83,10 +81,8 @@ pub fn define_like<'c>(module: Op<'c>, name: Attribute<'c>, model: Op<'c>) -> Op
     let body = body_of(module).and_then(Region::entry).expect("a module has a block");
     let copy = Builder::at_end(body, module.location()).clone_op(model);
     copy.descendants().chain([copy]).for_each(|op| op.set_location(module.location()));
-    copy.set_attribute(
-        attr::SYM_NAME,
-        module.context().string(name.as_bytes().unwrap_or_default()),
-    );
+    let name = module.context().string(name.as_bytes().unwrap_or_default());
+    copy.set_attribute(attr::SYM_NAME, name);
     copy
 }
 

@@ -156,17 +156,9 @@ pub struct Row {
 }
 
 pub(super) const fn row(names: &'static [&'static str], kind: Kind) -> Row {
-    let (stored, destination) = (None, None);
-    Row {
-        names,
-        kind,
-        stored,
-        destination,
-        collects: false,
-        is_local: false,
-        leads: false,
-        is_repeatable: false,
-    }
+    let ([stored, destination], [collects, is_local, leads, is_repeatable]) =
+        ([None; 2], [false; 4]);
+    Row { names, kind, stored, destination, collects, is_local, leads, is_repeatable }
 }
 
 #[rustfmt::skip]
@@ -292,7 +284,7 @@ pub(super) static OPS: &[Row] = {
     row(&["cf.switch", "llvm.switch"], Switch),
     row(&["llvm.indirectbr"], IndirectJump).local(),
     row(&["llvm.blocktag"], Harmless).local().leading(),
-    row(&["func.return", "llvm.return"], Return),
+    row(&["func.return", "llvm.return", "scf.reduce.return"], Return),
     row(&["llvm.unreachable"], Unreachable),
     row(&["scf.if"], If),
     row(&["scf.for"], For),

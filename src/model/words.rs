@@ -118,13 +118,8 @@ fn scalar_or_vector<'c>(function: &Function<'c>, ty: Type<'c>) -> Option<Shape> 
     let bytes = (extent.bits * lanes as u64).div_ceil(8);
     let alignment = if lane == ty { extent.alignment } else { bytes.next_power_of_two() };
     let references = (0..lanes as u64).filter(|_| function.strategy.is_reference(lane));
-    let references = references.map(|lane| lane * WORD).collect();
-    Some(Shape {
-        size: bytes.next_multiple_of(alignment),
-        alignment,
-        references,
-        members: Vec::new(),
-    })
+    let (size, references) = (bytes.next_multiple_of(alignment), references.map(|it| it * WORD));
+    Some(Shape { size, alignment, references: references.collect(), members: Vec::new() })
 }
 
 fn aggregate(ty: Type, members: &[&Shape]) -> Option<Shape> {
@@ -136,10 +131,8 @@ fn aggregate(ty: Type, members: &[&Shape]) -> Option<Shape> {
         whole.members.push(start);
         whole.alignment = whole.alignment.max(alignment);
         whole.size = start.checked_add(member.size.checked_mul(copies)?)?;
-        for first in (0..copies)
-            .take_while(|_| !member.references.is_empty())
-            .map(|copy| start + copy * member.size)
-        {
+        for copy in (0..copies).take_while(|_| !member.references.is_empty()) {
+            let first = start + copy * member.size;
             whole.references.extend(member.references.iter().map(|at| first + at));
             whole.references.last().filter(|&&last| last < LONGEST_ELEMENT * WORD)?;
         }

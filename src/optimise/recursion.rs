@@ -158,9 +158,7 @@ fn jump_back<'c>(entry: Block<'c>, tails: &[Tail<'c>], model: Option<Op<'c>>) {
     }
     let Some((model, so_far)) = pending else { return };
     for exit in function.children().filter(|op| op.kind() == Kind::Return) {
-        exit.set_operand(
-            0,
-            Builder::before(exit).like(model, &[so_far, exit.operand(0)], so_far.ty()),
-        );
+        let total = Builder::before(exit).like(model, &[so_far, exit.operand(0)], so_far.ty());
+        exit.set_operand(0, total);
     }
 }

@@ -21,9 +21,9 @@ pub static PASS: Pass = Pass {
     run: |invocation| {
         verify::check_tokens(invocation.module())?;
         if convert(invocation)? {
-            lower::foreign::after_conversion(invocation.module())?
-                .iter()
-                .try_for_each(root_again)?;
+            for program in lower::foreign::after_conversion(invocation.module())? {
+                root_again(&program)?;
+            }
             convert(invocation)?;
         }
         Program::all(invocation.module())?.iter().try_for_each(lower::run)?;
@@ -55,11 +55,6 @@ fn root_again(program: &Program) -> Result<(), Reported> {
         report(found.into_iter().map(|it| if lenient { it } else { it.into_error() }))
     };
     judge(rewrite_program(program, &Default::default())?.diagnostics)?;
-    judge(
-        program
-            .map_functions(|it| verify::root_faults(program, it))
-            .into_iter()
-            .flatten()
-            .collect(),
-    )
+    let faults = program.map_functions(|function| verify::root_faults(program, function));
+    judge(faults.into_iter().flatten().collect())
 }

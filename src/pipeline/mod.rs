@@ -72,15 +72,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let collector = Collector::default();
-        Self {
-            level: 2,
-            strategy: None,
-            rules: Vec::new(),
-            roots: None,
-            debug_info: false,
-            collector,
-        }
+        let (strategy, rules, roots, debug_info, collector) = Default::default();
+        Self { level: 2, strategy, rules, roots, debug_info, collector }
     }
 }
 
@@ -258,15 +251,12 @@ fn options_in(arguments: &Arguments) -> Result<Options, Error> {
     let default = Options::default();
     let level = arguments.number(&LEVEL).map(|level| level.try_into().unwrap_or(u8::MAX));
     let rules = arguments.text(&RULES).unwrap_or_default();
+    let roots = arguments.text(&ROOTS).map(|name| name.parse()).transpose();
     Ok(Options {
         level: level.unwrap_or(default.level),
         strategy: arguments.text(&STRATEGY),
         rules: rules.split_terminator(',').map(PathBuf::from).collect(),
-        roots: arguments
-            .text(&ROOTS)
-            .map(|name| name.parse())
-            .transpose()
-            .map_err(Error::Options)?,
+        roots: roots.map_err(Error::Options)?,
         debug_info: arguments.flag(&DEBUG_INFO),
         collector: arguments.text(&COLLECTOR).map_or(Ok(default.collector), |name| name.parse())?,
     })

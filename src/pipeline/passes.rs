@@ -62,9 +62,9 @@ pub static OPTIMISE: Pass = Pass {
         }
         let lowering = StructuredLowering::new(invocation.module().context());
         for program in &Program::all(invocation.module())? {
-            all_or_report(
-                program.map_functions(|it| optimise::recursion_into_loop(program, it, &lowering)),
-            )?;
+            let outcomes =
+                program.map_functions(|it| optimise::recursion_into_loop(program, it, &lowering));
+            all_or_report(outcomes)?;
             optimise::inline_small_functions(program);
         }
         Ok(())
@@ -97,11 +97,9 @@ pub static STRIP_COPIES: Pass = Pass {
     options: &[],
     nested_pipeline: "",
     run: |invocation| {
-        let copies = invocation
-            .module()
-            .descendants()
-            .filter(|op| op.kind() == Kind::Cast(Cast::Predicated));
-        Vec::from_iter(copies).into_iter().for_each(remove_copy);
+        let is_copy = |op: &Op| op.kind() == Kind::Cast(Cast::Predicated);
+        let copies = Vec::from_iter(invocation.module().descendants().filter(is_copy));
+        copies.into_iter().for_each(remove_copy);
         Ok(())
     },
 };

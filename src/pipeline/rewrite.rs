@@ -79,11 +79,8 @@ fn options_in(invocation: &Invocation) -> Outcome<'_, Options> {
         Diagnostic::error(invocation.module().location(), reason, "correct the option `roots`")
     };
     let threshold = invocation.number(&REMAT_THRESHOLD).unwrap_or(Remat::default().threshold);
-    let place = if invocation.flag(&NO_REMAT_AT_USES) {
-        RematPlace::AfterStatepoints
-    } else {
-        RematPlace::AtUses
-    };
+    let at_uses = !invocation.flag(&NO_REMAT_AT_USES);
+    let place = if at_uses { RematPlace::AtUses } else { RematPlace::AfterStatepoints };
     Ok(Options {
         roots: roots.map_err(refuse)?,
         remat: Remat { threshold, place },

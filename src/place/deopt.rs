@@ -36,7 +36,10 @@ pub fn attach<'c>(function: &Function<'c>, polls: &mut [Op<'c>]) -> Outcome<'c> 
         };
         let last = successors(ahead[poll], |op| *ahead.get(op)?).find(|op| !is_hidden(op));
         let Some(state) = last.filter(|op| op.kind() == Kind::DeoptState) else {
-            return Err(refusal(function, *poll, last));
+            // Where ways meet, a structured op that holds an effect can still be named.
+            let holders = around.map(|block| block.parent()).filter(|&op| op != function.op);
+            let mut holders = holders.filter(|op| op.descendants().any(is_observable));
+            return Err(refusal(function, *poll, last.or_else(|| holders.next())));
         };
         let replacement =
             Builder::before(*poll).perform(Kind::Poll, &Vec::from_iter(state.operands()));

@@ -99,11 +99,8 @@ impl<'c> Names<'c> {
 
         missing.into_iter().rev().fold(made.unwrap_or(original), |name, promise| {
             let Promise { predicate, anchor, .. } = self.promises[promise];
-            let copy = Builder::before(anchor).predicated(
-                [name, predicate.condition],
-                predicate.outcome,
-                predicate.is_null,
-            );
+            let Premise { condition, outcome, is_null, .. } = predicate;
+            let copy = Builder::before(anchor).predicated([name, condition], outcome, is_null);
             self.originals.insert(copy, original);
             *self.promises[promise].copy.insert(copy)
         })

@@ -60,11 +60,8 @@ impl<'c> Shape<'c> {
         let (graph, tree) = (&flow.graph, DominatorTree::new(&flow.graph));
         let dominates = tree.dominance();
         let entrance = |node: Node| {
-            let mut entering = graph
-                .incoming(node)
-                .iter()
-                .copied()
-                .filter(|&edge| !dominates(node, graph.source(edge)));
+            let incoming = graph.incoming(node).iter().copied();
+            let mut entering = incoming.filter(|&edge| !dominates(node, graph.source(edge)));
             entering.next().filter(|_| entering.next().is_none())
         };
         let links = tree.top_down().map(|(node, parent)| (parent, node));

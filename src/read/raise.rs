@@ -152,10 +152,8 @@ impl<'a, 'c> Raiser<'a, 'c> {
         let (op, target) = (parts.op, parts.op.operand(2));
         let symbol = target.defining_op().and_then(named_symbol);
         let direct = symbol.filter(|symbol| self.types.get(symbol) == Some(&parts.signature));
-        let (result, variadic) = parts
-            .signature
-            .as_type()
-            .map_or((None, false), |ty| (ty.llvm_function_result(), ty.is_variadic_function()));
+        let ty = parts.signature.as_type().expect("LLVM has verified it");
+        let (result, variadic) = (ty.llvm_function_result(), ty.is_variadic_function());
         let call = PendingCall {
             callee: direct.map_or(Callee::Indirect(target), Callee::Direct),
             arguments: parts.arguments.iter().copied().collect(),
@@ -171,10 +169,8 @@ impl<'a, 'c> Raiser<'a, 'c> {
         let statepoint = Builder::before(op).pending_statepoint(&call, to);
         statepoint.set_live(&parts.live);
         let defaults = [(0, gc_mlir_maps::DEFAULT_ID as i64), (1, 0), (4, 0)];
-        statepoint.set_numbers(
-            defaults
-                .map(|(at, default)| constant_integer(op.operand(at)).filter(|&it| it != default)),
-        );
+        let stated = |(at, default)| constant_integer(op.operand(at)).filter(|&it| it != default);
+        statepoint.set_numbers(defaults.map(stated));
         self.raise_projections(op.result(), statepoint.on_return());
         self.erase(op);
         if let Some(old) = parts.pad {
@@ -212,10 +208,8 @@ impl<'a, 'c> Raiser<'a, 'c> {
             {
                 relocate.set_attribute(own, value);
             } else {
-                let (message, help) = (
-                    format!("dropped {name} from a relocate"),
-                    "the program means the same without it",
-                );
+                let message = format!("dropped {name} from a relocate");
+                let help = "the program means the same without it";
                 self.warnings.push(Diagnostic::error(old.location(), message, help).only_warn());
             }
         }

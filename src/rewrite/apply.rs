@@ -33,13 +33,9 @@ pub fn apply<'c>(plan: &Plan, handles: &Handles<'c>, flow: &Flow<'c>) {
         Recipe::RecomputeAfter { site, .. } => Some(*site),
         _ => None,
     });
-    let mut editor = Editor {
-        plan,
-        handles,
-        flow,
-        created: SecondaryMap::with_capacity(plan.values.len()),
-        live_indices: vec![0; plan.values.len()],
-    };
+    let created = SecondaryMap::with_capacity(plan.values.len());
+    let mut editor =
+        Editor { plan, handles, flow, created, live_indices: vec![0; plan.values.len()] };
 
     // Both go first thing behind their site, so the relocates end up in front.
     editor.create_copies(&copies);
@@ -165,11 +161,10 @@ impl<'c> Editor<'_, 'c> {
         for (new, (_, recipe)) in &self.plan.values {
             let model = || self.model(new);
             self.created[new] = Some(match *recipe {
-                Recipe::Select(_) => Builder::before(model()).like(
-                    model(),
-                    &Vec::from_iter(model().operands()),
-                    self.type_of(new),
-                ),
+                Recipe::Select(_) => {
+                    let operands = Vec::from_iter(model().operands());
+                    Builder::before(model()).like(model(), &operands, self.type_of(new))
+                }
                 Recipe::Lanes(_) => Builder::before(model()).clone_op(model()).result(),
                 Recipe::Splat(_) => {
                     Builder::before(model()).splat(model().operand(0), self.type_of(new))

@@ -86,9 +86,8 @@ impl<'c> Rewriter<'_, 'c> {
         found.has_pending |= !suspensions.is_empty();
         suspensions.into_iter().for_each(resumptions::probe);
         let fetches = fetches.into_iter().filter(|_| found.has_pending);
-        self.findings
-            .diagnostics
-            .extend(fetches.filter_map(|op| refusals::variadic_reference(program, function, op)));
+        let refusals = fetches.filter_map(|op| refusals::variadic_reference(program, function, op));
+        self.findings.diagnostics.extend(refusals);
 
         if has_regions {
             let is_safepoint = |op: Op<'c>| match op.kind() {
@@ -199,13 +198,6 @@ impl<'c> Rewriter<'_, 'c> {
 
 fn needs_tidying(kind: Kind) -> bool {
     use Kind::{BaseQuery, Call, InvariantStart, Lanes, MaskedLoad, PointerOffset};
-    matches!(
-        kind,
-        Call | BaseQuery
-            | PointerOffset
-            | InvariantStart
-            | Lanes(_)
-            | MaskedLoad
-            | Kind::Cast(Cast::Bits | Cast::AddressSpace)
-    )
+    matches!(kind, Call | BaseQuery | PointerOffset | InvariantStart | Lanes(_) | MaskedLoad)
+        || matches!(kind, Kind::Cast(Cast::Bits | Cast::AddressSpace))
 }

@@ -44,10 +44,8 @@ fn into_memory<'c>(function: &Function<'c>, call: Statepoint<'c>) -> Outcome<'c,
     // The back end does not see the callee of a statepoint, and would reuse the frame's slots.
     if !says_it_returns_twice(op) {
         let list = call.call_attribute(attr::CALL_PASSTHROUGH);
-        call.set_call_attribute(
-            attr::CALL_PASSTHROUGH,
-            directives::with(list, context.string(directives::RETURNS_TWICE)),
-        );
+        let list = directives::with(list, context.string(directives::RETURNS_TWICE));
+        call.set_call_attribute(attr::CALL_PASSTHROUGH, list);
     }
     if let Some(odd) = call.operands(Segment::Live).find(|value| !value.ty().is_gc_operand()) {
         return Err(refusals::across_second_return(op, odd));
@@ -92,10 +90,8 @@ pub fn probe(intrinsic: Op) {
         Some(normal) => Builder::at_start(normal, intrinsic.location()),
         None => Builder::after(intrinsic),
     };
-    builder.pending_statepoint(
-        &PendingCall::of(Callee::Direct(intrinsic.context().symbol(PROBE))),
-        None,
-    );
+    let callee = Callee::Direct(intrinsic.context().symbol(PROBE));
+    builder.pending_statepoint(&PendingCall::of(callee), None);
 }
 
 /// Takes a probe out, and refuses whatever has crossed it.

@@ -55,19 +55,14 @@ pub fn strip_signatures(program: &Program) {
             continue;
         };
         let is_leaf = function.symbol().is_some_and(|symbol| program.calls.is_leaf(symbol));
-        let keeps_effects = is_leaf
-            && !strategies
-                .iter()
-                .any(|it| finds_reference(it, parameters.iter().copied(), results.iter().copied()));
+        let finds = |it| finds_reference(it, parameters.iter().copied(), results.iter().copied());
+        let keeps_effects = is_leaf && !strategies.iter().copied().any(finds);
         let entry = body_of(function).and_then(Region::entry).filter(|_| !is_leaf);
         let mut arguments = entry.into_iter().flat_map(Block::arguments);
         let may_be_root = |argument| strategies.iter().any(|it| may_point_to_root(it, argument));
         let parameters = parameters.into_iter().map(|ty| (ty, arguments.next()));
-        strip_list(
-            function,
-            attr::ARG_ATTRS,
-            parameters.map(|(ty, it)| is_reference(ty) || it.is_some_and(may_be_root)),
-        );
+        let affected = parameters.map(|(ty, it)| is_reference(ty) || it.is_some_and(may_be_root));
+        strip_list(function, attr::ARG_ATTRS, affected);
         strip_list(function, attr::RES_ATTRS, results.into_iter().map(is_reference));
         for inner in
             Vec::from_iter(function.descendants().take_while(|_| !managed.contains(&function)))
@@ -80,10 +75,8 @@ pub fn strip_signatures(program: &Program) {
         if !keeps_effects {
             function.remove_attribute(attr::MEMORY_EFFECTS);
             for name in [attr::PASSTHROUGH, attr::CALL_PASSTHROUGH] {
-                let kept = function
-                    .attribute(name)
-                    .map(|list| directives::without(list, claims::is_about_a_call));
-                kept.inspect(|&kept| function.set_attribute(name, kept));
+                let Some(list) = function.attribute(name) else { continue };
+                function.set_attribute(name, directives::without(list, claims::is_about_a_call));
             }
         }
     }
@@ -135,10 +128,9 @@ fn intrinsic<'c>(op: Op<'c>) {
     if let Some(rest) = op.attribute(attr::LLVM_REST) {
         let strip = |pair: Attribute<'c>| {
             let mut parts = Vec::from_iter(pair.elements());
-            parts
-                .iter_mut()
-                .skip(1)
-                .for_each(|list| *list = directives::without(*list, claims::is_about_a_pointer));
+            for list in parts.iter_mut().skip(1) {
+                *list = directives::without(*list, claims::is_about_a_pointer);
+            }
             context.array(&parts)
         };
         let entries = rest.entries().map(|(name, value)| match name.as_str() {

@@ -126,10 +126,8 @@ impl<'c> Ages<'c> {
                 (subject.exit_horizon(flow.graph.source(edge)), flow.passed_to(edge));
             for (position, argument) in flow.blocks[flow.graph.target(edge)].arguments().enumerate()
             {
-                match (
-                    ages.numbers.get(&argument),
-                    passed(position).map(|input| ages.numbers.get(&input)),
-                ) {
+                let input = passed(position).map(|input| ages.numbers.get(&input));
+                match (ages.numbers.get(&argument), input) {
                     (Some(&to), Some(Some(&from))) => link(from, to, Link::All, horizon),
                     // The branch makes it.
                     (Some(&to), None) => ages.entries[to].age.fresh = true,

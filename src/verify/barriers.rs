@@ -26,11 +26,9 @@ const MOST_CANDIDATES: usize = 8;
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>, strict: bool) -> Vec<Diagnostic<'c>> {
     let function = subject.function;
     let is_marked = |op: Op| function.op.has(attr::REMEMBERED) || op.has(attr::REMEMBERED);
-    let targets: HashMap<Op, Value> = match function
-        .write_barriers()
-        .next()
-        .map(|_| heap_writes(function.op, &function.strategy))
-    {
+    let writes =
+        function.write_barriers().next().map(|_| heap_writes(function.op, &function.strategy));
+    let targets: HashMap<Op, Value> = match writes {
         Some(Ok(writes)) => writes.into_iter().map(|write| (write.op, write.target)).collect(),
         Some(Err(refusal)) if strict || is_marked(function.op) => return vec![refusal],
         _ => return Vec::new(),
@@ -44,15 +42,12 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>, strict: bool) -> Ve
             continue;
         }
         // Once it is inlined, the store that a barrier makes looks like any other.
-        let hooks = Hook::ALL
-            .into_iter()
-            .filter_map(|hook| subject.program.symbol(function.strategy.hook_symbol(hook)?));
-        let hooks_write =
-            hooks.flat_map(Op::descendants).any(|op| op.action().destination.is_some());
-        let stores = due
-            .iter()
-            .map(|write| write.0)
-            .filter(|it| it.kind != Kind::HeapStore && it.op.row().stored.is_some());
+        let symbols = Hook::ALL.into_iter().filter_map(|hook| function.strategy.hook_symbol(hook));
+        let mut code =
+            symbols.filter_map(|it| subject.program.symbol(it)).flat_map(Op::descendants);
+        let hooks_write = code.any(|op| op.action().destination.is_some());
+        let stores = due.iter().map(|write| write.0).filter(|it| it.op.row().stored.is_some());
+        let stores = stores.filter(|it| it.kind != Kind::HeapStore);
         bare.extend(stores.map(|step| step.op).filter(|&op| !(hooks_write && is_marked(op))));
     }
     let message = "this writes a reference to the heap without its barrier";
@@ -70,48 +65,35 @@ fn unremembered<'c>(
     let (checker, dominates) = (Checker::new(subject, ages), subject.dominators.dominance());
     let copies = |hook| subject.copies_of(hook).unwrap_or_default().into_iter();
     // Each barrier with the run that it starts in, in the order of time.
-    let barrier = |(call, runs): (Step<'c>, Vec<Node>)| {
-        Some((*runs.last()?, *arguments_of(call.op).first()?))
-    };
+    let barrier =
+        |(call, runs): (Step<'c>, Vec<_>)| runs.last().copied().zip(call.op.operands().next());
     let mut barriers = Vec::from_iter(copies(Hook::Remember).filter_map(barrier));
     barriers.sort_by_key(|&(run, _)| subject.times(run).end);
     let claims = |&(write, target): &(Step<'c>, Value<'c>)| {
-        let earlier =
-            &barriers[..barriers.partition_point(|it| subject.times(it.0).end <= write.time)];
-        let fresh = earlier
-            .iter()
-            .rev()
-            .take(MOST_CANDIDATES)
-            .take_while(move |it| subject.times(it.0).end > write.horizon.time);
-        let dominates = &dominates;
-        fresh
-            .filter(move |it| dominates(it.0, write.run))
-            .map(move |it| (Lane::first(it.1), Lane::first(target)))
+        let ends_by = |time| barriers.partition_point(|it| subject.times(it.0).end <= time);
+        let fresh = barriers[ends_by(write.horizon.time)..ends_by(write.time)].iter().rev();
+        let own =
+            Vec::from_iter(fresh.take(MOST_CANDIDATES).filter(|it| dominates(it.0, write.run)));
+        own.into_iter().map(move |it| (Lane::first(it.1), Lane::first(target)))
     };
     let holds = checker.judge(writes.iter().flat_map(claims));
 
     // An inlined allocation gives a merge of its fast path and of the result of its slow one.
     let slow_path = Some(subject.function.op.context().symbol(runtime::ALLOCATE.slow_path));
-    let is_allocated = |value: Value<'c>| match value.defining_op() {
-        Some(op) if op.kind() == Kind::Result => {
-            direct_callee(Continuation::of(op).statepoint().op()) == slow_path
-        }
-        maker => maker.is_some_and(|op| op.kind() == Kind::Alloc || direct_callee(op) == slow_path),
+    let is_allocated = |value: Value<'c>| {
+        let call = made_by(value, Kind::Result).map(|op| Continuation::of(op).statepoint().op());
+        call.or(value.defining_op())
+            .is_some_and(|op| op.kind() == Kind::Alloc || direct_callee(op) == slow_path)
     };
     let is_young = |&(write, target): &(Step<'c>, Value<'c>)| {
         let object = checker.tracer.root(Lane::first(target));
-        let is_fast_path =
-            |lane: &Lane| made_by(lane.value, Kind::Cast(Cast::AddressSpace)).is_some();
         let mut sources = checker.tracer.making(object).sources();
-        sources.retain(|source| !is_fast_path(source));
+        sources.retain(|lane| made_by(lane.value, Kind::Cast(Cast::AddressSpace)).is_none());
+        let is_merge = object.value.defining_block().is_some() && sources.len() == 1;
         subject.function.strategy.is_bundled(Hook::Allocate)
             && ages.time_of(object.value) >= Some(write.horizon.time)
-            && (is_allocated(object.value)
-                || matches!(sources[..], [slow] if object.value.defining_block().is_some() && is_allocated(slow.value)))
+            && is_allocated(if is_merge { sources[0].value } else { object.value })
     };
-    writes
-        .iter()
-        .filter(|write| !claims(write).any(&holds) && !is_young(write))
-        .map(|write| write.0.op)
-        .collect()
+    let bare = writes.iter().filter(|write| !claims(write).any(&holds) && !is_young(write));
+    bare.map(|write| write.0.op).collect()
 }

@@ -46,12 +46,8 @@ pub fn false_leaf<'c>(
     safepoints: &HashMap<Op<'c>, Op<'c>>,
 ) -> Option<Diagnostic<'c>> {
     let help = "do not mark the call as a leaf, or declare the function one";
-    Some(broken_promise(
-        call,
-        "this leaf call may collect",
-        help,
-        *safepoints.get(&program.callee(call)?)?,
-    ))
+    let safepoint = *safepoints.get(&program.callee(call)?)?;
+    Some(broken_promise(call, "this leaf call may collect", help, safepoint))
 }
 
 /// The inferred leaves whose callers may reach another body than one that is checked here.
@@ -74,30 +70,20 @@ pub fn second_returns<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
         let is_spill = |op: &Op| {
             op.kind() == Kind::Spill && statepoint.slots().any(|slot| slot == slot_number(*op))
         };
-        let relocate = statepoint
-            .projections()
-            .find(|op| op.kind() == Kind::Relocate && op.result().is_used());
+        let is_used = |op: &Op| op.kind() == Kind::Relocate && op.result().is_used();
+        let relocate = statepoint.projections().find(is_used);
         let root = relocate.or_else(|| subject.function.op.children().find(is_spill))?;
         let message = "this call returns twice, and a root of it is stale the second time";
-        Some(
-            Diagnostic::error(op.location(), message, "run --gc-rewrite")
-                .with_note(root.location(), "this is the root"),
-        )
+        let error = Diagnostic::error(op.location(), message, "run --gc-rewrite");
+        Some(error.with_note(root.location(), "this is the root"))
     });
     errors.collect()
 }
 
 /// The safepoints that would go out without roots.
 pub fn unfinished<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
-    let errors = subject.steps().filter(|step| step.collects == Collects::Pending).map(
-        |Step { op, .. }| {
-            let message = format!("this {} may collect, but has no roots", op.name());
-            Diagnostic::error(
-                op.location(),
-                message,
-                "run --gc-rewrite, or declare the callee a leaf",
-            )
-        },
-    );
-    errors.collect()
+    let help = "run --gc-rewrite, or declare the callee a leaf";
+    let message = |op: Op| format!("this {} may collect, but has no roots", op.name());
+    let pending = subject.steps().filter(|step| step.collects == Collects::Pending);
+    pending.map(|step| Diagnostic::error(step.op.location(), message(step.op), help)).collect()
 }

@@ -49,10 +49,7 @@ pub fn check<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
         }
     }
     let mut search = Search { subject, entered: vec![0; subject.order.len()], round: 0 };
-    slots
-        .iter_mut()
-        .filter_map(|(&number, slot)| search.fault(number, slot, &statepoints))
-        .collect()
+    slots.iter_mut().filter_map(|(&it, slot)| search.fault(it, slot, &statepoints)).collect()
 }
 
 struct Search<'a, 'c> {
@@ -73,11 +70,8 @@ impl<'c> Search<'_, 'c> {
         let place = |time| subject.at(time).op.location();
         let has = |times: &[Time], time| times.binary_search(&time).is_ok();
         if let (true, &[first, second, ..]) = (slot.is_memory, &slot.fills[..]) {
-            let error = Diagnostic::error(
-                place(second),
-                format!("slot {number} is taken"),
-                "number this anew",
-            );
+            let message = format!("slot {number} is taken");
+            let error = Diagnostic::error(place(second), message, "number this anew");
             return Some(error.with_note(place(first), "it is taken here"));
         }
 
@@ -87,23 +81,16 @@ impl<'c> Search<'_, 'c> {
         let is_good = |event| has(&slot.fills, event) || has(&slot.listings, event);
         if let Some((reader, event)) = self.bad_event_before(readers, events, is_good) {
             let help = "list a slot at every statepoint between its spill and its reloads, and at no other";
-            return Some(match event {
-                None => Diagnostic::error(
-                    place(reader),
-                    format!("slot {number} may be empty here"),
-                    help,
-                ),
-                Some(statepoint) => {
-                    let message = format!("this reads a stale reference from slot {number}");
-                    let fill =
-                        slot.fills.iter().rfind(|&&fill| fill < statepoint).or(slot.fills.first());
-                    Diagnostic::error(place(reader), message, help)
-                        .with_note(place(*fill.unwrap_or(&reader)), "it is stored here")
-                        .with_note(place(statepoint), "its object may move here")
-                }
-            });
+            let Some(statepoint) = event else {
+                let message = format!("slot {number} may be empty here");
+                return Some(Diagnostic::error(place(reader), message, help));
+            };
+            let message = format!("this reads a stale reference from slot {number}");
+            let fill = slot.fills.iter().rfind(|&&it| it < statepoint).or(slot.fills.first());
+            let error = Diagnostic::error(place(reader), message, help)
+                .with_note(place(*fill.unwrap_or(&reader)), "it is stored here");
+            return Some(error.with_note(place(statepoint), "its object may move here"));
         }
-
         slot.reloads.sort_unstable();
         let mut shared = slot.reloads.chunk_by(|a, b| a.0 == b.0).filter(|_| slot.fills.len() > 1);
         shared.find_map(|reloads| {

@@ -51,14 +51,8 @@ impl<'a, 'c> Subject<'a, 'c> {
             for op in flow.ops(run) {
                 let (time, collects) =
                     (2 * steps.len() as Time + 1, program.collects(function, op));
-                steps.push(Step {
-                    op,
-                    kind: op.kind(),
-                    collects,
-                    run,
-                    time,
-                    horizon: Horizon::default(),
-                });
+                let (kind, horizon) = (op.kind(), Horizon::default());
+                steps.push(Step { op, kind, collects, run, time, horizon });
                 if collects.moves_objects() {
                     last_statepoints[run] = Some(time);
                 }
@@ -109,12 +103,10 @@ impl<'a, 'c> Subject<'a, 'c> {
     /// with the runs that dominate it in the copy, from its own to the first. There is no answer if
     /// the hook makes no such call.
     pub fn copies_of(&self, hook: Hook) -> Option<Vec<(Step<'c>, Vec<Node>)>> {
-        let mut depths = HashMap::new();
+        let (mut depths, symbol) =
+            (HashMap::new(), |name| Some(self.function.op.context().symbol(name)));
         match self.function.strategy.hook(hook)? {
-            Provider::Bundled(code) => {
-                _ = depths
-                    .insert(Some(self.function.op.context().symbol(code.slow_path)), code.tests)
-            }
+            Provider::Bundled(code) => _ = depths.insert(symbol(code.slow_path), code.tests),
             Provider::Module(symbol) => {
                 let flow = Flow::of_runs(body_of(self.program.symbol(symbol)?)?);
                 let tree = DominatorTree::new(&flow.graph);

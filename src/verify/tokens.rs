@@ -47,10 +47,6 @@ fn refusal<'c>(location: Location<'c>, what: &str) -> Diagnostic<'c> {
 fn holds_token<'c>(ty: Type<'c>) -> bool {
     let signature =
         |ty: Type<'c>| ty.signature().into_iter().flat_map(|(ins, outs)| [ins, outs].concat());
-    ty.is_token()
-        || has_inside(
-            ty,
-            |ty| ty.members().into_iter().chain(signature(ty)).collect(),
-            Type::is_token,
-        )
+    let parts = |ty: Type<'c>| ty.members().into_iter().chain(signature(ty)).collect();
+    ty.is_token() || has_inside(ty, parts, Type::is_token)
 }

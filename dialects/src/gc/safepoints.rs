@@ -38,7 +38,7 @@ impl<'c> Statepoint<'c> {
     /// The positions of one group of operands.
     pub fn positions(self, segment: Segment) -> Range<usize> {
         // SAFETY: the op is a statepoint, which stores five sizes, and they are copied at once.
-        let sizes = unsafe { *ffi::gcStatepointSegments(self.0.raw) };
+        let sizes = unsafe { *ffi::gcStatepointSegments(self.0.raw).cast::<[i32; 5]>() };
         let start = sizes[..segment as usize].iter().sum::<i32>() as usize;
         start..start + sizes[segment as usize] as usize
     }
@@ -247,12 +247,6 @@ impl<'c> Continuation<'c> {
     }
 }
 
-impl<'c> From<Statepoint<'c>> for Continuation<'c> {
-    fn from(statepoint: Statepoint<'c>) -> Self {
-        statepoint.on_return()
-    }
-}
-
 /// A call to turn into a pending statepoint.
 pub struct PendingCall<'c> {
     /// What is called. A symbol must be flat.
@@ -320,20 +314,16 @@ impl<'c> RelocateFactory<'c> {
     pub fn create(
         &mut self,
         builder: Builder<'c>,
-        way: impl Into<Continuation<'c>>,
+        way: Continuation<'c>,
         (base, derived): (usize, usize),
         ty: Type<'c>,
     ) -> Value<'c> {
         for index in self.indices.len()..=base.max(derived) {
             self.indices.push(ty.context().integer(32, index as i64));
         }
-        let op = mlir!(gcCreateRelocate(
-            builder.location.raw,
-            way.into().token().raw,
-            self.indices[base].raw,
-            self.indices[derived].raw,
-            ty.raw
-        ));
+        let [base, derived] = [base, derived].map(|index| self.indices[index].raw);
+        let op =
+            mlir!(gcCreateRelocate(builder.location.raw, way.token().raw, base, derived, ty.raw));
         builder.insert(op).result()
     }
 }
@@ -375,7 +365,7 @@ impl<'c> Builder<'c> {
         let operands: SmallVec<[Value; 8]> = segments.into_iter().flatten().copied().collect();
         let parts = GcStatepointParts {
             callee: Attribute::raw_or_null(symbol),
-            call_attributes: Attribute::raw_or_null(call.attributes),
+            attributes: Attribute::raw_or_null(call.attributes),
             operands: operands.as_ptr().cast(),
             result_types: call.results.as_ptr().cast(),
             result_count: call.results.len(),

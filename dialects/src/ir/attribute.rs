@@ -198,11 +198,8 @@ impl<'c> Context<'c> {
 
     /// An `array<i64>`.
     pub fn i64_array(self, elements: &[i64]) -> Attribute<'c> {
-        Attribute::new(mlir!(mlirDenseI64ArrayGet(
-            self.raw,
-            elements.len() as isize,
-            elements.as_ptr()
-        )))
+        let (count, start) = (elements.len() as isize, elements.as_ptr());
+        Attribute::new(mlir!(mlirDenseI64ArrayGet(self.raw, count, start)))
     }
 
     /// A dictionary attribute. The names must differ.

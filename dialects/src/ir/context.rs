@@ -57,7 +57,7 @@ impl<'c> Context<'c> {
         work: impl Fn(&T) -> R + Sync,
     ) -> Vec<R> {
         type Body<'a> = &'a (dyn Fn(usize) + Sync);
-        unsafe extern "C" fn run(index: usize, body: *const c_void) {
+        unsafe extern "C" fn run(index: usize, body: *mut c_void) {
             // SAFETY: this is the `body` below, which outlives the loop.
             unsafe { (*body.cast::<Body>())(index) }
         }
@@ -67,8 +67,9 @@ impl<'c> Context<'c> {
             let result = panic::catch_unwind(AssertUnwindSafe(|| work(&items[index])));
             *results[index].lock().expect("no other thread has it") = Some(result);
         };
+        let data = (&raw const body).cast_mut().cast();
         // SAFETY: `body` is `Sync` and never unwinds, and the loop ends before this call returns.
-        unsafe { ffi::gcParallelFor(self.raw, items.len(), run, (&raw const body).cast()) };
+        unsafe { ffi::gcParallelFor(self.raw, items.len(), Some(run), data) };
         results
             .into_iter()
             .map(|slot| slot.into_inner().ok().flatten().expect("every item ran"))
@@ -110,16 +111,13 @@ impl<'c> Location<'c> {
 
     /// Reports a diagnostic here, with notes at other places.
     pub fn emit(self, severity: Severity, message: &str, notes: &[(Location<'c>, String)]) {
-        let notes: Vec<GcNote> = notes
-            .iter()
-            .map(|(location, message)| GcNote {
-                location: location.raw,
-                message: string_ref(message),
-            })
-            .collect();
+        let note =
+            |note: &(Self, String)| GcNote { location: note.0.raw, message: string_ref(&note.1) };
+        let (notes, is_error) =
+            (Vec::from_iter(notes.iter().map(note)), severity == Severity::Error);
         mlir!(gcEmitDiagnostic(
             self.raw,
-            severity == Severity::Error,
+            is_error,
             string_ref(message),
             notes.len(),
             notes.as_ptr()

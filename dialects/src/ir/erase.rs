@@ -2,12 +2,12 @@
 //! that edit. So a handle to it never dangles: asking for its operands or its place panics.
 
 use super::{Block, Op, Value};
-use crate::ffi::{MlirOperation, Opaque, string_ref};
+use crate::ffi::{MlirOperation, string_ref};
 
 /// The time for which a module is being changed.
 pub struct Edit<'m> {
     module: Op<'m>,
-    erased: Opaque,
+    erased: *mut crate::ffi::GcEdit,
 }
 
 impl<'m> Edit<'m> {

@@ -3,23 +3,7 @@
 use std::{marker::PhantomData, ops::Range, ptr};
 
 use super::{Attribute, Context, Op, Region, Type, Value};
-use crate::ffi::{self, GcOperandRange, MlirRegion, MlirValue, Opaque, gather};
-
-/// The interfaces and traits that an op has. They depend on its name alone.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Traits {
-    /// `CallOpInterface`
-    pub call: bool,
-    /// `FunctionOpInterface`
-    pub function: bool,
-    /// `LoopLikeOpInterface`
-    pub loop_like: bool,
-    /// `ConstantLike`
-    pub constant: bool,
-    /// `ReturnLike`
-    pub return_like: bool,
-}
+use crate::ffi::{self, GcOperandRange, MlirRegion, MlirValue, gather};
 
 /// The promises of an `llvm.getelementptr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,16 +16,6 @@ impl GepFlags {
     pub const IN_BOUNDS: Self = Self(3);
     /// `inbounds|nuw`
     pub const IN_BOUNDS_FORWARD: Self = Self(7);
-}
-
-/// The ways of wrapping around that make the result of an op poison.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub struct NoWrapFlags {
-    /// `nsw`
-    pub signed: bool,
-    /// `nuw`
-    pub unsigned: bool,
 }
 
 /// What a call calls.
@@ -63,7 +37,7 @@ pub struct Call<'c> {
 
 impl<'c> Op<'c> {
     /// Looks up the op's interfaces.
-    pub fn traits(self) -> Traits {
+    pub fn traits(self) -> ffi::GcTraits {
         mlir!(gcOpTraits(self.raw))
     }
 
@@ -90,7 +64,7 @@ impl<'c> Op<'c> {
     /// `BranchOpInterface`. A switch takes time in proportion to `successor`.
     pub fn forwarded_operands(self, successor: usize) -> Option<Range<usize>> {
         assert!(successor < self.successors().len());
-        let mut range = GcOperandRange::default();
+        let mut range = GcOperandRange { start: 0, count: 0 };
         // SAFETY: the successor exists, and the pointer is to a local.
         unsafe { ffi::gcForwardedOperands(self.raw, successor, &mut range) }.then(|| range.into())
     }
@@ -147,7 +121,7 @@ impl<'c> Op<'c> {
     }
 
     /// The overflow flags of an op of `arith` or `llvm`.
-    pub fn no_wrap_flags(self) -> NoWrapFlags {
+    pub fn no_wrap_flags(self) -> ffi::GcNoWrapFlags {
         mlir!(gcNoWrapFlags(self.raw))
     }
 
@@ -177,7 +151,7 @@ impl<'c> Op<'c> {
 }
 
 /// Upstream's lowering of `scf` and `affine`, to apply to one op at a time.
-pub struct StructuredLowering<'c>(Opaque, PhantomData<Context<'c>>);
+pub struct StructuredLowering<'c>(*mut ffi::GcPatterns, PhantomData<Context<'c>>);
 
 // SAFETY: a frozen pattern set is immutable; MLIR shares them between threads too.
 unsafe impl Sync for StructuredLowering<'_> {}

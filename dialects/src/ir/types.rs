@@ -132,16 +132,6 @@ impl fmt::Display for Type<'_> {
 #[derive(Clone, Copy)]
 pub struct DataLayout<'c>(Attribute<'c>);
 
-/// The room that a value takes.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Extent {
-    /// Without padding.
-    pub bits: u64,
-    /// In bytes.
-    pub alignment: u64,
-}
-
 impl<'c> DataLayout<'c> {
     /// Asks the back end.
     pub fn of_target(context: Context<'c>) -> Self {
@@ -149,7 +139,7 @@ impl<'c> DataLayout<'c> {
     }
 
     /// The extent of an integer, a float or an LLVM pointer.
-    pub fn of_scalar(self, ty: Type<'c>) -> Option<Extent> {
+    pub fn of_scalar(self, ty: Type<'c>) -> Option<crate::ffi::GcExtent> {
         ty.integer_width().or(ty.float_width()).or(ty.address_space())?;
         Some(mlir!(gcScalarExtent(self.0.raw, ty.raw)))
     }

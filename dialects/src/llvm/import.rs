@@ -9,17 +9,7 @@ use crate::{
     ir::Location,
 };
 
-/// What is wrong with a part of the input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Finding {
-    /// LLVM itself refuses it. The text is LLVM's message.
-    Invalid,
-    /// It cannot be kept, and the program would differ without it. The text names it.
-    MeaningLost,
-    /// It cannot be kept, and the program means the same without it. The text names it.
-    HintLost,
-}
+pub use crate::ffi::GcFinding as Finding;
 
 /// The result of reading LLVM IR.
 pub struct Imported<'c> {
@@ -43,7 +33,7 @@ pub fn import<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Imported<'c
     let (bytes, name, all) = (string_ref(bytes), string_ref(name), (&raw mut findings).cast());
     // SAFETY: `push` gets the vector that it expects, and the shim gives up the module.
     let module = unsafe {
-        Module::from_option_raw(ffi::gcImportLlvm(context.to_raw(), bytes, name, push, all))
+        Module::from_option_raw(ffi::gcImportLlvm(context.to_raw(), bytes, name, Some(push), all))
     };
     Imported { module, findings }
 }

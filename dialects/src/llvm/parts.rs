@@ -23,17 +23,7 @@ pub struct FunctionOutline {
     pub is_exact: bool,
 }
 
-/// What a part has of a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Share {
-    /// Its signature.
-    Declaration,
-    /// Its body, to inline.
-    Copy,
-    /// Its code.
-    Definition,
-}
+pub use crate::ffi::GcShare as Share;
 
 /// A module in a form that threads can share.
 pub struct Bitcode {

@@ -29,10 +29,9 @@ impl<'a, 'c> Facts<'a, 'c> {
         for edge in flow.graph.edges() {
             facts.entrances[flow.graph.target(edge)] += u32::from(!facts.comes_back(edge));
         }
-        facts
-            .tests
-            .iter()
-            .for_each(|&test| facts.by_value.entry(test.left).or_default().push(test));
+        for &test in &facts.tests {
+            facts.by_value.entry(test.left).or_default().push(test);
+        }
         facts
     }
 

@@ -126,11 +126,11 @@ impl<'a, 'c> Loops<'a, 'c> {
         let (back, outer): (SmallVec<[Edge; 2]>, SmallVec<[Edge; 2]>) =
             incoming.iter().copied().partition(|&edge| self.facts.comes_back(edge));
         let (&[back_edge], 1..=MOST_ENTRANCES) = (&back[..], outer.len()) else { return None };
-        let passed = |edge| {
+        let passed = |edge| -> Option<Vec<_>> {
             (0..flow.defined(header).len())
                 .map(flow.passed_to(edge))
                 .map(|it| it.map(uncopied))
-                .collect::<Option<Vec<_>>>()
+                .collect()
         };
         let entering: Vec<Vec<Value>> = outer.into_iter().map(passed).collect::<Option<_>>()?;
         for (position, (value, next)) in
@@ -180,11 +180,8 @@ impl<'a, 'c> Loops<'a, 'c> {
         let mut counter = if offset.base == variable.value {
             let step =
                 Some(Offset::of(variable.next)).filter(|step| step.base == variable.value)?;
-            Counter {
-                start: self.start_of(variable)?,
-                step: step.amount,
-                never_wraps: step.never_wraps,
-            }
+            let Offset { amount, never_wraps, .. } = step;
+            Counter { start: self.start_of(variable)?, step: amount, never_wraps }
         } else if let Term::Resize(sign, operand) = fuel.look_at(offset.base) {
             let inner = self.counter(operand, variable, fuel)?;
             let never_wraps = match width.cmp(&inner.start.width) {

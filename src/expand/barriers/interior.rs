@@ -76,18 +76,12 @@ fn sources<'c>(program: &Program<'c>) -> HashMap<Value<'c>, Vec<(Value<'c>, Opti
     for (function, op) in
         program.functions.iter().flat_map(|it| it.op.descendants().map(|op| (it.op, op)))
     {
-        for (arm, successor) in op.successors().enumerate() {
-            successor
-                .arguments()
-                .zip(forwarded(op, arm))
-                .for_each(|(to, from)| add(to, from, None));
-        }
-        if op.has_regions() || (op.next().is_none() && op.successors().len() == 0) {
+        if op.has_regions() || op.next().is_none() {
             for (position, from) in op.operands().enumerate() {
                 receivers(function, op, position).into_iter().for_each(|to| add(to, from, None));
             }
-        } else if let Some(entry) = direct_callee(op).and_then(|callee| entries.get(&Some(callee)))
-        {
+        }
+        if let Some(entry) = direct_callee(op).and_then(|callee| entries.get(&Some(callee))) {
             entry.arguments().zip(arguments_of(op)).for_each(|(to, from)| add(to, from, Some(op)));
         }
     }

@@ -2,7 +2,7 @@
 
 use gc_mlir_dialects::ir::Value;
 
-use crate::model::{Interval, Operator, Sign, Term, width_of};
+use crate::model::{Interval, Operator, Sign, Term, attr, width_of};
 
 impl<'c> Term<'c> {
     /// What `value`, whose term this is, can be.
@@ -19,13 +19,8 @@ impl<'c> Term<'c> {
             Self::Select([choice, yes, no]) => match (of(yes)?, of(no)?, of(choice)?.as_constant())
             {
                 (yes, no, None) => yes.union(no),
-                (yes, no, Some(truth)) => {
-                    if truth == 0 {
-                        no
-                    } else {
-                        yes
-                    }
-                }
+                (_, no, Some(0)) => no,
+                (yes, ..) => yes,
             },
             Self::Compare(predicate, left, right) => {
                 let (left, right) = (of(left)?, of(right)?);
@@ -40,7 +35,7 @@ impl<'c> Term<'c> {
 
 /// The `!range` of a load or a call, if it is a single one.
 fn promised(value: Value, width: u32) -> Option<Interval> {
-    let ends = value.defining_op()?.attribute("gc.metadata")?.get("range")?.elements();
+    let ends = value.defining_op()?.attribute(attr::METADATA)?.get("range")?.elements();
     let [low, end] =
         <[i64; 2]>::try_from(Vec::from_iter(ends.filter_map(|e| e.as_integer()))).ok()?;
     let span = Sign::Unsigned.read(width, i128::from(end) - i128::from(low) - 1);
@@ -51,12 +46,9 @@ fn combine(operator: Operator, left: Interval, right: Interval) -> Interval {
     let (width, known) = (left.width, right.as_constant());
     // For an operator that keeps the order of its operands.
     let by_ends = |sign, (low, high): (i128, i128)| {
-        let apply = |x, y| operator.apply(width, x, y);
-        Some(Interval::between(
-            width,
-            apply(left.read(sign).0, low)?,
-            apply(left.read(sign).1, high)?,
-        ))
+        let (least, greatest) = left.read(sign);
+        let ends = operator.apply(width, least, low).zip(operator.apply(width, greatest, high));
+        ends.map(|(low, high)| Interval::between(width, low, high))
     };
     let (_, right_most) = right.read(Sign::Unsigned);
     let range = match (operator, known) {

@@ -190,10 +190,7 @@ impl Interval {
     /// The members that pass all of `guards`, or more.
     pub fn guarded(self, guards: &[(Predicate, Self)]) -> Self {
         // Twice, since an unsigned guard may only bite after a signed one, or the other way round.
-        guards
-            .iter()
-            .chain(guards)
-            .fold(self, |range, &(predicate, other)| range.restricted(predicate, other))
+        guards.iter().chain(guards).fold(self, |range, guard| range.restricted(guard.0, guard.1))
     }
 
     /// The members that compare so with some member of `other`, or more.

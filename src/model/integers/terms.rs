@@ -136,9 +136,9 @@ impl<'c> Offset<'c> {
                 (Operator::Subtract, _, Some(number)) => (left, number, -1),
                 _ => break,
             };
-            let flags = offset.base.defining_op().map(Op::no_wrap_flags).unwrap_or_default();
-            offset.never_wraps[Sign::Signed as usize] &= flags.signed;
-            offset.never_wraps[Sign::Unsigned as usize] &= flags.unsigned && number >= 0;
+            let flags = offset.base.defining_op().expect("it is a sum").no_wrap_flags();
+            offset.never_wraps[Sign::Signed as usize] &= flags.nsw;
+            offset.never_wraps[Sign::Unsigned as usize] &= flags.nuw && number >= 0;
             offset.amount += direction * number;
             offset.base = base;
         }

@@ -114,10 +114,8 @@ pub fn plan(shape: Shape, costs: &SecondaryMap<Node, Cost>, rules: Rules) -> Pla
     for &edge in &shape.nest.irreducible {
         let source = shape.graph.source(edge);
         let needs_poll = !costs[source].polls;
-        planner
-            .plan
-            .verdicts
-            .push((edge, if needs_poll { Verdict::Polled } else { Verdict::Stops }));
+        let verdict = if needs_poll { Verdict::Polled } else { Verdict::Stops };
+        planner.plan.verdicts.push((edge, verdict));
         planner.plan.polls.extend(needs_poll.then_some(Site::BackEdge(edge)));
         planner.polled_ends[source] |= needs_poll && rules.polls_before_branches;
     }
@@ -234,12 +232,8 @@ mod tests {
             |&(node, most)| (Node::new(node), Trips { most: Some(most), ..Trips::default() });
         let returns =
             &Vec::from_iter(graph.nodes().filter(|&node| graph.outgoing(node).is_empty()));
-        work(Shape {
-            nest: &Nest::new(graph),
-            trips: &trips.iter().map(bound).collect(),
-            returns,
-            graph,
-        })
+        let (nest, trips) = (&Nest::new(graph), &trips.iter().map(bound).collect());
+        work(Shape { graph, nest, trips, returns })
     }
 
     fn rules(limit: u128) -> Rules {

@@ -68,15 +68,11 @@ impl<'c> Outline<'c> {
             for &edge in nest.loops.iter().flat_map(|looping| &looping.back_edges) {
                 let header = flow.graph.target(edge);
                 let strip = countdowns.remove(&edge).map(Strip::Branching);
-                strips.extend(
-                    strip.or_else(|| Strip::structured(flow.looping(edge))).map(|it| (header, it)),
-                );
-                let (most, can_be_stripped) =
-                    (bounds.get(&edge).copied(), strips.contains_key(&header));
-                trips.insert(
-                    header,
-                    Trips { most, can_be_stripped, is_no_loop: !flow.is_loop(edge) },
-                );
+                let strip = strip.or_else(|| Strip::structured(flow.looping(edge)));
+                strips.extend(strip.map(|strip| (header, strip)));
+                let (most, is_no_loop) = (bounds.get(&edge).copied(), !flow.is_loop(edge));
+                let can_be_stripped = strips.contains_key(&header);
+                trips.insert(header, Trips { most, can_be_stripped, is_no_loop });
             }
         }
         let returns = flow.graph.nodes().filter(|&node| flow.returns(node)).collect();

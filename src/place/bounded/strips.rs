@@ -192,11 +192,8 @@ fn passes<'c>(countdown: &Countdown<'c>, math: Arithmetic<'c>, trips: u128) -> V
 
     let distance = math.apply(Subtract, if step > 0 { [limit, tested] } else { [tested, limit] });
     let distance = math.with(Subtract, distance, (!countdown.includes_limit).into());
-    let further = math.with(
-        Minimum(Unsigned),
-        math.with(Divide(Unsigned), distance, step.abs()),
-        math.capped(trips) - 1,
-    );
+    let steps = math.with(Divide(Unsigned), distance, step.abs());
+    let further = math.with(Minimum(Unsigned), steps, math.capped(trips) - 1);
     let mut counts = [math.with(Add, further, 1), math.number(0)];
     counts.rotate_left(countdown.stay);
 

@@ -17,10 +17,8 @@ use crate::{
 
 /// The lifetime markers of the memory at `address`.
 pub fn markers(address: Value<'_>) -> impl Iterator<Item = Op<'_>> {
-    address
-        .uses()
-        .map(|(user, _)| user)
-        .filter(|user| matches!(user.kind(), Kind::LifeStart | Kind::LifeEnd))
+    let users = address.uses().map(|(user, _)| user);
+    users.filter(|user| matches!(user.kind(), Kind::LifeStart | Kind::LifeEnd))
 }
 
 pub enum Life {
@@ -62,15 +60,9 @@ impl<'a, 'c> Timeline<'a, 'c> {
         let (events, places, statepoints, indices) = Default::default();
         let dominators = DominatorTree::new(&flow.graph);
         let mut timeline = Self { flow, dominators, events, places, statepoints, indices };
+        use Kind::{LifeEnd, LifeStart, StackRestore, StackSave, StackSlot};
         let matters = |op: Op| {
-            matches!(
-                op.kind(),
-                Kind::StackSlot
-                    | Kind::StackSave
-                    | Kind::StackRestore
-                    | Kind::LifeStart
-                    | Kind::LifeEnd
-            )
+            matches!(op.kind(), StackSlot | StackSave | StackRestore | LifeStart | LifeEnd)
         };
         for (node, block) in &flow.blocks {
             for op in block.ops() {

@@ -147,10 +147,8 @@ fn declare<'c>(
     builder.root_slot([memory.address, count], memory.element, number);
     let first = alloca.filter(|_| starts.is_empty()).map(|_| builder);
     for builder in starts.into_iter().map(Builder::after).chain(first) {
-        builder.zero(
-            memory.address,
-            builder.arithmetic(Operator::Multiply, count, words.bytes() as i64),
-        );
+        let bytes = builder.arithmetic(Operator::Multiply, count, words.bytes() as i64);
+        builder.zero(memory.address, bytes);
     }
 }
 

@@ -182,11 +182,8 @@ impl<'c> Scanner<'_, 'c> {
         } else if op.kind() == Kind::Cast(Cast::Predicated) {
             self.handles.optional.push(op);
             if let Some(fact) = facts::of_copied_condition(op) {
-                self.define(
-                    op.result(),
-                    Handle::Leaf(op.result()),
-                    Definition::Opaque(fact.into()),
-                );
+                let value = op.result();
+                self.define(value, Handle::Leaf(value), Definition::Opaque(fact.into()));
             }
         }
     }

@@ -16,7 +16,10 @@ pub use lanes::Lane;
 use lanes::{Chooser, Making, Tracer};
 use smallvec::{SmallVec, smallvec};
 
-use super::{ages::Ages, subject::Subject};
+use super::{
+    ages::Ages,
+    subject::{Step, Subject},
+};
 use crate::{
     diagnostic::Diagnostic,
     model::{Equality, Kind, Meaning, constant_integer, made_by, uncopied},
@@ -24,6 +27,7 @@ use crate::{
 
 /// For each op, no more claims than this are looked into. Any others are taken to hold.
 const CLAIMS_PER_OP: usize = 16;
+const NAME_IT: &str = "name the object that it is derived from";
 
 /// A base, and a pointer that is said to be derived from it.
 type Claim<'c> = (Lane<'c>, Lane<'c>);
@@ -37,11 +41,10 @@ pub struct Checker<'a, 'c> {
 }
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
-    let claimants = subject
-        .steps()
-        .filter(|it| matches!(it.kind, Kind::Relocate | Kind::Spill | Kind::Distance));
-    let (checker, claimants) =
-        (Checker::new(subject, ages), Vec::from_iter(claimants.map(|step| step.op)));
+    let claims_base =
+        |step: &Step| matches!(step.kind, Kind::Relocate | Kind::Spill | Kind::Distance);
+    let claimants = Vec::from_iter(subject.steps().filter(claims_base).map(|step| step.op));
+    let checker = Checker::new(subject, ages);
     let stated = |&op: &Op<'c>| match Relocate::of(op) {
         Some(relocate) => relocate.inputs().into(),
         None => (op.operand(0), op.operand(op.operand_count() - 1)),
@@ -56,31 +59,24 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
     let wrong = claimants.iter().find(|op| !claims(op).all(&holds));
     let report = wrong.map(|op| {
         let (base, derived) = stated(op);
-        let (message, help) = match base == derived {
-            _ if op.kind() == Kind::Spill => (
+        let (message, help) = match op.kind() {
+            Kind::Spill => (
                 "this spills a derived pointer as if it were a base",
                 "spill its object, and keep its gc.distance from that",
             ),
-            _ if op.kind() == Kind::Distance => (
-                "this measures a pointer from a base that is not its own",
-                "name the object that it is derived from",
-            ),
-            true => (
+            Kind::Distance => ("this measures a pointer from a base that is not its own", NAME_IT),
+            _ if base != derived => {
+                ("this relocates a pointer with a base that is not its own", NAME_IT)
+            }
+            _ => (
                 "this relocates a derived pointer as if it were a base",
                 "list its object too, and name that with `base`",
-            ),
-            false => (
-                "this relocates a pointer with a base that is not its own",
-                "name the object that it is derived from",
             ),
         };
         let error = Diagnostic::error(op.location(), message, help)
             .with_note(derived.location(), "the pointer is defined here");
-        if base == derived {
-            error
-        } else {
-            error.with_note(base.location(), "its supposed base is defined here")
-        }
+        let other = Some(base.location()).filter(|_| base != derived).into_iter();
+        other.fold(error, |error, base| error.with_note(base, "its supposed base is defined here"))
     });
     Vec::from_iter(report)
 }
@@ -124,9 +120,8 @@ impl<'a, 'c> Checker<'a, 'c> {
             (Object, Object) => return verdict(base == derived),
             (Constant, Object) => return verdict(self.tested.contains(&derived)),
             (Object, Constant) => {
-                let is_undefined = [Kind::Undef, Kind::Poison]
-                    .iter()
-                    .any(|&it| made_by(derived.value, it).is_some());
+                let kind = derived.value.defining_op().map(Meaning::kind);
+                let is_undefined = matches!(kind, Some(Kind::Undef | Kind::Poison));
                 return verdict(self.tested.contains(&base) || is_undefined);
             }
             (Relocated(first, base), Relocated(second, derived)) if first == second => {

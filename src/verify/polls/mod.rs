@@ -36,24 +36,19 @@ pub fn check<'c>(
 
     let returns = return_unpolled(&outlines, &callee);
     for run in outlines.iter_mut().flatten().flat_map(|outline| outline.runs.values_mut()) {
-        if let Some(last) =
-            run.calls.iter().position(|&call| awaited(call, &callee, &returns).is_some())
-        {
+        let polls = |&call: &Op<'c>| awaited(call, &callee, &returns).is_some();
+        if let Some(last) = run.calls.iter().position(polls) {
             run.calls.truncate(last + 1);
             run.polls = true;
         }
     }
     // The calls that a function may make before it polls.
     let mut early = Vec::new();
-    for (caller, outline) in
-        outlines.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)))
-    {
+    for (caller, outline) in outlines.iter().enumerate() {
+        let Some(outline) = outline else { continue };
         let reached = outline.unpolled().reachable_from([Node::ROOT]);
-        let calls = outline
-            .runs
-            .iter()
-            .filter(|(run, _)| reached[run.index()])
-            .flat_map(|(_, run)| &run.calls);
+        let calls =
+            outline.runs.iter().filter(|it| reached[it.0.index()]).flat_map(|it| &it.1.calls);
         early.extend(calls.filter_map(|&call| Some((call, caller, callee(call)?))));
     }
     let mut faults = Vec::from_iter(outlines.iter().map(|_| Vec::new()));
@@ -130,25 +125,21 @@ impl<'c> Outline<'c> {
         order.iter().enumerate().for_each(|(rank, &run)| ranks[run] = rank);
         let trips = |edge| self.trips.get(&edge).copied().filter(|&trips| trips <= limit);
         let is_free = |edge| !self.runs[graph.source(edge)].polls;
-        let back_edges = graph.edges().filter(|&edge| {
-            is_free(edge) && ranks[graph.target(edge)] <= ranks[graph.source(edge)]
-        });
-        let mut back_edges = Vec::from_iter(back_edges);
+        let goes_back = |edge| ranks[graph.target(edge)] <= ranks[graph.source(edge)];
+        let mut back_edges =
+            Vec::from_iter(graph.edges().filter(|&it| is_free(it) && goes_back(it)));
         let on_cycles = |rest: &Graph| {
             let component = components(rest, |_| true);
-            move |edge| {
-                component[graph.source(edge).index()]
-                    .filter(|&it| component[graph.target(edge).index()] == Some(it))
-            }
+            let of = move |run: Node| component[run.index()];
+            move |edge| of(graph.source(edge)).filter(|&it| of(graph.target(edge)) == Some(it))
         };
         let fault =
             |edge, message| Diagnostic::error(self.flow.looping(edge).location(), message, HELP);
 
+        let cycle = on_cycles(&graph.filtered(|it| is_free(it) && trips(it).is_none()));
         let (endless, mut seen) =
-            (on_cycles(&graph.filtered(|it| is_free(it) && trips(it).is_none())), HashSet::new());
-        let endless = back_edges
-            .iter()
-            .filter(|&&it| trips(it).is_none() && endless(it).is_some_and(|it| seen.insert(it)));
+            (back_edges.iter().filter(|&&it| trips(it).is_none()), HashSet::new());
+        let endless = endless.filter(|&&edge| cycle(edge).is_some_and(|it| seen.insert(it)));
         let message = "a thread can go around this loop without ever reaching a safepoint";
         let mut faults = Vec::from_iter(endless.map(|&edge| fault(edge, message.to_owned())));
         if !function.strategy.bounds_work() {
@@ -162,17 +153,18 @@ impl<'c> Outline<'c> {
             for &run in runs {
                 let before = free.predecessors(run).filter_map(|it| ends.get(&it)).max();
                 let before = before.map(|work| work + loops[run]).or((run == runs[0]).then_some(0));
-                ends.extend(before.map(|work| {
-                    (run, work + self.runs[run].calls.iter().map(|&it| of_call(it)).sum::<u128>())
-                }));
+                let own: u128 = self.runs[run].calls.iter().map(|&it| of_call(it)).sum();
+                ends.extend(before.map(|work| (run, work + own)));
             }
             ends
         };
         let (cycle, mut loops) = (on_cycles(&free), SecondaryMap::<Node, u128>::new());
         back_edges.sort_by_key(|&edge| !ranks[graph.target(edge)]);
-        for (edge, trips) in
-            back_edges.into_iter().filter_map(|edge| cycle(edge).and(Some((edge, trips(edge)?))))
-        {
+        let excess =
+            |what, work| format!("this {what} may make {work} trips and calls without a poll");
+        let excess = |what, work| format!("{}, but {limit} is the bound", excess(what, work));
+        for edge in back_edges {
+            let Some(trips) = cycle(edge).and(trips(edge)) else { continue };
             let (latch, header) = (graph.source(edge), graph.target(edge));
             let (mut body, mut open) = (HashSet::<Node>::from([header]), vec![latch]);
             while let Some(run) = open.pop() {
@@ -180,17 +172,15 @@ impl<'c> Outline<'c> {
             }
             let mut body: Vec<Node> = body.into_iter().collect();
             body.sort_unstable_by_key(|&run| ranks[run]);
-            match longest(&body, &loops).get(&latch).map_or(0, |trip| trips.saturating_mul(trip + 1)) {
+            let trip = longest(&body, &loops).get(&latch).map_or(0, |work| work + 1);
+            match trips.saturating_mul(trip) {
                 work if work <= limit => loops[header] = loops[header].max(work),
-                work => faults.push(fault(edge, format!("this loop may make {work} trips and calls without a poll, but {limit} is the bound"))),
+                work => faults.push(fault(edge, excess("loop", work))),
             }
         }
         let work = longest(&order, &loops).into_values().max().unwrap_or(0);
         if work > limit && self.counts_calls {
-            let message = format!(
-                "this function may make {work} trips and calls before it polls, but {limit} is the bound"
-            );
-            faults.push(Diagnostic::error(function.op.location(), message, HELP));
+            faults.push(Diagnostic::error(function.op.location(), excess("function", work), HELP));
         }
         (if work > limit { 0 } else { work }, faults)
     }

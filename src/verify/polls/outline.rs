@@ -34,10 +34,8 @@ impl<'c> Outline<'c> {
         let Subject { program, function, .. } = subject;
         let strategy = &function.strategy;
         // LLVM's strategies leave it to the user whether to place polls.
-        (strategy.polls
-            && function.role == Role::Ordinary
-            && (!strategy.follows_llvm || function.is_placed()))
-        .then_some(())?;
+        let is_promised = strategy.polls && (!strategy.follows_llvm || function.is_placed());
+        (is_promised && function.role == Role::Ordinary).then_some(())?;
         let counts_calls = strategy.bounds_work() && function.is_placed();
         let mut runs: PrimaryMap<Node, Run> =
             subject.flow.graph.nodes().map(|_| Run::default()).collect();

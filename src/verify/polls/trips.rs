@@ -5,15 +5,16 @@
 //! it can take only so many steps inside those confines. Otherwise the loop is run on the set of its
 //! values, until the test can no longer hold.
 
-use cranelift_entity::SecondaryMap;
+use std::cmp::Ordering::Greater;
+
 use gc_mlir_dialects::ir::Value;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::{
     graph::{Edge, Node},
     model::{
-        Counting, Dialect, Flow, Fuel, Interval, Meaning, Offset, Operator, Predicate, Side, Sign,
-        Term, Test, home_of, most_work, uncopied, width_of,
+        Counting, Dialect, Flow, Fuel, Interval, Meaning, Offset, Operator::Add, Predicate, Side,
+        Sign, Term, Test, home_of, most_work, uncopied, width_of,
     },
 };
 
@@ -46,51 +47,41 @@ struct Prover<'a, 'c> {
 
 /// For each back edge that has a bound, how often in a row it can be taken.
 pub fn bounds(flow: &Flow, dominates: &dyn Fn(Node, Node) -> bool) -> HashMap<Edge, u128> {
-    let (graph, mut prover) = (&flow.graph, Prover { flow, dominates, guards: HashMap::new() });
-    let (mut entrances, mut variables) =
-        (SecondaryMap::<Node, Option<Edge>>::new(), HashMap::new());
-    let mut structured = Vec::new();
+    let (graph, tests) = (&flow.graph, flow.tests());
+    let mut prover = Prover { flow, dominates, guards: HashMap::new() };
+    let (mut entrances, mut variables) = (HashSet::new(), HashMap::new());
+    let comes_back = |edge| dominates(graph.target(edge), graph.source(edge));
     for header in graph.nodes() {
-        let (back, outer): (Vec<Edge>, Vec<_>) =
-            graph.incoming(header).iter().partition(|&&it| dominates(header, graph.source(it)));
-        entrances[header] = outer.first().copied().filter(|_| outer.len() == 1);
-        structured.extend(back.iter().copied().filter(|&edge| flow.arm(edge).is_none()));
+        let (back, outer): (Vec<_>, Vec<_>) =
+            graph.incoming(header).iter().partition(|&&it| comes_back(it));
+        entrances.extend(outer.first().copied().filter(|_| outer.len() == 1));
         let [back_edge] = back[..] else { continue };
         for (position, value) in flow.defined(header).into_iter().enumerate() {
             let passed = |&edge: &Edge| flow.passed_to(edge)(position).map(uncopied);
-            if let Some((starts, next)) =
-                outer.iter().map(passed).collect::<Option<_>>().zip(passed(&back_edge))
-            {
+            let starts: Option<_> = outer.iter().map(passed).collect();
+            if let Some((starts, next)) = starts.zip(passed(&back_edge)) {
                 variables.insert(value, Variable { value, header, back_edge, starts, next });
             }
         }
     }
-    let tests = flow.tests();
-    let is_guard = |test: &Test| entrances[graph.target(test.edge)] == Some(test.edge);
-    tests
-        .iter()
-        .filter(|it| is_guard(it))
-        .for_each(|&it| prover.guards.entry(it.left).or_default().push(it));
-
-    let mut bounds: HashMap<_, _> =
-        structured.into_iter().filter_map(|it| Some((it, prover.structured(it)?))).collect();
+    for &test in tests.iter().filter(|test| entrances.contains(&test.edge)) {
+        prover.guards.entry(test.left).or_default().push(test);
+    }
+    let structured = graph.edges().filter(|&edge| flow.arm(edge).is_none() && comes_back(edge));
+    let mut bounds =
+        HashMap::from_iter(structured.filter_map(|it| Some((it, prover.structured(it)?))));
     for test in &tests {
         let (mut open, mut fuel) = (vec![test.left], Fuel(FUEL));
         while let Some(value) = open.pop() {
-            let Some(variable) = variables.get(&value) else {
+            let Some(variable @ &Variable { back_edge, .. }) = variables.get(&value) else {
                 open.extend(fuel.look_at(value).operands());
                 continue;
             };
-            let is_passed = is_guard(test)
-                && dominates(graph.target(test.edge), graph.source(variable.back_edge));
-            if let Some(trips) = (is_passed || test.edge == variable.back_edge)
-                .then(|| prover.bound(test, variable))
-                .flatten()
-            {
-                bounds
-                    .entry(variable.back_edge)
-                    .and_modify(|known| *known = trips.min(*known))
-                    .or_insert(trips);
+            let is_ahead = dominates(graph.target(test.edge), graph.source(back_edge));
+            let is_passed = test.edge == back_edge || (is_ahead && entrances.contains(&test.edge));
+            if is_passed && let Some(trips) = prover.bound(test, variable) {
+                let known = bounds.entry(back_edge).or_insert(trips);
+                *known = trips.min(*known);
             }
         }
     }
@@ -127,18 +118,13 @@ impl<'c> Prover<'_, 'c> {
         };
         let (range, graph) = (unguarded(value, fuel)?, &self.flow.graph);
         let all = self.guards.get(&value).map_or(&[][..], Vec::as_slice);
-        let earlier = all[..all.partition_point(|test| graph.source(test.edge) < header)]
-            .iter()
-            .rev()
-            .take(MOST_GUARDS);
+        let earlier = &all[..all.partition_point(|test| graph.source(test.edge) < header)];
         let mut guards = Vec::new();
-        for test in earlier.filter(|test| (self.dominates)(graph.target(test.edge), header)) {
-            guards.extend(
-                fuel.burn()
-                    .then(|| test.right.evaluate(range.width, |it| unguarded(it, fuel)))
-                    .flatten()
-                    .map(|it| (test.predicate, it)),
-            );
+        for test in earlier.iter().rev().take(MOST_GUARDS) {
+            if (self.dominates)(graph.target(test.edge), header) && fuel.burn() {
+                let right = test.right.evaluate(range.width, |it| unguarded(it, fuel));
+                guards.extend(right.map(|right| (test.predicate, right)));
+            }
         }
         Some(range.guarded(&guards))
     }
@@ -183,11 +169,8 @@ impl<'c> Prover<'_, 'c> {
         for trips in 0..known.min(MOST_TRIPS_RUN) {
             // What is shifted right ends as 0 or as -1, and a test may be decided for each alone.
             let (low, high) = range.read(Sign::Signed);
-            let parts = if high - low > 1 {
-                [range; 2]
-            } else {
-                [low, high].map(|it| Interval::constant(range.width, it))
-            };
+            let ends = [low, high].map(|it| Interval::constant(range.width, it));
+            let parts = if high - low > 1 { [range; 2] } else { ends };
             if !parts.into_iter().any(may_pass) {
                 return Some(trips);
             }
@@ -203,35 +186,24 @@ impl<'c> Prover<'_, 'c> {
         start: Interval,
         fuel: &mut Fuel,
     ) -> Option<Progression> {
-        let (width, offset) = (width_of(value)?, Offset::of(value));
+        let (width, [offset, next]) = (width_of(value)?, [value, variable.next].map(Offset::of));
         let Progression { start, step, walls } = match fuel.look_at(offset.base) {
             Term::Resize(sign, operand) => {
                 let inner = self.progression(operand, variable, start, fuel)?;
                 // An extension goes on stepping only if its operand cannot wrap.
                 let walls = match width.cmp(&inner.start.width) {
-                    std::cmp::Ordering::Greater => {
-                        inner.has_wall(sign).then_some([true, sign == Sign::Unsigned])?
-                    }
+                    Greater => inner.has_wall(sign).then_some([true, sign == Sign::Unsigned])?,
                     order => inner.walls.map(|wall| wall && order.is_eq()),
                 };
                 Progression { start: inner.start.resized(width, sign), walls, ..inner }
             }
-            _ => {
-                let next = Offset::of(variable.next);
-                ([offset.base, next.base] == [variable.value; 2]).then_some(Progression {
-                    start,
-                    step: next.amount,
-                    walls: next.never_wraps,
-                })?
-            }
+            _ if [offset.base, next.base] != [variable.value; 2] => return None,
+            _ => Progression { start, step: next.amount, walls: next.never_wraps },
         };
         let own = Sign::Signed.read(width, step);
         let walls = [0, 1].map(|sign| walls[sign] && offset.never_wraps[sign] && own == step);
-        (own != 0).then_some(Progression {
-            start: start.plus(Interval::constant(width, offset.amount)),
-            step: own,
-            walls,
-        })
+        let start = start.plus(Interval::constant(width, offset.amount));
+        (own != 0).then_some(Progression { start, step: own, walls })
     }
 
     fn by_stepping(
@@ -257,9 +229,8 @@ impl<'c> Prover<'_, 'c> {
         };
         // A limit that stays as it is, is met or left behind.
         let meeting = || {
-            let distance = self
-                .distance(test, variable, limit.plus(tested.start.times(-1)))?
-                .times(tested.step.signum());
+            let plain = limit.plus(tested.start.times(-1));
+            let distance = self.distance(test, variable, plain)?.times(tested.step.signum());
             let (least, greatest) = distance.read(Sign::Unsigned);
             match test.predicate {
                 Predicate::Equal => Some(1),
@@ -271,13 +242,8 @@ impl<'c> Prover<'_, 'c> {
                 _ => Some((1 << (width - aligned)) - 1),
             }
         };
-        Sign::BOTH
-            .map(within)
-            .into_iter()
-            .chain([meeting()])
-            .flatten()
-            .min()
-            .map(|trips| trips as u128)
+        let bounds = [within(Sign::Signed), within(Sign::Unsigned), meeting()];
+        bounds.into_iter().flatten().min().map(|trips| trips as u128)
     }
 
     /// How far the limit of `test` is from the first value tested, if it stays as it is. The ranges
@@ -290,37 +256,30 @@ impl<'c> Prover<'_, 'c> {
     ) -> Option<Interval> {
         let Side::Value(limit) = test.right else { return Some(plain) };
         let [tested, from, to] = [test.left, variable.starts[0], limit].map(Offset::of);
+        let has_one_start = variable.starts.iter().all(|&it| it == variable.starts[0]);
         let between = match Term::of(to.base) {
-            _ if tested.base != variable.value
-                || variable.starts.iter().any(|&it| it != variable.starts[0]) =>
-            {
-                None
-            }
+            _ if tested.base != variable.value || !has_one_start => None,
             _ if to.base == from.base => Some(Interval::constant(plain.width, 0)),
-            Term::Binary(Operator::Add, start, more) | Term::Binary(Operator::Add, more, start)
-                if start == from.base =>
-            {
+            Term::Binary(Add, start, more) if start == from.base => {
+                self.fixed(more, variable.header)
+            }
+            Term::Binary(Add, more, start) if start == from.base => {
                 self.fixed(more, variable.header)
             }
             _ => None,
         };
-        let related = between.map(|it| {
-            it.plus(Interval::constant(plain.width, to.amount - from.amount - tested.amount))
-        });
+        let amount = Interval::constant(plain.width, to.amount - from.amount - tested.amount);
         self.is_invariant(limit, variable.header, &mut Fuel(FUEL))
-            .then(|| related.map_or(plain, |it| it.tighter(plain)))
+            .then(|| between.map_or(plain, |it| it.plus(amount).tighter(plain)))
     }
 
     /// An `scf.for` promises that its step is positive and does not wrap, which upstream's lowering
     /// leaves no trace of. So a loop of just that shape is taken to keep the promise.
     fn as_lowered_loop(&self, test: &Test<'c>, variable: &Variable<'c>) -> Option<u128> {
-        let (
-            Predicate::Order { sign, less: true, or_equal: false },
-            Term::Binary(Operator::Add, counter, step),
-        ) = (test.predicate, Term::of(variable.next))
-        else {
+        let Predicate::Order { sign, less: true, or_equal: false } = test.predicate else {
             return None;
         };
+        let Term::Binary(Add, counter, step) = Term::of(variable.next) else { return None };
         let is_fixed = |value| self.is_invariant(value, variable.header, &mut Fuel(FUEL));
         let has_shape = [test.left, counter] == [variable.value; 2]
             && self.flow.graph.source(test.edge) == variable.header
@@ -334,9 +293,7 @@ impl<'c> Prover<'_, 'c> {
 impl Progression {
     /// What rises from zero meets the signed wall before the unsigned one.
     fn has_wall(&self, sign: Sign) -> bool {
-        self.walls[sign as usize]
-            || (self.walls[Sign::Signed as usize]
-                && self.step > 0
-                && self.start.read(Sign::Signed).0 >= 0)
+        let rises_from_zero = self.step > 0 && self.start.read(Sign::Signed).0 >= 0;
+        self.walls[sign as usize] || (self.walls[Sign::Signed as usize] && rises_from_zero)
     }
 }

@@ -13,10 +13,9 @@ use melior::{
     pass::PassManager,
 };
 
-use crate::{
+use gc_mlir::{
     Error, Options, Strategy,
     dialect::{self as gc, Place},
-    pipeline::run_stages,
     run_pipeline,
 };
 
@@ -36,11 +35,11 @@ fn context() -> (Context, Arc<Mutex<String>>) {
     // No test may look up a pass while another registers one.
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        crate::register_passes();
+        gc_mlir::register_passes();
         PASS.register();
     });
     let registry = DialectRegistry::new();
-    crate::register_dialect(&registry);
+    gc_mlir::register_dialect(&registry);
     let (context, log) =
         (Context::new_with_registry(&registry, true), Arc::<Mutex<String>>::default());
     let shared = Arc::clone(&log);
@@ -162,7 +161,12 @@ fn an_option_cannot_add_a_pass() {
 fn a_panic_on_any_thread_fails_the_pass_and_spares_the_host() {
     let (context, log) = context();
     let mut module = Module::parse(&context, "").unwrap();
-    let outcome = run_stages(&PassManager::new(&context), &[PASS.name.to_owned()], &mut module);
-    assert_eq!(outcome, Err(Error::Reported));
+    let passes = PassManager::new(&context);
+    melior::utility::parse_pass_pipeline(
+        passes.as_operation_pass_manager(),
+        "builtin.module(test-panic)",
+    )
+    .unwrap();
+    assert!(passes.run(&mut module).is_err());
     assert!(log.lock().unwrap().contains("internal error in test-panic"));
 }
