@@ -1,32 +1,25 @@
 //! The runtime that programs built by gc-mlir link with. `include/gc_mlir.h` is its interface.
 //!
+//! Each module is a layer, and imports only from those below it. `tests/layers.rs` checks that.
+//!
 //! | Module | Job |
 //! |---|---|
-//! | `threads` | Knows the attached threads, and stops them |
-//! | `roots` | Finds every reference that the program holds, and knows nothing about objects |
-//! | `pause` | What a collector sees of those two |
-//! | `collector` | Moves objects, and knows nothing about stacks |
-//! | `exceptions` | Throws and catches objects |
 //! | `entry` | The C functions |
+//! | `collector` | Moves objects, and knows nothing about stacks |
+//! | `roots` | Finds every reference that the program holds, and knows nothing about objects |
+//! | `threads` | Knows the attached threads, and stops them |
+//! | `stack` | Walks a stack |
+//! | `maps` | Knows the loaded code, with its stack maps and its global roots |
+//! | `target` | All that is particular to x86-64 and ELF |
+//! | `support` | Settings, statistics and fatal errors |
 
 #![allow(unsafe_code)]
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-compile_error!("the gc-mlir runtime supports x86-64 Linux only");
-
 mod collector;
 mod entry;
-mod error;
-mod exceptions;
-mod pause;
+mod maps;
 mod roots;
-mod settings;
-mod statistics;
+mod stack;
+mod support;
+mod target;
 mod threads;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A panic aborts the program, so no lock is ever poisoned.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

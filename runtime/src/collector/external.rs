@@ -1,9 +1,7 @@
 //! Drives a collector that is a library of its own, as MMTk's is.
 
 use std::{
-    arch::asm,
     ffi::c_void,
-    ptr,
     sync::{
         Mutex, Once,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -12,33 +10,16 @@ use std::{
 
 use gc_mlir_heap::contract::{self, Allocator, Forward, Host, Options, Strength};
 
-use super::Collector;
+use super::interface::Collector;
 use crate::{
-    error::Fatal,
-    lock,
-    pause::Pause,
-    settings::Settings,
+    roots::Pause,
+    support::{error::Fatal, lock, settings::Settings},
     threads::{Thread, WORLD},
 };
 
 /// Under stress, one collection in this many takes the old objects too. Those of the young alone
 /// are the ones that show a missing barrier.
 const FULL_STRESS_PERIOD: usize = 16;
-
-/// MMTk's collector, if the linker has been given its library.
-pub fn mmtk() -> Option<&'static contract::Collector> {
-    let address: *const contract::Collector;
-    // SAFETY: a weak symbol is null if nothing defines it, and that library defines it as this type.
-    unsafe {
-        asm!(
-            ".weak gc_mlir_mmtk",
-            "mov {0}, qword ptr [rip + gc_mlir_mmtk@GOTPCREL]",
-            out(reg) address,
-            options(nostack, pure, readonly),
-        );
-        address.as_ref()
-    }
-}
 
 pub struct External {
     library: &'static contract::Collector,
@@ -61,7 +42,8 @@ impl External {
                     Options { heap_limit, workers, stress: settings.stress },
                 );
             });
-            thread.allocator().set((self.library.attach)());
+            // SAFETY: the library takes back its own allocator, and this is the thread's only one.
+            unsafe { thread.own_allocator((self.library.attach)(), self.library.detach) };
         }
         thread.allocator().get()
     }
@@ -97,14 +79,6 @@ impl Collector for External {
     fn remember(&self, thread: Thread, object: usize) {
         // SAFETY: the running thread passes its own allocator.
         unsafe { (self.library.remember)(self.allocator(thread), object) };
-    }
-
-    fn detach(&self, thread: Thread) {
-        let allocator = thread.allocator().replace(ptr::null_mut());
-        if !allocator.is_null() {
-            // SAFETY: the running thread passes its own allocator, and no longer has it.
-            unsafe { (self.library.detach)(allocator) };
-        }
     }
 }
 

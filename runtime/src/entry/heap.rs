@@ -1,32 +1,16 @@
 //! The bundled collector's entry points. They are weak symbols, so that a program with a collector
 //! of its own can define them and still link with the rest.
 
-use std::{
-    arch::global_asm,
-    sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use gc_mlir_heap::{Layout, WORD};
 
 use crate::{
     collector,
-    settings::Settings,
+    support::settings::Settings,
+    target::symbols::export_weakly,
     threads::{Caller, Thread, while_attached},
 };
-
-macro_rules! export_weakly {
-    ($($name:literal = $function:ident),* $(,)?) => {$(
-        global_asm!(
-            concat!(".pushsection .text.", $name, ", \"ax\", @progbits"),
-            concat!(".weak ", $name),
-            concat!(".type ", $name, ", @function"),
-            concat!($name, ": jmp {}"),
-            concat!(".size ", $name, ", . - ", $name),
-            ".popsection",
-            sym $function,
-        );
-    )*};
-}
 
 export_weakly! {
     "gc_mlir_allocate_slow" = allocate_slow,

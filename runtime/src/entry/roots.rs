@@ -9,10 +9,12 @@ use std::{
 use gc_mlir_heap::contract::{Forward, Strength};
 
 use crate::{
-    lock,
-    pause::Pause,
-    roots::{Section, deopt, program},
-    threads::{anchor::with_anchor, while_attached},
+    maps::Section,
+    roots::Pause,
+    stack::{deopt, walker},
+    support::lock,
+    target::anchor::with_anchor,
+    threads::while_attached,
 };
 
 thread_local! {
@@ -75,7 +77,8 @@ unsafe extern "C" fn gc_mlir_register_section(
     // SAFETY: the caller vouches for the name.
     let section = Section::new(unsafe { CStr::from_ptr(name) }.to_bytes(), start..start + size);
     // SAFETY: the caller vouches for the section. Being attached keeps a collection from running.
-    let register = |section| while_attached(|_| unsafe { lock(program()).register(section) });
+    let register =
+        |section| while_attached(|_| unsafe { lock(walker()).program.register(section) });
     match section.map_or(Ok(()), register) {
         Ok(()) => ptr::null(),
         Err(refusal) => REFUSAL.with_borrow_mut(|message| {
@@ -87,7 +90,7 @@ unsafe extern "C" fn gc_mlir_register_section(
 
 #[unsafe(no_mangle)]
 extern "C" fn gc_mlir_unregister_section(start: usize) {
-    while_attached(|_| lock(program()).unregister(start));
+    while_attached(|_| lock(walker()).program.unregister(start));
 }
 
 /// # Safety
@@ -107,7 +110,8 @@ unsafe extern "C" fn gc_mlir_read_frame(
         }
     };
     // SAFETY: the anchor's frame is that of a caller of the closure.
-    let read = |anchor: &_| unsafe { lock(program()).read_frame((anchor, depth), &mut take) };
+    let read =
+        |anchor: &_| unsafe { deopt::read_frame(&mut lock(walker()), (anchor, depth), &mut take) };
     let summary = while_attached(|_| with_anchor(read)).unwrap_or_else(|fatal| fatal.exit());
     // SAFETY: the caller has room for it.
     summary.map(|summary| unsafe { frame.write(summary) }).is_some()

@@ -1,13 +1,14 @@
 //! Attaching, spawning, joining, and native calls.
 
-use std::{arch::naked_asm, ffi::c_void, io, ptr};
+use std::{ffi::c_void, io, ptr};
 
 use gc_mlir_heap::contract::Strength;
 
 use crate::{
-    error::Fatal,
     roots::handles::Handle,
-    threads::{self, Anchor, Caller, Thread, anchor::call_anchored},
+    support::error::Fatal,
+    target::{anchor::Anchor, stubs::anchor_caller},
+    threads::{self, Caller, Thread},
 };
 
 #[unsafe(no_mangle)]
@@ -92,8 +93,7 @@ unsafe extern "C" fn gc_mlir_enter_native(pins: *const usize, count: usize) {
         // SAFETY: the caller of `gc_mlir_enter_native` vouches for its frame and for the list.
         unsafe { Thread::running(Caller::Managed).enter_native(*anchor, pins) };
     }
-    // Jumping leaves no frame, so the anchor is the caller's.
-    naked_asm!("lea rdx, [rip + {}]", "jmp {}", sym enter, sym call_anchored)
+    anchor_caller!(enter)
 }
 
 #[unsafe(no_mangle)]

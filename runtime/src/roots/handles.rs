@@ -10,8 +10,8 @@ use std::{
 
 use gc_mlir_heap::contract::Strength;
 
-use super::Forward;
-use crate::lock;
+use super::forward::Forward;
+use crate::support::lock;
 
 struct Entry {
     object: AtomicUsize,

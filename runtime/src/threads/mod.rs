@@ -4,9 +4,7 @@
 //! from which its stack can be walked. A native call makes it safe, and a callback from there makes
 //! it run again.
 
-pub mod anchor;
 mod handshake;
-mod mutator;
 mod sync;
 
 use std::{
@@ -19,12 +17,16 @@ use std::{
     },
 };
 
-pub use anchor::Anchor;
 use gc_mlir_heap::contract::{Allocator, Buffer};
 use handshake::{Member, SAFE, STOP, World};
-use mutator::{DETACHED, Mutator, STRESS};
 
-use crate::{collector, error::Fatal, settings::Settings};
+use crate::{
+    support::{error::Fatal, settings::Settings},
+    target::{
+        anchor::{self, Anchor},
+        mutator::{DETACHED, Mutator, STRESS},
+    },
+};
 
 /// Every attached thread.
 pub static WORLD: LazyLock<World<Thread>> = LazyLock::new(World::new);
@@ -73,12 +75,16 @@ enum Before {
     Safe(Departure),
 }
 
+/// Gives an allocator back to its collector.
+type Release = unsafe extern "C" fn(Allocator);
+
 struct State {
     mutator: &'static Mutator,
     departure: Cell<Departure>,
     attachments: RefCell<Vec<Before>>,
     caller: Cell<Caller>,
     allocator: Cell<Allocator>,
+    release_allocator: Cell<Option<Release>>,
 }
 
 /// An attached thread. It is good until that thread detaches.
@@ -136,7 +142,7 @@ pub fn while_attached<T>(work: impl FnOnce(Thread) -> T) -> T {
 impl Thread {
     /// The calling thread, if it is attached.
     pub fn current() -> Option<Self> {
-        Mutator::current().thread.get()
+        NonNull::new(Mutator::current().thread.get().cast()).map(Self)
     }
 
     /// The calling thread, which holds references and may be about to stop.
@@ -173,10 +179,11 @@ impl Thread {
             attachments: RefCell::default(),
             caller: Cell::new(Caller::Any),
             allocator: Cell::new(ptr::null_mut()),
+            release_allocator: Cell::new(None),
         };
         let thread = Self(NonNull::from(Box::leak(Box::new(state))));
         mutator.poll.store(if Settings::get().stress { STRESS } else { 0 }, Relaxed);
-        mutator.thread.set(Some(thread));
+        mutator.thread.set(thread.0.as_ptr().cast());
         // SAFETY: the key exists. Any value but null makes its destructor run.
         unsafe { libc::pthread_setspecific(*AT_THREAD_EXIT, thread.0.as_ptr().cast()) };
         (thread, WORLD.add(thread))
@@ -186,13 +193,16 @@ impl Thread {
         if self.is_safe() {
             WORLD.come_back(&self);
         }
-        collector::get().detach(self);
+        if let Some(release) = self.state().release_allocator.take() {
+            // SAFETY: `own_allocator` was given the two together, and the thread is running.
+            unsafe { release(self.allocator().replace(ptr::null_mut())) };
+        }
         self.state().caller.set(Caller::Any);
         self.depart(Departure::at(Anchor::default()));
         WORLD.remove(&self);
         // SAFETY: `add` leaked this box, and no stopper can find it any more.
         let mutator = unsafe { Box::from_raw(self.0.as_ptr()) }.mutator;
-        mutator.thread.set(None);
+        mutator.thread.set(ptr::null_mut());
         mutator.buffer.take();
         mutator.poll.store(DETACHED, Relaxed);
     }
@@ -249,6 +259,16 @@ impl Thread {
     /// The collector's state for this thread, or null.
     pub fn allocator(&self) -> &Cell<Allocator> {
         &self.state().allocator
+    }
+
+    /// Gives the thread an allocator, which it passes to `release` when it detaches.
+    ///
+    /// # Safety
+    ///
+    /// `release` must accept it, and nothing may replace it.
+    pub unsafe fn own_allocator(self, allocator: Allocator, release: Release) {
+        self.allocator().set(allocator);
+        self.state().release_allocator.set(Some(release));
     }
 
     /// Where the stack of a stopped thread is walked from, and who stopped there.

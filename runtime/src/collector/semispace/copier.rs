@@ -1,14 +1,11 @@
 //! One collection: copies all that the roots reach into a new space, which is its own work list.
 
-use std::{
-    arch::x86_64::{_MM_HINT_T0, _mm_prefetch},
-    ops::Range,
-};
+use std::ops::Range;
 
 use gc_mlir_heap::{Object, contract::Strength, may_be_object};
 
 use super::space::Space;
-use crate::{error::Fatal, pause::Pause};
+use crate::{roots::Pause, support::error::Fatal, target::memory};
 
 /// Marks a header that holds the object's new address. Layouts are aligned, so theirs lack it.
 const MOVED: usize = 1;
@@ -136,12 +133,11 @@ impl<'a> Copier<'a> {
 
 #[inline(always)]
 fn prefetch(slot: *mut usize) {
-    // SAFETY: the slot is a word of a live object, and a prefetch takes any address.
-    unsafe {
-        // One that is not mapped would cost a walk of the page table.
-        if may_be_object(*slot) {
-            _mm_prefetch::<_MM_HINT_T0>(*slot as _);
-        }
+    // SAFETY: the slot is a word of a live object.
+    let reference = unsafe { *slot };
+    // One that is not mapped would cost a walk of the page table.
+    if may_be_object(reference) {
+        memory::prefetch(reference);
     }
 }
 

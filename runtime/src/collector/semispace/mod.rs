@@ -12,8 +12,12 @@ use copier::Copier;
 use gc_mlir_heap::{WORD, contract::Buffer};
 use space::Space;
 
-use super::Collector;
-use crate::{error::Fatal, lock, pause::Pause, settings::Settings, threads::Thread};
+use super::interface::Collector;
+use crate::{
+    roots::Pause,
+    support::{error::Fatal, lock, settings::Settings},
+    threads::Thread,
+};
 
 /// What may be allocated between collections, however little is live.
 const SMALLEST_BUDGET: usize = 4 << 20;

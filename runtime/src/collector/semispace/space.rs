@@ -2,14 +2,16 @@
 
 use std::{iter, ops::Range, ptr};
 
-use crate::error::Fatal;
+use crate::{
+    support::error::Fatal,
+    target::memory::{HUGE_PAGE, PAGE},
+};
 
-const PAGE: usize = 4 << 10;
 /// From this size on, faults and misses of the TLB cost more than the slack in huge pages.
 const HUGE: usize = 8 << 20;
 /// A mapping is a multiple of a huge page, so that the system aligns it to one, and this small a
 /// change of size needs no new one.
-const GRAIN: usize = 2 << 20;
+const GRAIN: usize = HUGE_PAGE;
 
 /// An anonymous mapping. Only the pages that have been touched cost memory.
 pub struct Space {

@@ -3,15 +3,14 @@
 //! Cleanups run while an exception is in flight, and may collect, so it holds its object by a
 //! handle.
 
-mod personality;
-
-use std::{arch::naked_asm, ffi::c_int};
+use std::ffi::c_int;
 
 use gc_mlir_heap::contract::Strength;
 
 use crate::{
-    error::Fatal,
     roots::handles::Handle,
+    support::error::Fatal,
+    target::stubs::call_in_turn,
     threads::{Thread, while_attached},
 };
 
@@ -49,20 +48,7 @@ extern "C" fn gc_mlir_throw(object: usize) -> ! {
     extern "C" fn give_up() -> ! {
         Fatal::Uncaught.exit()
     }
-    naked_asm!(
-        ".cfi_startproc",
-        "push rax",
-        ".cfi_adjust_cfa_offset 8",
-        "call {wrap}",
-        "mov rdi, rax",
-        "call {raise}@PLT",
-        "call {give_up}",
-        "ud2",
-        ".cfi_endproc",
-        wrap = sym wrap,
-        raise = sym _Unwind_RaiseException,
-        give_up = sym give_up,
-    )
+    call_in_turn!(wrap, _Unwind_RaiseException, give_up)
 }
 
 /// Frees an exception of ours, and returns its object.

@@ -2,7 +2,7 @@
 
 use std::{env, fs, num::NonZero, sync::LazyLock, thread};
 
-use crate::error::Fatal;
+use super::error::Fatal;
 
 const PREFIX: &str = "GC_MLIR_";
 const STRESS: &str = "GC_MLIR_STRESS";

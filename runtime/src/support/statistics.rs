@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use crate::{collector, lock, settings::Settings};
+use super::{settings::Settings, sync::lock};
 
 /// Times are rounded up to this many bits, which bounds the memory and errs by less than 2%.
 const PRECISION: u32 = 7;
@@ -71,11 +71,11 @@ pub fn record(copied: usize, pause: Duration, time_to_safepoint: Duration) {
 }
 
 /// Prints the figures so far to standard error.
-pub extern "C" fn print() {
+pub fn print(collector: &str) {
     let Statistics { copied, pauses, times_to_safepoint } = &*lock(&STATISTICS);
-    let (name, collections) = (collector::linked().name(), pauses.count);
+    let collections = pauses.count;
     let text = format!(
-        "gc-mlir: collector: {name}\n\
+        "gc-mlir: collector: {collector}\n\
          gc-mlir: collections: {collections}\n\
          gc-mlir: bytes copied: {copied}\n\
          gc-mlir: pause, us: {pauses}\n\

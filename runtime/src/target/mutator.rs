@@ -3,12 +3,11 @@
 use std::{
     arch::{asm, global_asm},
     cell::Cell,
+    ffi::c_void,
     sync::atomic::AtomicU64,
 };
 
 use gc_mlir_heap::contract::Buffer;
-
-use super::Thread;
 
 /// In the poll word: every poll collects.
 pub const STRESS: u64 = 4;
@@ -20,7 +19,8 @@ pub const DETACHED: u64 = 8;
 pub struct Mutator {
     pub buffer: Cell<Buffer>,
     pub poll: AtomicU64,
-    pub thread: Cell<Option<Thread>>,
+    /// The state of an attached thread, or null.
+    pub thread: Cell<*mut c_void>,
 }
 
 // Stable Rust cannot export a thread-local variable.

@@ -4,6 +4,8 @@
 
 use std::ffi::{c_int, c_void};
 
+use crate::target::frame::PAD_REGISTERS;
+
 // What the unwinder is doing.
 const SEARCHING: c_int = 1;
 const FORCED: c_int = 8;
@@ -51,8 +53,9 @@ unsafe extern "C" fn gc_mlir_personality(
         if selector == 0 && !cleans_up {
             return CONTINUE;
         }
-        _Unwind_SetGR(context, 0, exception);
-        _Unwind_SetGR(context, 1, selector);
+        for (register, value) in PAD_REGISTERS.into_iter().zip([exception, selector]) {
+            _Unwind_SetGR(context, register.into(), value);
+        }
         _Unwind_SetIP(context, start + offset);
     }
     INSTALL_CONTEXT

@@ -5,10 +5,8 @@ use std::{ops::Range, slice};
 use gc_mlir_heap::WORD;
 use gc_mlir_maps::{Format, StackMaps};
 
-use crate::{
-    collector::{self, Kind},
-    error::Fatal,
-};
+use super::linked::{Kind, linked};
+use crate::support::error::Fatal;
 
 /// The version of the entries of `gc_mlir_collector`, and of the fast paths that they vouch for.
 const INTERFACE_VERSION: u32 = 1;
@@ -86,7 +84,7 @@ impl Unit {
     }
 
     fn wrong_collector(&self, built_for: &str) -> Result<(), Fatal> {
-        let (path, linked) = (self.name.clone(), collector::linked().name());
+        let (path, linked) = (self.name.clone(), linked().name());
         Err(Fatal::WrongCollector { path, built_for: built_for.to_owned(), linked })
     }
 
@@ -99,7 +97,7 @@ impl Unit {
                 (Some(INTERFACE_VERSION), Some(2)) => Kind::Mmtk,
                 _ => return self.wrong_collector("a newer runtime"),
             };
-            if built_for != collector::linked() {
+            if built_for != linked() {
                 return self.wrong_collector(built_for.name());
             }
         }
@@ -111,7 +109,7 @@ impl Unit {
     pub fn check_barriers(&self) -> Result<(), Fatal> {
         let has = |content| self.bytes(content).next().is_some();
         let is_managed = Format::ALL.into_iter().any(|format| has(Content::StackMaps(format)));
-        match is_managed && !has(Content::Marks) && collector::linked() == Kind::Mmtk {
+        match is_managed && !has(Content::Marks) && linked() == Kind::Mmtk {
             true => self.wrong_collector("a collector without barriers"),
             false => Ok(()),
         }

@@ -7,8 +7,6 @@ use std::{
     thread,
 };
 
-use crate::roots::StackMapError;
-
 /// A condition under which going on would corrupt the heap.
 #[derive(Debug, thiserror::Error)]
 pub enum Fatal {
@@ -28,7 +26,7 @@ pub enum Fatal {
     #[error("cannot read the sections of {path}, which may hold stack maps: {reason}")]
     UnreadableImage { path: String, reason: String },
     #[error("cannot use the stack maps of {path}: {source}")]
-    BadStackMap { path: String, source: StackMapError },
+    BadStackMap { path: String, source: gc_mlir_maps::Error },
     #[error(
         "{path} holds code that was built for {built_for}, but the program has the {linked} \
          collector; build it all with --collector={linked}"

@@ -2,9 +2,13 @@
 
 use std::ptr;
 
-use gc_mlir_maps::{Frame as _, Location};
+use gc_mlir_maps::{Entry, Frame as _, Location};
 
-use super::unwind::Frame;
+use super::walker::Walker;
+use crate::{
+    support::error::Fatal,
+    target::{anchor::Anchor, frame::Frame},
+};
 
 /// `gc_mlir_value` in the C header.
 #[repr(C)]
@@ -23,7 +27,7 @@ pub struct Summary {
 
 impl Value {
     /// Reads what the stack map says is at `location` in `frame`.
-    pub fn read(frame: &Frame, location: Location) -> Self {
+    fn read(frame: &Frame, location: Location) -> Self {
         let word = |bits: u64| Self { size: size_of::<u64>(), bits, address: ptr::null() };
         match location {
             Location::Constant(bits) => word(bits.cast_unsigned()),
@@ -43,4 +47,32 @@ impl Value {
             Location::Elsewhere => Self { size: 0, ..word(0) },
         }
     }
+}
+
+/// Gives `take` each deopt value of the managed frame that has `depth` others inside it, with
+/// its index. Returns none if the stack has no such frame.
+///
+/// # Safety
+///
+/// The anchor's frame must last until this returns.
+pub unsafe fn read_frame(
+    walker: &mut Walker,
+    (anchor, depth): (&Anchor, usize),
+    take: &mut dyn FnMut(usize, Value),
+) -> Result<Option<Summary>, Fatal> {
+    walker.program.refresh()?;
+    let (mut passed, mut summary) = (0, None);
+    let visit = |frame: &Frame, entry: Entry| {
+        if passed == depth {
+            let record = entry.decode()?;
+            summary = Some(Summary { id: record.id, count: record.deopt.len() });
+            for (index, &location) in record.deopt.iter().enumerate() {
+                take(index, Value::read(frame, location));
+            }
+        }
+        passed += 1;
+        Ok(())
+    };
+    // SAFETY: the caller vouches for the anchor.
+    unsafe { walker.walk(anchor, visit) }.map(|()| summary)
 }

@@ -7,69 +7,16 @@
 
 use std::{ffi::c_void, slice};
 
-use gc_mlir_maps::Slot;
 use gimli::{
     BaseAddresses, CfaRule, EhFrame, EhFrameOffset, Encoding, EndianSlice, LittleEndian, Operation,
     RegisterRule, UnwindContext, UnwindExpression, UnwindSection,
 };
 
-use crate::threads::Anchor;
-
-// Registers, by their DWARF numbers.
-const RBX: u16 = 3;
-const RBP: u16 = 6;
-const RSP: u16 = 7;
-const RETURN_ADDRESS: u16 = 16;
-/// Those that a callee preserves.
-const PRESERVED: [u16; 6] = [RBX, RBP, 12, 13, 14, 15];
-/// Stands for the canonical frame address, which is the caller's stack pointer.
-const CFA: u16 = 17;
+use crate::target::frame::{CFA, Frame, PRESERVED, RETURN_ADDRESS, STACK_POINTER};
 
 unsafe extern "C" {
     /// Knows the loaded files, and what `__register_frame` has been given.
     fn _Unwind_Find_FDE(address: usize, bases: *mut [usize; 3]) -> *const c_void;
-}
-
-/// A frame that is stopped in a call.
-#[derive(Clone, Copy)]
-pub struct Frame([usize; CFA as usize + 1]);
-
-impl Frame {
-    pub fn at(anchor: &Anchor) -> Self {
-        let mut registers = [0; CFA as usize + 1];
-        registers[RBX as usize] = anchor.rbx;
-        registers[RBP as usize] = anchor.rbp;
-        registers[RSP as usize] = anchor.rsp;
-        registers[12..16].copy_from_slice(&anchor.r12_to_r15);
-        registers[RETURN_ADDRESS as usize] = anchor.return_address;
-        Self(registers)
-    }
-
-    /// Where the call returns to. It is 0 past the outermost frame.
-    pub fn return_address(&self) -> usize {
-        self.0[RETURN_ADDRESS as usize]
-    }
-
-    /// What a register holds in this frame, if callees have to preserve it.
-    pub fn preserved_register(&self, number: u16) -> Option<usize> {
-        PRESERVED.contains(&number).then(|| self.0[usize::from(number)])
-    }
-
-    /// What %rsp or a preserved register holds in this frame, plus `offset`.
-    fn address(&self, register: u16, offset: i32) -> usize {
-        self.0[usize::from(register)].wrapping_add_signed(offset as isize)
-    }
-}
-
-impl gc_mlir_maps::Frame for Frame {
-    fn address_of(&self, slot: Slot) -> usize {
-        self.address(slot.register as u16, slot.offset)
-    }
-
-    fn word_in(&self, slot: Slot) -> usize {
-        // SAFETY: a `Frame` is only used while it is live, and with the slots of its own stack map.
-        unsafe { *(self.address_of(slot) as *const usize) }
-    }
 }
 
 /// A register plus an offset, or the word that is there.
@@ -82,7 +29,7 @@ struct Source {
 
 impl Source {
     fn new(register: u16, offset: i64, load: bool) -> Option<Self> {
-        let is_known = PRESERVED.contains(&register) || [RSP, CFA].contains(&register);
+        let is_known = PRESERVED.contains(&register) || [STACK_POINTER, CFA].contains(&register);
         is_known.then_some(Self { register, offset: offset.try_into().ok()?, load })
     }
 
@@ -175,15 +122,15 @@ impl Step {
         let mut values = [0; PRESERVED.len() + 1];
         // SAFETY: the caller vouches for the frame.
         unsafe {
-            frame.0[CFA as usize] = self.cfa.read(frame);
+            frame.set(CFA, self.cfa.read(frame));
             for (value, (_, source)) in values.iter_mut().zip(&self.saved) {
                 *value = source.read(frame);
             }
         }
-        frame.0[RETURN_ADDRESS as usize] = 0;
-        frame.0[RSP as usize] = frame.0[CFA as usize];
+        frame.set(RETURN_ADDRESS, 0);
+        frame.set(STACK_POINTER, frame.address(CFA, 0));
         for (value, &(register, _)) in values.into_iter().zip(&self.saved) {
-            frame.0[usize::from(register)] = value;
+            frame.set(register, value);
         }
     }
 }

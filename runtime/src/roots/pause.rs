@@ -4,11 +4,10 @@ use std::time::{Duration, Instant};
 
 use gc_mlir_heap::{contract::Strength, may_be_object};
 
+use super::{forward::Forward, handles, mapped};
 use crate::{
-    error::Fatal,
-    lock,
-    roots::{Forward, handles, program},
-    statistics,
+    stack::walker,
+    support::{error::Fatal, lock, statistics},
     threads::{Thread, WORLD},
 };
 
@@ -26,7 +25,7 @@ impl Pause {
         let threads = WORLD.stop(|| start = Instant::now());
         let time_to_safepoint = start.elapsed();
         threads.iter().for_each(|thread| _ = thread.buffer().take());
-        let refreshed = lock(program()).refresh();
+        let refreshed = lock(walker()).program.refresh();
         refreshed.unwrap_or_else(|fatal| fatal.exit());
         Self { threads, start, time_to_safepoint }
     }
@@ -46,7 +45,8 @@ impl Pause {
         match strength {
             Strength::Strong => {
                 // SAFETY: these are all the attached threads, and they are stopped.
-                let updated = unsafe { lock(program()).update(&self.threads, forward) };
+                let updated =
+                    unsafe { mapped::update(&mut lock(walker()), &self.threads, forward) };
                 updated.unwrap_or_else(|fatal| fatal.exit());
             }
             Strength::Pinned => {

@@ -1,0 +1,20 @@
+//! What the entry points ask of a collector.
+
+use crate::threads::Thread;
+
+/// Owns the heap. Each method is called by a running thread, which passes itself.
+pub trait Collector: Sync + Send {
+    /// Returns `size` zero bytes, and refills the thread's buffer. It may collect.
+    fn allocate(&self, thread: Thread, size: usize) -> usize;
+
+    /// Collects all that is unreachable.
+    fn collect(&self, thread: Thread);
+
+    /// Collects at a poll, under stress.
+    fn stress(&self, thread: Thread) {
+        self.collect(thread);
+    }
+
+    /// Notes that `object` is being given a reference. It never collects.
+    fn remember(&self, _thread: Thread, _object: usize) {}
+}

@@ -1,0 +1,78 @@
+//! All the code of this process: that of files, and that which was compiled at run time.
+
+use gc_mlir_maps::Entry;
+
+use super::{
+    images::Images,
+    unit::{Section, Unit},
+};
+use crate::support::error::Fatal;
+
+#[derive(Default)]
+pub struct Program {
+    images: Images,
+    /// Sections of code that was compiled at run time, each with its address.
+    registered: Vec<(usize, Unit)>,
+    changes: u64,
+}
+
+impl Program {
+    /// How often code has come or gone. An [`Entry`] stays good for as long as this is the same.
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    /// Takes note of the files that have been loaded or unloaded since the last time.
+    pub fn refresh(&mut self) -> Result<(), Fatal> {
+        if self.images.have_changed() {
+            self.changes += 1;
+            self.images.read()?;
+        }
+        Ok(())
+    }
+
+    /// Reads every file's stack maps now, rather than when they are first needed. No other thread
+    /// may be loading one.
+    pub fn check(&mut self) -> Result<(), Fatal> {
+        self.refresh()?;
+        self.images.units().try_for_each(|unit| unit.stack_maps().map(drop))
+    }
+
+    /// Adds a section that no file holds.
+    ///
+    /// # Safety
+    ///
+    /// It must be relocated, and stay as it is until it is unregistered.
+    pub unsafe fn register(&mut self, section: Section) -> Result<(), Fatal> {
+        let start = section.addresses.start;
+        // SAFETY: the caller vouches for it.
+        let mut unit = unsafe { Unit::new(format!("the section at {start:#x}"), vec![section]) };
+        unit.check_collector()?;
+        unit.stack_maps()?;
+        self.changes += 1;
+        self.registered.push((start, unit));
+        Ok(())
+    }
+
+    /// Forgets the section that was registered at `start`, if there is one.
+    pub fn unregister(&mut self, start: usize) {
+        self.changes += 1;
+        self.registered.retain(|&(own, _)| own != start);
+    }
+
+    /// The stack map of the statepoint that has this return address, if it is one.
+    pub fn stack_map(&mut self, address: usize) -> Result<Option<Entry<'_>>, Fatal> {
+        let registered = self.registered.iter_mut().map(|(_, unit)| unit);
+        let mut entry = None;
+        for unit in self.images.unit_at(address).into_iter().chain(registered) {
+            entry = entry.or(unit.stack_maps()?.find(address));
+        }
+        Ok(entry)
+    }
+
+    /// The address of each global root.
+    pub fn global_roots(&mut self) -> impl Iterator<Item = *mut usize> {
+        let registered = self.registered.iter_mut().map(|(_, unit)| unit);
+        self.images.units().chain(registered).flat_map(|unit| unit.global_roots())
+    }
+}

@@ -1,0 +1,80 @@
+//! Goes from frame to frame, and keeps what it learns about each return address.
+
+use std::{
+    mem,
+    sync::{LazyLock, Mutex},
+};
+
+use gc_mlir_maps::{Entry, Error as StackMapError};
+use hashbrown::{HashMap, hash_map};
+
+use super::unwind::Step;
+use crate::{
+    maps::Program,
+    support::error::Fatal,
+    target::{anchor::Anchor, frame::Frame},
+};
+
+#[derive(Default)]
+pub struct Walker {
+    /// It borrows from the program, so a walk first clears it if that has changed.
+    sites: HashMap<usize, Site>,
+    changes_seen: u64,
+    pub program: Program,
+}
+
+struct Site {
+    step: Step,
+    /// Its stack map, if it is a statepoint.
+    entry: Option<Entry<'static>>,
+}
+
+/// The walker of this process's code. No thread stops while it holds the lock.
+pub fn walker() -> &'static Mutex<Walker> {
+    static WALKER: LazyLock<Mutex<Walker>> = LazyLock::new(Mutex::default);
+    &WALKER
+}
+
+impl Walker {
+    fn site(&mut self, address: usize) -> Result<&Site, Fatal> {
+        let vacant = match self.sites.entry(address) {
+            hash_map::Entry::Occupied(known) => return Ok(known.into_mut()),
+            hash_map::Entry::Vacant(vacant) => vacant,
+        };
+        let step = Step::find(address).ok_or(Fatal::NoUnwindTable(address))?;
+        let entry = self.program.stack_map(address)?;
+        // SAFETY: an entry points into a section or into a unit's own allocation. Neither moves or
+        // goes unless the program changes, and `walk` then clears `sites`.
+        let entry = unsafe { mem::transmute::<Option<Entry>, Option<Entry<'static>>>(entry) };
+        Ok(vacant.insert(Site { step, entry }))
+    }
+
+    /// Visits every managed frame from `anchor` outwards, or fails: a walk that ends early would
+    /// lose roots.
+    ///
+    /// # Safety
+    ///
+    /// The anchor's frame must last until this returns.
+    pub unsafe fn walk(
+        &mut self,
+        anchor: &Anchor,
+        mut visit: impl FnMut(&Frame, Entry) -> Result<(), StackMapError>,
+    ) -> Result<(), Fatal> {
+        if mem::replace(&mut self.changes_seen, self.program.changes()) != self.changes_seen {
+            self.sites.clear();
+        }
+        let mut frame = Frame::at(anchor);
+        while let address @ 1.. = frame.return_address() {
+            let site = self.site(address)?;
+            // Deep stacks are mostly one call, repeated.
+            while frame.return_address() == address {
+                site.entry.map_or(Ok(()), |entry| visit(&frame, entry)).map_err(|source| {
+                    Fatal::BadStackMap { path: format!("the code at {address:#x}"), source }
+                })?;
+                // SAFETY: the callers of a live frame are live, and the step is for this address.
+                unsafe { site.step.take(&mut frame) };
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! The registers of a frame, as unwind tables and stack maps name them.
+
+use gc_mlir_maps::Slot;
+
+use super::anchor::Anchor;
+
+// Registers, by their DWARF numbers.
+const RBX: u16 = 3;
+const RBP: u16 = 6;
+pub const STACK_POINTER: u16 = 7;
+pub const RETURN_ADDRESS: u16 = 16;
+/// Those that a callee preserves.
+pub const PRESERVED: [u16; 6] = [RBX, RBP, 12, 13, 14, 15];
+/// Stands for the canonical frame address, which is the caller's stack pointer.
+pub const CFA: u16 = 17;
+/// Where a landing pad finds its exception and its selector.
+pub const PAD_REGISTERS: [u16; 2] = [0, 1];
+
+/// A frame that is stopped in a call.
+#[derive(Clone, Copy)]
+pub struct Frame([usize; CFA as usize + 1]);
+
+impl Frame {
+    pub fn at(anchor: &Anchor) -> Self {
+        let mut registers = [0; CFA as usize + 1];
+        registers[RBX as usize] = anchor.rbx;
+        registers[RBP as usize] = anchor.rbp;
+        registers[STACK_POINTER as usize] = anchor.rsp;
+        registers[12..16].copy_from_slice(&anchor.r12_to_r15);
+        registers[RETURN_ADDRESS as usize] = anchor.return_address;
+        Self(registers)
+    }
+
+    /// Where the call returns to. It is 0 past the outermost frame.
+    pub fn return_address(&self) -> usize {
+        self.0[RETURN_ADDRESS as usize]
+    }
+
+    /// What a register holds in this frame, if callees have to preserve it.
+    pub fn preserved_register(&self, number: u16) -> Option<usize> {
+        PRESERVED.contains(&number).then(|| self.0[usize::from(number)])
+    }
+
+    /// What %rsp or a preserved register holds in this frame, plus `offset`.
+    pub fn address(&self, register: u16, offset: i32) -> usize {
+        self.0[usize::from(register)].wrapping_add_signed(offset as isize)
+    }
+
+    pub fn set(&mut self, register: u16, value: usize) {
+        self.0[usize::from(register)] = value;
+    }
+}
+
+impl gc_mlir_maps::Frame for Frame {
+    fn address_of(&self, slot: Slot) -> usize {
+        self.address(slot.register as u16, slot.offset)
+    }
+
+    fn word_in(&self, slot: Slot) -> usize {
+        // SAFETY: a `Frame` is only used while it is live, and with the slots of its own stack map.
+        unsafe { *(self.address_of(slot) as *const usize) }
+    }
+}

@@ -1,0 +1,37 @@
+//! The bodies of the entry points that cannot have a frame of Rust's.
+
+/// Calls `$first` with the argument, `$second` with its result, and then `$last`, which must not
+/// return. The unwinder can pass through the frame.
+macro_rules! call_in_turn {
+    ($first:path, $second:path, $last:path) => {
+        std::arch::naked_asm!(
+            ".cfi_startproc",
+            "push rax",
+            ".cfi_adjust_cfa_offset 8",
+            "call {first}",
+            "mov rdi, rax",
+            "call {second}@PLT",
+            "call {last}",
+            "ud2",
+            ".cfi_endproc",
+            first = sym $first,
+            second = sym $second,
+            last = sym $last,
+        )
+    };
+}
+pub(crate) use call_in_turn;
+
+/// Calls `$function` with both arguments, and with the anchor of the entry point's caller.
+macro_rules! anchor_caller {
+    ($function:path) => {
+        // Jumping leaves no frame.
+        std::arch::naked_asm!(
+            "lea rdx, [rip + {}]",
+            "jmp {}",
+            sym $function,
+            sym $crate::target::anchor::call_anchored,
+        )
+    };
+}
+pub(crate) use anchor_caller;
