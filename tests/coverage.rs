@@ -10,43 +10,58 @@ fn text_below(folder: &str) -> String {
     texts.collect::<Vec<_>>().join("\n")
 }
 
-/// The first string literal after each `marker`.
-fn literals_after<'a>(text: &'a str, marker: &str) -> Vec<&'a str> {
-    text.split(marker).skip(1).filter_map(|rest| rest.split('"').nth(1)).collect()
-}
-
-#[track_caller]
-fn assert_all_in(wanted: &[String], folder: &str) {
-    assert!(wanted.len() > 5, "the search found too little: {wanted:?}");
-    let text = text_below(folder);
-    let missing: Vec<_> = wanted.iter().filter(|item| !text.contains(item.as_str())).collect();
-    assert!(missing.is_empty(), "{folder} lacks {missing:?}");
+fn shell(script: &str) -> String {
+    support::shell(script, tempfile::tempdir().unwrap().path()).unwrap()
 }
 
 #[test]
-fn every_op_is_tested_and_documented() {
-    let definitions = text_below("dialects/include");
-    let mut ops = literals_after(&definitions, "Op : Gc_");
-    ops.extend(literals_after(&definitions, "Op\n    : Gc_"));
-    let ops: Vec<String> = ops.iter().map(|name| format!("gc.{name}")).collect();
-    assert_all_in(&ops, "tests/dialect");
-    assert_all_in(&ops, "docs");
+fn every_op_is_parsed_by_a_test() {
+    let parsed = shell(
+        "for file in $(grep -L expected-error tests/dialect/*.mlir); do
+           gc-mlir-opt $file --split-input-file --mlir-print-op-generic --mlir-print-local-scope
+         done",
+    );
+    let mut ops = support::ops_defined_in("dialects/include/gc-mlir/GcOps.td");
+    assert!(ops.len() > 20);
+    ops.retain(|op| !parsed.contains(&format!("\"{}\"(", op.name)));
+    assert_eq!(Vec::from_iter(ops.iter().map(|op| &op.name)), [""; 0]);
 }
 
 #[test]
-fn every_verifier_message_is_tested() {
+fn the_reference_is_what_the_definitions_give() {
+    let prefix = env!("LLVM_PREFIX");
+    shell(&format!("scripts/dialect-reference.sh '{prefix}' | diff - docs/dialect-reference.md"));
+}
+
+#[test]
+fn every_message_of_an_op_is_expected_by_a_test() {
     let verifiers = ["Verify.h", "VerifyFrames.cpp", "VerifyHeap.cpp", "VerifySafepoints.cpp"]
         .map(|file| text_below(&format!("dialects/shim/{file}")))
         .concat();
-    let messages = literals_after(&verifiers, "Error()");
-    let messages: Vec<String> = messages.iter().map(|text| text.trim().to_owned()).collect();
-    assert_all_in(&messages, "tests/dialect");
+    let messages = verifiers.split("Error()").skip(1).filter_map(|rest| rest.split('"').nth(1));
+    let mut messages = Vec::from_iter(messages.map(str::trim));
+    assert!(messages.len() > 20);
+    let tests = text_below("tests/dialect");
+    let expected = Vec::from_iter(tests.lines().filter(|line| line.contains("// expected-error")));
+    messages.retain(|message| !expected.iter().any(|line| line.contains(message)));
+    assert_eq!(messages, [""; 0]);
 }
 
 #[test]
-fn every_pass_option_is_tested_and_documented() {
-    let options = gc_mlir::commands::PASSES.iter().flat_map(|pass| pass.options);
-    let options: Vec<String> = options.map(|option| option.name.to_owned()).collect();
-    assert_all_in(&options, "tests");
-    assert_all_in(&options, "docs");
+fn every_option_is_given_to_its_pass_by_a_test_and_is_in_the_manual() {
+    let (tests, manual) = (text_below("tests").replace("\\\n", " "), text_below("docs"));
+    let mut missing = Vec::new();
+    for pass in gc_mlir::commands::PASSES {
+        let start = format!("--{}=", pass.name);
+        let runs = tests.lines().filter(|line| line.contains("RUN:"));
+        let values = runs.flat_map(|line| line.split(&start).skip(1));
+        let values = values.map(|rest| rest.split(" -").next().unwrap());
+        let given = Vec::from_iter(values.flat_map(|value| value.split([' ', '=', '\'', '"'])));
+        for name in pass.options.iter().map(|option| option.name) {
+            let is_described =
+                ["`", "="].iter().any(|end| manual.contains(&format!("`{name}{end}")));
+            missing.extend((!given.contains(&name) || !is_described).then_some((pass.name, name)));
+        }
+    }
+    assert_eq!(missing, []);
 }

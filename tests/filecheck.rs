@@ -53,10 +53,7 @@ fn run(name: &Path, host: Host) -> Result<(), Failed> {
     let text = fs::read_to_string(support::root().join(&path))?;
     let lines: Vec<&str> =
         text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1)).collect();
-    if lines.is_empty() {
-        return Err("the file has no RUN line".into());
-    }
-    let scratch = tempfile::tempdir()?;
+    let (scratch, mut has_run) = (tempfile::tempdir()?, false);
     // Each line is a script of its own, so that none can hide the failure of another.
     for line in lines.join("\n").replace("\\\n", " ").lines() {
         let script = line
@@ -70,6 +67,7 @@ fn run(name: &Path, host: Host) -> Result<(), Failed> {
             Host::StockMlirOpt => format!("source tests/support/stock-mlir-opt.sh\n{script}"),
         };
         support::shell(&script, scratch.path())?;
+        has_run |= host == Host::Own || line.contains("gc-mlir-opt");
     }
-    Ok(())
+    if has_run { Ok(()) } else { Err("no RUN line tests anything here".into()) }
 }

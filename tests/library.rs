@@ -1,8 +1,14 @@
 //! The library as a host sees it.
 
-use std::sync::{Arc, Mutex, Once};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Mutex, Once},
+};
 
-use gc_mlir_dialects::pass::Pass;
+use gc_mlir_dialects::{
+    ir::{Builder, Edit, NewOp},
+    pass::Pass,
+};
 use melior::{
     Context,
     dialect::DialectRegistry,
@@ -152,7 +158,8 @@ fn a_module_that_is_not_valid_is_reported() {
 #[test]
 fn an_option_cannot_add_a_pass() {
     let (context, _) = context();
-    let options = Options { strategy: Some("x}},cse{{".to_owned()), ..Options::default() };
+    let mut options = Options::default();
+    options.strategy = Some("x}},cse{{".to_owned());
     let mut module = Module::parse(&context, "").unwrap();
     assert!(matches!(run_pipeline(&mut module, &options), Err(Error::Options(_))));
 }
@@ -169,4 +176,24 @@ fn a_panic_on_any_thread_fails_the_pass_and_spares_the_host() {
     .unwrap();
     assert!(passes.run(&mut module).is_err());
     assert!(log.lock().unwrap().contains("internal error in test-panic"));
+}
+
+#[test]
+fn a_handle_of_an_erased_op_does_not_dangle() {
+    let (context, _) = context();
+    let text = "%one = llvm.mlir.constant(1) : i64  %two = llvm.add %one, %one : i64";
+    let mut module = Module::parse(&context, text).unwrap();
+    let edit = Edit::of(&mut module);
+    let [one, two] = [0, 1].map(|at| edit.module().children().nth(at).unwrap());
+    let panics = |work: &dyn Fn()| catch_unwind(AssertUnwindSafe(work)).is_err();
+    assert!(panics(&|| one.erase()), "it still has a use");
+    two.erase();
+    // Had it been freed, one of these would take its place.
+    for _ in 0..100 {
+        let (operands, results) = (&[one.result(); 2], &[one.result().ty()]);
+        Builder::after(one).create(NewOp { operands, results, ..NewOp::named("llvm.mul") });
+    }
+    assert_eq!((two.name().as_str(), two.next()), ("llvm.add", None));
+    assert!(panics(&|| _ = two.operand(0)) && panics(&|| _ = two.block()));
+    assert!(panics(&|| two.erase()) && panics(&|| two.move_before(one)));
 }

@@ -15,7 +15,6 @@ use crate::{
     diagnostic::{Diagnostic, Outcome},
     model::{
         Access, Build, Kind, Meaning, NewCall, Program, attr, define_like, runtime, symbol_in,
-        target,
     },
 };
 

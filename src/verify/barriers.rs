@@ -13,10 +13,7 @@ use super::{
 };
 use crate::{
     diagnostic::Diagnostic,
-    graph::Node,
-    model::{
-        Cast, Hook, Kind, Meaning, arguments_of, attr, direct_callee, heap_writes, made_by, runtime,
-    },
+    model::{Cast, Hook, Kind, Meaning, attr, direct_callee, heap_writes, made_by, runtime},
 };
 
 /// How many of the barriers in front of a write may be its own.

@@ -2,6 +2,12 @@
 // of three doubles is one too.
 //
 // RUN: native %s
+// RUN: gc-mlir-opt %s --gc-pipeline | FileCheck %s
+// CHECK-LABEL: llvm.func @main
+// CHECK-COUNT-2: llvm.mlir.addressof @gc.adapter.{{[0-9]}}.main
+// CHECK: llvm.func internal @gc.adapter.0.main
+// CHECK-NOT: statepoint
+// CHECK: llvm.store %{{.*}} : !llvm.struct<(i64, f80)>, !llvm.ptr
 
 gc.layout @Box fields(i64)
 func.func private @gc_mlir_collect()

@@ -49,3 +49,24 @@ pub fn shell(script: &str, scratch: &Path) -> Result<String, String> {
         false => Err(format!("{script}\n{}\n{out}{error}", output.status)),
     }
 }
+
+/// An op, as ODS defines it.
+#[allow(dead_code, reason = "not every test program reads definitions")]
+pub struct Definition {
+    pub name: String,
+    pub may_touch_memory: bool,
+}
+
+/// The ops of a TableGen file, as `mlir-tblgen` lists them.
+#[allow(dead_code, reason = "not every test program reads definitions")]
+pub fn ops_defined_in(file: &str) -> Vec<Definition> {
+    let prefix = env!("LLVM_PREFIX");
+    let script =
+        format!("mlir-tblgen -gen-op-doc -I dialects/include -I '{prefix}/include' '{file}'");
+    let manual = shell(&script, root()).unwrap();
+    let definition = |section: &str| Definition {
+        name: section.split('`').next().unwrap().to_owned(),
+        may_touch_memory: !section.contains("Effects: `MemoryEffects::Effect{}`"),
+    };
+    manual.split("\n### `").skip(1).map(definition).collect()
+}

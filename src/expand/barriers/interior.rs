@@ -12,8 +12,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::{
     diagnostic::Diagnostic,
     model::{
-        Dialect, Kind, Meaning, Program, Write, arguments_of, direct_callee, forwarded, indices_of,
-        receivers,
+        Dialect, Kind, Meaning, Program, Write, arguments_of, direct_callee, indices_of, receivers,
     },
 };
 

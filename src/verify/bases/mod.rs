@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     diagnostic::Diagnostic,
-    model::{Equality, Kind, Meaning, constant_integer, made_by, uncopied},
+    model::{Equality, Kind, Meaning, constant_integer, uncopied},
 };
 
 /// For each op, no more claims than this are looked into. Any others are taken to hold.
