@@ -3,7 +3,7 @@
 use gc_mlir_dialects::ir::Edit;
 use melior::{ir::Module, pass::PassManager};
 
-use crate::{Error, Options, explain, pipeline};
+use crate::{explain, pipeline::{self, Error, Options}};
 pub use crate::{
     emit::llvm_ir,
     explain::{Account, Definition, LaterUse},

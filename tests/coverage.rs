@@ -17,8 +17,9 @@ fn shell(script: &str) -> String {
 #[test]
 fn every_op_is_parsed_by_a_test() {
     let parsed = shell(
-        "for file in $(grep -L expected-error tests/dialect/*.mlir); do
-           gc-mlir-opt $file --split-input-file --mlir-print-op-generic --mlir-print-local-scope
+        "for file in tests/dialect/*.mlir; do
+           gc-mlir-opt $file --split-input-file --verify-diagnostics --allow-unregistered-dialect \
+             --mlir-print-op-generic
          done",
     );
     let mut ops = support::ops_defined_in("dialects/include/gc-mlir/GcOps.td");

@@ -4,6 +4,8 @@
 // RUN:   dump print-liveset | FileCheck %s --check-prefixes=DUMP,LIST --match-full-lines; \
 // RUN:   dump print-liveset-size | FileCheck %s --check-prefixes=DUMP,SIZE --match-full-lines; \
 // RUN:   dump print-base-pointers | FileCheck %s --check-prefixes=DUMP,BASES --match-full-lines
+// RUN: gc-mlir-opt %s --gc-rewrite='remat-threshold=0 print-liveset-size print-base-pointers' \
+// RUN:   2>&1 >/dev/null | FileCheck %s --check-prefixes=DUMP,SIZE,BASES --match-full-lines
 // RUN: gc-mlir-opt %s --gc-rewrite=clobber-non-live | FileCheck %s
 
 func.func private @work()

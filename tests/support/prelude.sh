@@ -49,3 +49,11 @@ stock_mlir_opt() {
   mlir-opt --load-dialect-plugin="$(plugin)" --load-pass-plugin="$(plugin)" \
     --mlir-print-op-on-diagnostic=false "$@"
 }
+
+# damage FILE FUNCTION SED_SCRIPT MESSAGE
+# Edits one function of a file that the verifier accepts, which must then refuse it in these words.
+damage() {
+  sed "/^  [a-z]*\.func [a-z ]*@$2(/,/^  }/{$3}" "$1" >"$t.damaged"
+  status 1 gc-mlir-opt "$t.damaged" --gc-verify=strict -o /dev/null 2>"$t.messages"
+  grep -q "error: .*$4" "$t.messages" || { cat "$t.messages" >&2; return 1; }
+}
