@@ -3,7 +3,6 @@
 use gc_mlir_dialects::ir::Edit;
 use melior::{ir::Module, pass::PassManager};
 
-use crate::{explain, pipeline::{self, Error, Options}};
 pub use crate::{
     emit::llvm_ir,
     explain::{Account, Definition, LaterUse},
@@ -11,6 +10,10 @@ pub use crate::{
     pipeline::{PASSES, PIPELINE, register_own_passes, run_with as run_pipeline_with},
     read::{Format, read},
     verify::check_tokens,
+};
+use crate::{
+    explain,
+    pipeline::{self, Error, Options},
 };
 
 /// Runs the pipeline on `module` as far as the rewrite, through an empty pass manager, and has

@@ -33,17 +33,18 @@ const LONGEST_ARRAY: i64 = 1 << 48;
 /// An op at which a hook is inlined. For [`Hook::Remember`] it gives the object, and stays.
 type Site<'c> = (Op<'c>, Hook);
 
-/// Expands every managed function of `program`.
-pub fn run<'c>(program: &Program<'c>, lowering: &StructuredLowering<'c>) -> Result<(), Reported> {
+/// Expands the `functions` that [`survey`] has picked.
+pub fn run<'c>(
+    program: &Program<'c>,
+    functions: &[&Function<'c>],
+    lowering: &StructuredLowering<'c>,
+) -> Result<(), Reported> {
     let context = program.module.context();
-    let have_sites = all_or_report(program.map_functions(|function| survey(program, function)))?;
     let remembered = barriers::prepare(program, lowering)?;
 
-    let functions = program.functions.iter().zip(have_sites).filter(|entry| entry.1);
-    let functions = Vec::from_iter(functions.map(|entry| entry.0));
     let find = |function: &&Function<'c>| find_sites(function, &remembered, lowering);
-    let sites = all_or_report(context.map_in_parallel(&functions, find))?;
-    let work = Vec::from_iter(functions.into_iter().zip(sites).filter(|it| !it.1.is_empty()));
+    let sites = all_or_report(context.map_in_parallel(functions, find))?;
+    let work = Vec::from_iter(functions.iter().copied().zip(sites).filter(|it| !it.1.is_empty()));
 
     let mut hooks = Hooks::default();
     for (function, sites) in &work {
@@ -61,15 +62,15 @@ pub fn run<'c>(program: &Program<'c>, lowering: &StructuredLowering<'c>) -> Resu
     Ok(())
 }
 
-/// Sees to the function's native calls, and says whether it may have sites. If not, it is not walked
-/// again.
-fn survey<'c>(program: &Program<'c>, function: &Function<'c>) -> Outcome<'c, bool> {
+/// Sees to the function's native calls, and says whether it takes part in the expansion.
+pub fn survey<'c>(program: &Program<'c>, function: &Function<'c>) -> Outcome<'c, bool> {
     let (mut calls, mut may_have_sites) = (Vec::new(), function.write_barriers().count() > 0);
     for op in function.op.descendants() {
         calls.extend(op.kind().calls().then_some(op));
         may_have_sites = may_have_sites || function.strategy.hook_for(op).is_some();
     }
-    native::prepare(program, function, calls).map(|()| may_have_sites)
+    native::prepare(program, function, calls)
+        .map(|()| may_have_sites || function.role == Role::Hook)
 }
 
 /// The ops to expand, in order, once all of them stand in the function's own blocks.

@@ -100,5 +100,6 @@ pub fn is_small_integer(op: Op) -> bool {
         (constant_integer(op.operand(1)) == Some(1)).then(|| op.operand(0))
     };
     let shifted = || with_one(with_one(op.operand(0), Operator::Or)?, Operator::ShiftLeft);
-    op.kind() == Kind::Tag || (op.kind() == Kind::Cast(Cast::FromInteger) && shifted().is_some())
+    let kind = op.kind();
+    kind == Kind::Tag || (kind == Kind::Cast(Cast::FromInteger) && shifted().is_some())
 }

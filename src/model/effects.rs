@@ -76,13 +76,14 @@ impl<'c> Strategy<'c> {
     }
 
     /// Whether `op` turns a reference into something else.
+    #[inline]
     pub fn exposes_address(&self, op: Op<'c>) -> bool {
         use Cast::{AddressSpace, Unrealized};
-        let casts = matches!(
-            op.kind(),
-            Kind::Cast(Unrealized | AddressSpace) | Kind::Address | Kind::ToInteger
-        );
-        (casts || is_address_cast(op))
+        let casts = match op.kind() {
+            Kind::Cast(Unrealized | AddressSpace) | Kind::Address | Kind::ToInteger => true,
+            kind => kind == Kind::Assembly && is_address_cast(op),
+        };
+        casts
             && op.operands().any(|operand| self.holds_reference(operand.ty()))
             && !op.results().any(|result| self.holds_reference(result.ty()))
     }

@@ -32,8 +32,9 @@ impl Resumption {
 impl<'c> Program<'c> {
     /// How the function may be resumed behind `op`.
     pub fn resumption(&self, op: Op<'c>) -> Option<Resumption> {
-        if !op.kind().calls() {
-            return (op.kind() == Kind::Suspend).then_some(Resumption::Intrinsic);
+        let kind = op.kind();
+        if !kind.calls() {
+            return (kind == Kind::Suspend).then_some(Resumption::Intrinsic);
         }
         let known = &self.calls.resumptions;
         let callee = (!known.is_empty()).then(|| known.get(&direct_callee(op)?).copied());

@@ -91,16 +91,29 @@ struct Entry {
     names_intrinsic: bool,
 }
 
+/// A hash table by [`Op::definition`], with open addressing.
+static KNOWN: [OnceLock<(usize, Entry)>; 4096] = [const { OnceLock::new() }; _];
+
+fn home(definition: usize) -> usize {
+    definition.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - KNOWN.len().ilog2())
+}
+
 impl Entry {
     /// Each definition is looked up once in a process. Threads then read without a lock.
-    #[inline]
+    #[inline(always)]
     fn of(op: Op) -> Self {
-        const ROOM: usize = 2039;
-        static KNOWN: [OnceLock<(usize, Entry)>; ROOM] = [const { OnceLock::new() }; ROOM];
         let definition = op.definition();
-        for slot in &KNOWN[definition % ROOM..] {
+        match KNOWN[home(definition)].get() {
+            Some(&(owner, entry)) if owner == definition => entry,
+            _ => Self::further_on(op),
+        }
+    }
+
+    #[cold]
+    fn further_on(op: Op) -> Self {
+        for slot in &KNOWN[home(op.definition())..] {
             match slot.get() {
-                Some(&(owner, entry)) if owner == definition => return entry,
+                Some(&(owner, entry)) if owner == op.definition() => return entry,
                 Some(_) => {}
                 None => return Self::look_up(op, slot),
             }
@@ -108,7 +121,6 @@ impl Entry {
         Self::look_up(op, &OnceLock::new())
     }
 
-    #[cold]
     fn look_up(op: Op, slot: &OnceLock<(usize, Self)>) -> Self {
         let name = op.name().as_str();
         let (dialect, traits) = (Dialect::of(name), op.traits());
@@ -130,16 +142,24 @@ impl Entry {
     }
 }
 
+#[cold]
+fn row_named_by(call: Op) -> Option<&'static Row> {
+    Row::of_function(call.inherent("intrin")?.as_str()?)
+}
+
 /// What the model says about an op.
 pub trait Meaning<'c>: Copy + Into<Op<'c>> {
-    #[inline]
+    #[inline(always)]
     fn row(self) -> &'static Row {
         let entry = Entry::of(self.into());
-        let named = || Row::of_function(self.into().inherent("intrin")?.as_str()?);
-        if entry.names_intrinsic { named().unwrap_or(entry.row) } else { entry.row }
+        if entry.names_intrinsic {
+            row_named_by(self.into()).unwrap_or(entry.row)
+        } else {
+            entry.row
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn kind(self) -> Kind {
         self.row().kind
     }

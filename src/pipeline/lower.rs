@@ -7,7 +7,7 @@ use gc_mlir_dialects::{
 
 use super::rewrite::rewrite_program;
 use crate::{
-    diagnostic::{Diagnostic, report},
+    diagnostic::{Diagnostic, all_or_report, report},
     expand, lower,
     model::Program,
     verify,
@@ -35,7 +35,13 @@ pub static PASS: Pass = Pass {
 fn convert(invocation: &mut Invocation) -> Result<bool, Reported> {
     let root = invocation.module();
     for program in &Program::all(root)? {
-        expand::run(program, &StructuredLowering::new(root.context()))?;
+        let due = program.map_functions(|it| expand::survey(program, it));
+        let due = program.functions.iter().zip(all_or_report(due)?).filter(|it| it.1);
+        expand::run(
+            program,
+            &Vec::from_iter(due.map(|it| it.0)),
+            &StructuredLowering::new(root.context()),
+        )?;
         lower::prepare(program)?;
     }
     if !root.descendants().any(lower::needs_conversion) {

@@ -7,9 +7,9 @@ use gc_mlir_dialects::{
 use hashbrown::HashMap;
 
 use crate::{
-    diagnostic::{Diagnostic, Outcome, report},
+    diagnostic::{Diagnostic, Outcome, all_or_report, report},
     expand,
-    model::{Kind, Meaning, Program, RootForm},
+    model::{Function, Kind, Meaning, Program, RootForm},
     rewrite::{
         self, Dumps, Findings, Options, Remat, RematPlace, Repair, Rewriter, lifetimes::Lifetimes,
     },
@@ -103,14 +103,22 @@ pub fn rewrite_program<'c>(
     options: &Options,
 ) -> Result<Findings<'c>, Reported> {
     let lowering = StructuredLowering::new(program.module.context());
-    expand::run(program, &lowering)?;
     rewrite::strip_signatures(program);
-    let mut all = Findings::default();
-    for (findings, outcome) in program.map_functions(|function| {
+    let rewrite = |function: &Function<'c>| {
         let mut rewriter = Rewriter { program, function, options, findings: Findings::default() };
         let outcome = rewrite_function(&mut rewriter, &lowering);
         (rewriter.findings, outcome)
-    }) {
+    };
+    // A function with nothing to expand is rewritten at once, while it is in the cache.
+    let early = all_or_report(
+        program.map_functions(|it| Ok((!expand::survey(program, it)?).then(|| rewrite(it)))),
+    )?;
+    let waiting = program.functions.iter().zip(&early).filter(|(_, done)| done.is_none());
+    let waiting = Vec::from_iter(waiting.map(|(function, _)| function));
+    expand::run(program, &waiting, &lowering)?;
+    let mut late = program.module.context().map_in_parallel(&waiting, |it| rewrite(it)).into_iter();
+    let mut all = Findings::default();
+    for (findings, outcome) in early.into_iter().filter_map(|done| done.or_else(|| late.next())) {
         all.diagnostics.extend(findings.diagnostics.into_iter().chain(outcome.err()));
         all.called.extend(findings.called);
         all.lifetimes.extend(findings.lifetimes);
@@ -119,7 +127,6 @@ pub fn rewrite_program<'c>(
     Ok(all)
 }
 
-/// All steps run on one function at a time, while it is in the cache.
 fn rewrite_function<'c>(
     rewriter: &mut Rewriter<'_, 'c>,
     lowering: &StructuredLowering<'c>,
@@ -150,7 +157,7 @@ fn rewrite_function<'c>(
     let diagnostics = &mut rewriter.findings.diagnostics;
     diagnostics.extend(first.and_then(|first| verify::collecting_leaf(function, first)));
     if first.is_some() && !contents.casts.is_empty() {
-        let stale = verify::stale_addresses(program, function);
+        let stale = verify::stale_addresses(program, function, &contents.casts);
         let is_stale = !stale.is_empty();
         diagnostics.extend(stale);
         if is_stale

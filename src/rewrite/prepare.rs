@@ -48,6 +48,13 @@ impl<'c> Rewriter<'_, 'c> {
         for op in function.op.descendants() {
             has_regions |= op.has_regions();
             found.has_aggregates = found.has_aggregates || op.results().any(is_aggregate);
+            // Most ops only compute.
+            if matches!(
+                op.kind(),
+                Kind::Offset | Kind::Constant | Kind::Compare | Kind::Branch | Kind::Jump
+            ) {
+                continue;
+            }
             found.casts.extend(strategy.exposes_address(op).then_some(op));
             strip::op(strategy, op);
             match (program.resumption(op), op.kind()) {

@@ -293,8 +293,9 @@ impl<'a, 'c> Scanner<'a, 'c> {
     }
 
     fn record_effects(&mut self, op: Op<'c>) {
-        if op.kind() != Kind::Call {
-            return self.record_escapes(op, op.row().stored.and_then(|at| op.operands().nth(at)));
+        let row = op.row();
+        if row.kind != Kind::Call {
+            return self.record_escapes(op, row.stored.and_then(|at| op.operands().nth(at)));
         }
         let escapes = match self.calls.classify(op) {
             Collects::Lowered => {

@@ -22,8 +22,15 @@ use crate::{
 };
 
 /// The addresses that cross a statepoint of a rewritten function. No rewrite can make those right.
-pub fn stale_addresses<'c>(program: &Program<'c>, function: &Function<'c>) -> Vec<Diagnostic<'c>> {
-    if !may_go_stale(program, function) {
+///
+/// `candidates` has every op that exposes an address, and may have others or erased ones.
+pub fn stale_addresses<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    candidates: &[Op<'c>],
+) -> Vec<Diagnostic<'c>> {
+    let candidates = candidates.iter().copied().filter(|op| op.next().is_some());
+    if !may_go_stale(program, function, &casts(function, candidates, is_plainly_fixed)) {
         return Vec::new();
     }
     let subject = Subject::new(program, function);
@@ -38,10 +45,9 @@ pub fn stale_addresses<'c>(program: &Program<'c>, function: &Function<'c>) -> Ve
 
 /// Whether [`check`] may find a fault. In real code most addresses are only subtracted from a
 /// neighbour, which needs no analysis.
-fn may_go_stale<'c>(program: &Program<'c>, function: &Function<'c>) -> bool {
+fn may_go_stale<'c>(program: &Program<'c>, function: &Function<'c>, casts: &[Op<'c>]) -> bool {
     const NEAR: usize = 32;
-    let casts = casts(function, function.op.descendants(), is_plainly_fixed);
-    let origins = spread(function, Reach::Address, &casts);
+    let origins = spread(function, Reach::Address, casts);
     let is_quiet =
         |op: &Op<'c>| !op.has_regions() && !program.collects(function, *op).moves_objects();
     // No collection comes between the making of an address and `last`.
@@ -62,7 +68,7 @@ fn may_go_stale<'c>(program: &Program<'c>, function: &Function<'c>) -> bool {
         false => function.consumes_address(user) && !is_fresh_at(address, user),
     };
     origins.keys().any(|&address| address.uses().any(|(user, _)| is_suspect(address, user)))
-        || is_restored(function, &spread(function, Reach::Trace, &casts))
+        || is_restored(function, &spread(function, Reach::Trace, casts))
 }
 
 fn is_comparison(kind: Kind) -> bool {

@@ -1,33 +1,49 @@
 //! Text that diagnostics quote from.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
-/// A text whose lines are found in constant time. They count from 1.
+use memchr::{memchr, memchr_iter};
+
+/// A text whose lines are found by their numbers. They count from 1.
 pub struct Listing {
     text: Arc<Vec<u8>>,
-    /// Where each line starts, and where one more would.
-    starts: Vec<usize>,
+    /// For each page of the text, how many lines end before it.
+    lines_before: Vec<usize>,
 }
+
+/// To count the lines of this many bytes is far cheaper than to list them.
+const PAGE: usize = 2048;
 
 impl Listing {
     pub fn new(text: impl Into<Arc<Vec<u8>>>) -> Self {
         let text = text.into();
-        let ends = memchr::memchr_iter(b'\n', &text);
-        // Counting is far cheaper than the fresh pages that a growing list would touch.
-        let mut starts = Vec::with_capacity(ends.clone().count() + 2);
-        starts.push(0);
-        starts.extend(ends.chain([text.len()]).map(|end| end + 1));
-        Self { text, starts }
+        let counts = text.chunks(PAGE).map(|page| memchr_iter(b'\n', page).count());
+        let lines_before = counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)));
+        Self { lines_before: lines_before.collect(), text }
+    }
+
+    /// Where a line starts and ends.
+    fn span(&self, number: usize) -> Option<Range<usize>> {
+        let start = match number.checked_sub(1)? {
+            0 => 0,
+            above => {
+                let page = self.lines_before.partition_point(|&it| it < above).checked_sub(1)?;
+                let mut ends = memchr_iter(b'\n', &self.text[page * PAGE..]);
+                page * PAGE + ends.nth(above - self.lines_before[page] - 1)? + 1
+            }
+        };
+        Some(start..memchr(b'\n', &self.text[start..]).map_or(self.text.len(), |it| start + it))
     }
 
     pub fn line(&self, number: usize) -> Option<&[u8]> {
-        let (start, next) = (self.starts.get(number.checked_sub(1)?)?, self.starts.get(number)?);
-        Some(&self.text[*start..next - 1])
+        Some(&self.text[self.span(number)?])
     }
 
     /// The name of the function of LLVM IR that holds a line, as it is spelled there.
     pub fn llvm_function_at(&self, number: usize) -> Option<&[u8]> {
-        let mut above = (1..=number).rev().map_while(|line| Some(self.line(line)?.trim_ascii()));
+        let mut above = self.text[..self.span(number)?.end]
+            .rsplit(|&byte| byte == b'\n')
+            .map(<[u8]>::trim_ascii);
         let header = above.find(|line| line.starts_with(b"define ") || line.starts_with(b"}"))?;
         let header = header.strip_prefix(b"define ")?;
         let name = &header[header.iter().position(|&byte| byte == b'@')?..];
