@@ -51,7 +51,7 @@ gc_mlir_thread *gc_mlir_spawn(void *(*body)(void *), void *argument);
 void *gc_mlir_join(gc_mlir_thread *thread);
 
 /* Makes a native call from C: `function` may block without holding up a collection, and may touch
- * only pinned objects. It must not throw. */
+ * only pinned objects. The call also ends if the thread is cancelled, or `function` throws. */
 void *gc_mlir_call_native(void *(*function)(void *), void *data);
 
 /* Handles: roots that native code holds. None of these functions collects. */

@@ -13,7 +13,7 @@ use gc_mlir_heap::contract::{self, Allocator, Forward, Host, Options, Strength};
 use super::interface::Collector;
 use crate::{
     roots::Pause,
-    support::{error::Fatal, lock, settings::Settings},
+    support::{caller::without_cancellation, error::Fatal, lock, settings::Settings},
     threads::{Thread, WORLD},
 };
 
@@ -32,16 +32,15 @@ impl External {
         Self { library, started: Once::new(), stressed: AtomicUsize::new(1) }
     }
 
+    fn start(&self) {
+        let settings = Settings::get();
+        let (heap_limit, workers) = (settings.heap_limit(), settings.workers());
+        (self.library.start)(&HOST, Options { heap_limit, workers, stress: settings.stress });
+    }
+
     fn allocator(&self, thread: Thread) -> Allocator {
         if thread.allocator().get().is_null() {
-            self.started.call_once(|| {
-                let settings = Settings::get();
-                let (heap_limit, workers) = (settings.heap_limit(), settings.workers());
-                (self.library.start)(
-                    &HOST,
-                    Options { heap_limit, workers, stress: settings.stress },
-                );
-            });
+            self.started.call_once(|| without_cancellation(|| self.start()));
             // SAFETY: the library takes back its own allocator, and this is the thread's only one.
             unsafe { thread.own_allocator((self.library.attach)(), self.library.detach) };
         }

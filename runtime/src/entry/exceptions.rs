@@ -9,7 +9,7 @@ use gc_mlir_heap::contract::Strength;
 
 use crate::{
     roots::handles::Handle,
-    support::error::Fatal,
+    support::{caller::keeping_errno, error::Fatal},
     target::stubs::call_in_turn,
     threads::{Thread, while_attached},
 };
@@ -22,6 +22,7 @@ const CLASS: u64 = u64::from_be_bytes(*b"GCMLOBJ1");
 struct Header {
     class: u64,
     destroy: unsafe extern "C" fn(c_int, *mut Header),
+    /// The unwinder's. The first is null unless the unwinding is forced.
     private: [usize; 2],
 }
 
@@ -33,6 +34,7 @@ struct Exception {
 
 unsafe extern "C" {
     fn _Unwind_RaiseException(exception: *mut Header) -> c_int;
+    fn _Unwind_Resume(exception: *mut Header) -> !;
     fn _Unwind_DeleteException(exception: *mut Header);
 }
 
@@ -43,7 +45,9 @@ extern "C" fn gc_mlir_throw(object: usize) -> ! {
     extern "C" fn wrap(object: usize) -> Box<Exception> {
         Thread::require_running();
         let header = Header { class: CLASS, destroy, private: [0; 2] };
-        Box::new(Exception { header, object: Handle::new(object, Strength::Strong) })
+        keeping_errno(|| {
+            Box::new(Exception { header, object: Handle::new(object, Strength::Strong) })
+        })
     }
     extern "C" fn give_up() -> ! {
         Fatal::Uncaught.exit()
@@ -75,7 +79,11 @@ unsafe extern "C" fn gc_mlir_catch(exception: *mut Header) -> usize {
     // SAFETY: every language's exception starts with the header, and the class says whose it is.
     unsafe {
         if (*exception).class == CLASS {
-            return unwrap(exception);
+            return keeping_errno(|| unwrap(exception));
+        }
+        // A cancelled thread gets here from a pad that cleans up too. It must go on ending.
+        if (*exception).private[0] != 0 {
+            _Unwind_Resume(exception);
         }
         _Unwind_DeleteException(exception);
     }

@@ -4,12 +4,13 @@ use gc_mlir_heap::contract::Strength;
 
 use crate::{
     roots::handles::Handle,
+    support::caller::keeping_errno,
     threads::{Thread, while_attached},
 };
 
 fn hold(object: usize, strength: Strength) -> Handle {
     Thread::require_running();
-    Handle::new(object, strength)
+    keeping_errno(|| Handle::new(object, strength))
 }
 
 #[unsafe(no_mangle)]

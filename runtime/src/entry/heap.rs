@@ -7,7 +7,7 @@ use gc_mlir_heap::{Layout, WORD};
 
 use crate::{
     collector,
-    support::settings::Settings,
+    support::{caller::keeping_errno, settings::Settings},
     target::symbols::export_weakly,
     threads::{Caller, Thread, while_attached},
 };
@@ -26,7 +26,7 @@ extern "C" fn allocate_slow(size: usize) -> usize {
     let thread = Thread::running(Caller::Managed);
     // Placement counts an allocation as a poll.
     thread.stop_if_asked();
-    collector::get().allocate(thread, size)
+    keeping_errno(|| collector::get().allocate(thread, size))
 }
 
 extern "C" fn allocate(layout: &Layout, length: usize) -> *mut usize {
@@ -38,7 +38,7 @@ extern "C" fn allocate(layout: &Layout, length: usize) -> *mut usize {
         thread.buffer().set(buffer);
         buffer.cursor - size
     } else {
-        collector::get().allocate(thread, size)
+        keeping_errno(|| collector::get().allocate(thread, size))
     } as *mut usize;
     let head = [(&raw const *layout).addr(), length];
     // SAFETY: every object has room for a header, and an array for its length too.
@@ -49,7 +49,7 @@ extern "C" fn allocate(layout: &Layout, length: usize) -> *mut usize {
 extern "C" fn poll_slow() {
     let thread = Thread::running(Caller::Managed);
     if Settings::get().stress {
-        collector::get().stress(thread);
+        keeping_errno(|| collector::get().stress(thread));
     } else {
         thread.stop_if_asked();
     }
@@ -60,7 +60,7 @@ extern "C" fn collect() {
 }
 
 extern "C" fn remember(object: usize) {
-    collector::get().remember(Thread::require_running(), object);
+    keeping_errno(|| collector::get().remember(Thread::require_running(), object));
 }
 
 /// An element-atomic copy. It moves pieces as wide as the alignment allows, up to a word, so that

@@ -4,16 +4,10 @@
 
 use std::ffi::{c_int, c_void};
 
-use crate::target::frame::PAD_REGISTERS;
+use crate::target::unwinder::{
+    CONTINUE, FAILED, FORCED, HANDLER_FOUND, INSTALL_CONTEXT, PAD_REGISTERS, SEARCHING,
+};
 
-// What the unwinder is doing.
-const SEARCHING: c_int = 1;
-const FORCED: c_int = 8;
-// The answers.
-const FAILED: c_int = 3;
-const HANDLER_FOUND: c_int = 6;
-const INSTALL_CONTEXT: c_int = 7;
-const CONTINUE: c_int = 8;
 /// The encoding of a field that is absent.
 const OMITTED: u8 = 0xFF;
 
@@ -140,8 +134,8 @@ impl Reader {
             while let Some(mut record) = next.take() {
                 match record.signed() {
                     0 => pad.cleans_up = true,
-                    selector @ 1.. if catches_all(selector as usize)? => {
-                        return Some(Pad { selector: selector as usize, ..pad });
+                    selector @ 1.. if pad.selector == 0 && catches_all(selector as usize)? => {
+                        pad.selector = selector as usize;
                     }
                     _ => {}
                 }

@@ -12,7 +12,7 @@ use crate::{
     maps::Section,
     roots::Pause,
     stack::{deopt, walker},
-    support::lock,
+    support::{caller::without_cancellation, lock},
     target::anchor::with_anchor,
     threads::while_attached,
 };
@@ -31,7 +31,7 @@ fn while_stopped(work: impl FnOnce()) {
     while_attached(|thread| {
         thread.while_safe(|| {
             PAUSE.set(Some(Pause::begin()));
-            work();
+            without_cancellation(work);
             PAUSE.take().expect("it has just begun").end(None);
         })
     });

@@ -6,9 +6,9 @@ use gc_mlir_heap::contract::Strength;
 
 use crate::{
     roots::handles::Handle,
-    support::error::Fatal,
+    support::{caller::keeping_errno, error::Fatal},
     target::{anchor::Anchor, stubs::anchor_caller},
-    threads::{self, Caller, Thread},
+    threads::{self, Caller, Thread, native},
 };
 
 #[unsafe(no_mangle)]
@@ -47,22 +47,28 @@ extern "C" fn gc_mlir_spawn(body: extern "C" fn(usize) -> usize, argument: usize
     }
 
     Thread::require_running();
-    let value = Handle::new(argument, Strength::Strong);
-    let (mut id, job) = (0, Box::into_raw(Box::new(Job { body, value })));
-    // SAFETY: `id` is writable, and `run` gets the box that it expects.
-    match unsafe { libc::pthread_create(&raw mut id, ptr::null(), run, job.cast()) } {
-        0 => Box::new(Spawned { id, value }),
-        code => Fatal::NoThread(io::Error::from_raw_os_error(code)).exit(),
-    }
+    keeping_errno(|| {
+        let value = Handle::new(argument, Strength::Strong);
+        let (mut id, job) = (0, Box::into_raw(Box::new(Job { body, value })));
+        // SAFETY: `id` is writable, and `run` gets the box that it expects.
+        match unsafe { libc::pthread_create(&raw mut id, ptr::null(), run, job.cast()) } {
+            0 => Box::new(Spawned { id, value }),
+            code => Fatal::NoThread(io::Error::from_raw_os_error(code)).exit(),
+        }
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn gc_mlir_join(spawned: Box<Spawned>) -> usize {
-    // SAFETY: owning the box means that nobody has joined the thread yet.
-    let join = || unsafe { libc::pthread_join(spawned.id, ptr::null_mut()) };
-    Thread::running(Caller::Any).while_safe(join);
+    extern "C" fn join(id: *mut c_void) -> *mut c_void {
+        // SAFETY: owning the box means that nobody has joined the thread yet.
+        unsafe { libc::pthread_join(id.addr() as libc::pthread_t, ptr::null_mut()) };
+        ptr::null_mut()
+    }
+    // SAFETY: `join` gets the id. If this thread is cancelled, the box stays for another to join.
+    unsafe { native::call(join, ptr::without_provenance_mut(spawned.id as usize)) };
     // SAFETY: the only other user of the handle has ended.
-    unsafe { spawned.value.release() }
+    keeping_errno(|| unsafe { spawned.value.release() })
 }
 
 /// # Safety
@@ -70,15 +76,12 @@ extern "C" fn gc_mlir_join(spawned: Box<Spawned>) -> usize {
 /// `function` must accept `data`.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gc_mlir_call_native(
-    function: unsafe extern "C" fn(*mut c_void) -> *mut c_void,
+    function: native::Function,
     data: *mut c_void,
 ) -> *mut c_void {
+    let is_running = Thread::current().is_some_and(|thread| !thread.is_safe());
     // SAFETY: the caller gave the function together with its data.
-    let call = || unsafe { function(data) };
-    match Thread::current().filter(|thread| !thread.is_safe()) {
-        Some(_) => Thread::running(Caller::Any).while_safe(call),
-        None => call(),
-    }
+    unsafe { if is_running { native::call(function, data) } else { function(data) } }
 }
 
 /// # Safety

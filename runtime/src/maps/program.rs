@@ -6,7 +6,7 @@ use super::{
     images::Images,
     unit::{Section, Unit},
 };
-use crate::support::error::Fatal;
+use crate::support::{caller::without_cancellation, error::Fatal};
 
 #[derive(Default)]
 pub struct Program {
@@ -26,7 +26,7 @@ impl Program {
     pub fn refresh(&mut self) -> Result<(), Fatal> {
         if self.images.have_changed() {
             self.changes += 1;
-            self.images.read()?;
+            without_cancellation(|| self.images.read())?;
         }
         Ok(())
     }

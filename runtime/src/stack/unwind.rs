@@ -60,6 +60,8 @@ type Table<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
 
 /// How to get to the caller of a frame that is stopped at one return address.
 pub struct Step {
+    /// Where the function starts.
+    pub function: usize,
     cfa: Source,
     /// The caller's registers that the frame has put elsewhere. The outermost frame has no return
     /// address among them.
@@ -109,7 +111,7 @@ impl Step {
             };
             saved.push((register, source?));
         }
-        Some(Self { cfa: cfa?, saved })
+        Some(Self { function: entry.initial_address() as usize, cfa: cfa?, saved })
     }
 
     /// Turns `frame` into its caller.

@@ -12,7 +12,7 @@ use super::unwind::Step;
 use crate::{
     maps::Program,
     support::error::Fatal,
-    target::{anchor::Anchor, frame::Frame},
+    target::{anchor::Anchor, frame::Frame, start_files},
 };
 
 #[derive(Default)]
@@ -36,17 +36,18 @@ pub fn walker() -> &'static Mutex<Walker> {
 }
 
 impl Walker {
-    fn site(&mut self, address: usize) -> Result<&Site, Fatal> {
+    /// None if the code has no unwind table.
+    fn site(&mut self, address: usize) -> Result<Option<&Site>, Fatal> {
         let vacant = match self.sites.entry(address) {
-            hash_map::Entry::Occupied(known) => return Ok(known.into_mut()),
+            hash_map::Entry::Occupied(known) => return Ok(Some(known.into_mut())),
             hash_map::Entry::Vacant(vacant) => vacant,
         };
-        let step = Step::find(address).ok_or(Fatal::NoUnwindTable(address))?;
+        let Some(step) = Step::find(address) else { return Ok(None) };
         let entry = self.program.stack_map(address)?;
         // SAFETY: an entry points into a section or into a unit's own allocation. Neither moves or
         // goes unless the program changes, and `walk` then clears `sites`.
         let entry = unsafe { mem::transmute::<Option<Entry>, Option<Entry<'static>>>(entry) };
-        Ok(vacant.insert(Site { step, entry }))
+        Ok(Some(vacant.insert(Site { step, entry })))
     }
 
     /// Visits every managed frame from `anchor` outwards, or fails: a walk that ends early would
@@ -63,9 +64,16 @@ impl Walker {
         if mem::replace(&mut self.changes_seen, self.program.changes()) != self.changes_seen {
             self.sites.clear();
         }
-        let mut frame = Frame::at(anchor);
+        let (mut frame, mut callee) = (Frame::at(anchor), 0);
         while let address @ 1.. = frame.return_address() {
-            let site = self.site(address)?;
+            let Some(site) = self.site(address)? else {
+                // SAFETY: the callers of a live frame are live.
+                if unsafe { start_files::step(&mut frame, mem::take(&mut callee)) } {
+                    continue;
+                }
+                return Err(Fatal::NoUnwindTable(address));
+            };
+            callee = site.step.function;
             // Deep stacks are mostly one call, repeated.
             while frame.return_address() == address {
                 site.entry.map_or(Ok(()), |entry| visit(&frame, entry)).map_err(|source| {

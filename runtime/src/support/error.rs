@@ -7,6 +7,8 @@ use std::{
     thread,
 };
 
+use super::caller::without_cancellation;
+
 /// A condition under which going on would corrupt the heap.
 #[derive(Debug, thiserror::Error)]
 pub enum Fatal {
@@ -71,6 +73,10 @@ impl Fatal {
     /// Reports the condition and exits with status 1.
     #[cold]
     pub fn exit(&self) -> ! {
+        without_cancellation(|| self.report_and_exit())
+    }
+
+    fn report_and_exit(&self) -> ! {
         static EXITING: AtomicU64 = AtomicU64::new(0);
         // SAFETY: it has no precondition.
         let this_thread = unsafe { libc::pthread_self() };

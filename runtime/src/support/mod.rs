@@ -1,5 +1,6 @@
 //! What every layer may use.
 
+pub mod caller;
 pub mod error;
 pub mod settings;
 pub mod statistics;

@@ -2,7 +2,7 @@
 
 use std::{env, fs, num::NonZero, sync::LazyLock, thread};
 
-use super::error::Fatal;
+use super::{caller::without_cancellation, error::Fatal};
 
 const PREFIX: &str = "GC_MLIR_";
 const STRESS: &str = "GC_MLIR_STRESS";
@@ -45,7 +45,7 @@ impl Settings {
     /// The most bytes that the heap may fill.
     pub fn heap_limit(&self) -> usize {
         // Staying well below the machine's memory makes exhaustion a message, not a kill.
-        self.heap_limit.unwrap_or_else(|| available_memory() / 2)
+        self.heap_limit.unwrap_or_else(|| without_cancellation(available_memory) / 2)
     }
 
     /// How many threads a parallel collector may use.

@@ -6,15 +6,13 @@ use super::anchor::Anchor;
 
 // Registers, by their DWARF numbers.
 const RBX: u16 = 3;
-const RBP: u16 = 6;
+pub const FRAME_POINTER: u16 = 6;
 pub const STACK_POINTER: u16 = 7;
 pub const RETURN_ADDRESS: u16 = 16;
 /// Those that a callee preserves.
-pub const PRESERVED: [u16; 6] = [RBX, RBP, 12, 13, 14, 15];
+pub const PRESERVED: [u16; 6] = [RBX, FRAME_POINTER, 12, 13, 14, 15];
 /// Stands for the canonical frame address, which is the caller's stack pointer.
 pub const CFA: u16 = 17;
-/// Where a landing pad finds its exception and its selector.
-pub const PAD_REGISTERS: [u16; 2] = [0, 1];
 
 /// A frame that is stopped in a call.
 #[derive(Clone, Copy)]
@@ -24,7 +22,7 @@ impl Frame {
     pub fn at(anchor: &Anchor) -> Self {
         let mut registers = [0; CFA as usize + 1];
         registers[RBX as usize] = anchor.rbx;
-        registers[RBP as usize] = anchor.rbp;
+        registers[FRAME_POINTER as usize] = anchor.rbp;
         registers[STACK_POINTER as usize] = anchor.rsp;
         registers[12..16].copy_from_slice(&anchor.r12_to_r15);
         registers[RETURN_ADDRESS as usize] = anchor.return_address;

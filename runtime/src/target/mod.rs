@@ -8,5 +8,7 @@ pub mod frame;
 pub mod image;
 pub mod memory;
 pub mod mutator;
+pub mod start_files;
 pub mod stubs;
 pub mod symbols;
+pub mod unwinder;

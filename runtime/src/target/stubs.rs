@@ -1,4 +1,4 @@
-//! The bodies of the entry points that cannot have a frame of Rust's.
+//! The bodies of the functions that cannot have a frame of Rust's.
 
 /// Calls `$first` with the argument, `$second` with its result, and then `$last`, which must not
 /// return. The unwinder can pass through the frame.
@@ -35,3 +35,23 @@ macro_rules! anchor_caller {
     };
 }
 pub(crate) use anchor_caller;
+
+/// Calls the second argument with the first, in a frame that has this personality.
+macro_rules! call_under_personality {
+    ($personality:path) => {
+        std::arch::naked_asm!(
+            ".cfi_startproc",
+            // The encoding is that of a signed distance of 32 bits.
+            ".cfi_personality 0x1b, {}",
+            "push rax",
+            ".cfi_adjust_cfa_offset 8",
+            "call rsi",
+            "pop rcx",
+            ".cfi_adjust_cfa_offset -8",
+            "ret",
+            ".cfi_endproc",
+            sym $personality,
+        )
+    };
+}
+pub(crate) use call_under_personality;

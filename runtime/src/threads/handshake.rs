@@ -19,6 +19,11 @@ pub const SAFE: u64 = 2;
 pub trait Member: Clone + PartialEq {
     /// Its poll word. Bits other than [`STOP`] and [`SAFE`] are left alone.
     fn word(&self) -> &AtomicU64;
+
+    /// Runs the part of a change of state that takes the lock, on the thread itself.
+    fn slow_path(work: impl FnOnce()) {
+        work();
+    }
 }
 
 /// The attached threads.
@@ -94,9 +99,11 @@ impl<T: Member> World<T> {
     pub fn become_safe(&self, member: &T) {
         let asked = member.word().fetch_or(SAFE, AcqRel) & STOP != 0;
         if asked && self.running.fetch_sub(1, AcqRel) == 1 {
-            // Taking the lock puts this either before the stopper's test or after its wait.
-            drop(self.lock());
-            self.arrived.notify_one();
+            T::slow_path(|| {
+                // Taking the lock puts this either before the stopper's test or after its wait.
+                drop(self.lock());
+                self.arrived.notify_one();
+            });
         }
     }
 
@@ -104,8 +111,10 @@ impl<T: Member> World<T> {
     pub fn come_back(&self, member: &T) {
         let unless_stopped = |word| (word & STOP == 0).then_some(word & !SAFE);
         if member.word().fetch_update(Acquire, Relaxed, unless_stopped).is_err() {
-            let _no_stop = self.between_stops();
-            member.word().fetch_and(!SAFE, Acquire);
+            T::slow_path(|| {
+                let _no_stop = self.between_stops();
+                member.word().fetch_and(!SAFE, Acquire);
+            });
         }
     }
 

@@ -5,6 +5,7 @@
 //! it run again.
 
 mod handshake;
+pub mod native;
 mod sync;
 
 use std::{
@@ -21,7 +22,7 @@ use gc_mlir_heap::contract::{Allocator, Buffer};
 use handshake::{Member, SAFE, STOP, World};
 
 use crate::{
-    support::{error::Fatal, settings::Settings},
+    support::{caller::keeping_errno, error::Fatal, settings::Settings},
     target::{
         anchor::{self, Anchor},
         mutator::{DETACHED, Mutator, STRESS},
@@ -99,12 +100,16 @@ impl Member for Thread {
     fn word(&self) -> &AtomicU64 {
         &self.state().mutator.poll
     }
+
+    fn slow_path(work: impl FnOnce()) {
+        keeping_errno(work);
+    }
 }
 
 /// Lets the calling thread run managed code, whatever state it is in. Calls nest.
 pub fn attach() -> Thread {
     let (thread, before) = match Thread::current() {
-        None => (Thread::add().0, Before::Detached),
+        None => (keeping_errno(Thread::add).0, Before::Detached),
         Some(thread) if thread.is_safe() => {
             WORLD.come_back(&thread);
             (thread, Before::Safe(thread.state().departure.get()))
@@ -120,22 +125,22 @@ pub fn detach() {
     let thread = Thread::current().filter(|thread| !thread.is_safe());
     let undone = thread.and_then(|it| Some((it, it.state().attachments.borrow_mut().pop()?)));
     match undone.unwrap_or_else(|| Fatal::UnbalancedDetach.exit()) {
-        (thread, Before::Detached) => thread.remove(),
+        (thread, Before::Detached) => keeping_errno(|| thread.remove()),
         (thread, Before::Safe(departure)) => thread.depart(departure),
         (_, Before::Running) => {}
     }
 }
 
-/// Runs `work` as a running thread, for an entry point that any thread may call in any state.
+/// Runs `work` as a running thread, for an entry point that any thread may call in any state. It
+/// keeps `errno`.
 pub fn while_attached<T>(work: impl FnOnce(Thread) -> T) -> T {
-    if let Some(thread) = Thread::current().filter(|thread| !thread.is_safe()) {
-        thread.state().caller.set(Caller::Any);
-        return work(thread);
-    }
-    let thread = attach();
+    let running = Thread::current().filter(|thread| !thread.is_safe());
+    let thread = running.unwrap_or_else(attach);
     thread.state().caller.set(Caller::Any);
-    let result = work(thread);
-    detach();
+    let result = keeping_errno(|| work(thread));
+    if running.is_none() {
+        detach();
+    }
     result
 }
 
@@ -154,7 +159,7 @@ impl Thread {
 
     /// The calling thread, which holds references. One that is alone need not have attached.
     pub fn require_running() -> Self {
-        let thread = Self::current().unwrap_or_else(|| match Self::add() {
+        let thread = Self::current().unwrap_or_else(|| match keeping_errno(Self::add) {
             (thread, 0) => thread,
             _ => Fatal::NotAttached.exit(),
         });
@@ -176,7 +181,7 @@ impl Thread {
         let state = State {
             mutator,
             departure: Cell::new(Departure::at(Anchor::default())),
-            attachments: RefCell::default(),
+            attachments: RefCell::new(Vec::with_capacity(4)),
             caller: Cell::new(Caller::Any),
             allocator: Cell::new(ptr::null_mut()),
             release_allocator: Cell::new(None),

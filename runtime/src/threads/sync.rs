@@ -11,6 +11,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use crate::support::caller::without_cancellation;
+
 /// About what it costs to sleep and be woken.
 const SPIN: Duration = Duration::from_micros(100);
 
@@ -27,7 +29,7 @@ pub fn wait_for_straggler<'a, T>(
     if wait.timed_out() {
         let hint = "gc-mlir: warning: a collection is still waiting for a thread to stop; mark \
                     each call that may block gc.native\n";
-        HINT.call_once(|| _ = io::stderr().write_all(hint.as_bytes()));
+        HINT.call_once(|| _ = without_cancellation(|| io::stderr().write_all(hint.as_bytes())));
     }
     guard
 }
