@@ -63,13 +63,17 @@ impl Linker {
         let compiler = env::var("CC").unwrap_or_default();
         let mut words = compiler.split_whitespace();
         let compiler = words.next().unwrap_or("cc");
+        // Code that is loaded or compiled later calls the program's own runtime. A static PIE cannot
+        // relocate a thread-local variable that it exports, and would crash as it starts.
+        let is_static_pie = words.clone().any(|word| word.trim_start_matches('-') == "static-pie");
+        let exports = (!is_static_pie).then_some("-Wl,--export-dynamic-symbol=gc_mlir_*");
         let status = Command::new(compiler)
             .args(words)
             .arg("-I")
             .arg(program.0.path())
             .args(&self.inputs)
-            // Code that is loaded or compiled later calls the program's own runtime.
-            .args(["-Wl,--export-dynamic-symbol=gc_mlir_*", "-Wl,--undefined=gc_mlir_mutator"])
+            .args(exports)
+            .arg("-Wl,--undefined=gc_mlir_mutator")
             .args(runtime.get(1).map(|_| "-Wl,--undefined=gc_mlir_mmtk"))
             // Without the table, the unwinder misses the outermost frame of a static program.
             .args(["-Wl,--eh-frame-hdr", "-lm", "-lpthread", "-ldl", "-o"])
