@@ -14,6 +14,9 @@ pub struct Object {
     pub symbols: Vec<Symbol>,
 }
 
+/// A section, and an offset into it.
+pub type Place = (usize, u64);
+
 pub struct Section {
     pub name: Vec<u8>,
     pub ty: elf::SectionType,
@@ -25,12 +28,20 @@ pub struct Section {
     pub data: Vec<u8>,
     pub relocations: Vec<Rel>,
     pub link: Option<usize>,
-    /// The symbol that names its comdat group.
-    pub group: Option<usize>,
+    pub group: Option<Group>,
     /// The symbol that stands for its start.
     pub symbol: Option<usize>,
     /// It is not written, and neither are its symbols.
     pub is_removed: bool,
+}
+
+/// Sections that the linker keeps or drops together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Group {
+    /// The symbol that names it.
+    pub signature: usize,
+    /// With `GRP_COMDAT`, only one group of that name is kept.
+    pub flags: u32,
 }
 
 pub struct Symbol {
@@ -106,6 +117,30 @@ impl Object {
         self.sections.len() - 1
     }
 
+    /// Adds a section that the linker keeps though nothing refers to it, unless it drops `group`.
+    pub fn add_retained(&mut self, name: &str, group: Option<Group>) -> usize {
+        let flags = elf::SHF_ALLOC | elf::SHF_GNU_RETAIN;
+        let section = self.add_section(Section::new(name.as_bytes(), elf::SHT_PROGBITS, flags));
+        group.into_iter().for_each(|group| self.join_group(section, group));
+        section
+    }
+
+    /// Has the linker fill in the field at `at` from `target`.
+    pub fn refer(&mut self, at: Place, r_type: elf::RelocationType, target: Place) {
+        let (r_sym, r_addend) = (self.section_symbol(target.0) as u32, target.1 as i64);
+        self.sections[at.0].relocations.push(Rel { r_offset: at.1, r_sym, r_type, r_addend });
+    }
+
+    pub fn join_group(&mut self, section: usize, group: Group) {
+        self.sections[section].group = Some(group);
+        self.sections[section].flags |= elf::SHF_GROUP;
+        // A symbol that only names the group needs a place too, or it would not be written.
+        let signature = &mut self.symbols[group.signature];
+        if signature.is_local() && !signature.is_defined() {
+            signature.entry.section = Some(section as u32);
+        }
+    }
+
     pub fn section_symbol(&mut self, section: usize) -> usize {
         *self.sections[section].symbol.get_or_insert_with(|| {
             self.symbols.push(Symbol::nameless(elf::STT_SECTION, Some(section as u32)));
@@ -130,7 +165,7 @@ impl Object {
         let sections = Vec::from_iter(self.sections.iter().enumerate().filter(|s| !s.1.is_removed));
         let relocation_names =
             Vec::from_iter(self.sections.iter().map(|s| [b".rela", &*s.name].concat()));
-        let mut groups: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+        let mut groups: BTreeMap<Group, Vec<_>> = BTreeMap::new();
         groups.extend(sections.iter().filter_map(|(_, s)| Some((s.group?, Vec::new()))));
         let mut bytes = Vec::new();
         let mut writer = Writer::new(Endianness::Little, true, &mut bytes);
@@ -193,8 +228,9 @@ impl Object {
             writer.pad_until(entry_of(index).1);
             writer.write(&section.data);
         }
-        for members in groups.values() {
-            writer.write_comdat_header();
+        for ((group, members), &offset) in groups.iter().zip(&group_offsets) {
+            writer.pad_until(offset);
+            writer.write(&group.flags.to_le_bytes());
             members.iter().for_each(|&member| writer.write_comdat_entry(member));
         }
         for (_, section) in relocated() {
@@ -217,11 +253,11 @@ impl Object {
         writer.write_shstrtab();
 
         writer.write_null_section_header();
-        for ((&symbol, members), offset) in groups.iter().zip(group_offsets) {
+        for ((group, members), offset) in groups.iter().zip(group_offsets) {
             writer.write_comdat_section_header(
                 group_name,
                 symtab,
-                numbers[symbol],
+                numbers[group.signature],
                 offset,
                 members.len(),
             );

@@ -1,5 +1,7 @@
 //! Joins the objects of a module's parts into one, as `ld -r` would.
 
+use std::collections::BTreeMap;
+
 use hashbrown::HashMap;
 use object::{
     LittleEndian as Le, SectionIndex,
@@ -8,7 +10,7 @@ use object::{
     write::elf as write,
 };
 
-use super::elf::{Object, Section, Symbol};
+use super::elf::{Group, Object, Place, Section, Symbol};
 
 type Header = FileHeader64<Le>;
 
@@ -19,8 +21,6 @@ struct Input<'a> {
     symbols: SymbolTable<'a, Header>,
 }
 
-/// Where a section of an input has gone: into which section, and at which offset.
-type Placement = (usize, u64);
 /// A section's name, the numbers in its header, and its group.
 type Identity<'a> = (&'a [u8], [u64; 4], Option<&'a [u8]>);
 
@@ -30,19 +30,23 @@ struct Merger<'a> {
     /// The sections with equal names and headers are one.
     sections: HashMap<Identity<'a>, usize>,
     globals: HashMap<&'a [u8], usize>,
+    /// They apply before symbols are matched, since inline assembly uses them.
+    true_names: HashMap<&'a [u8], &'a [u8]>,
     /// The input that each group comes from. Later copies are dropped.
     groups: HashMap<&'a [u8], usize>,
 }
 
-/// Joins `inputs`, and makes the symbols in `locals` local.
-pub fn merge(inputs: &[Vec<u8>], locals: &[Vec<u8>]) -> object::Result<Object> {
-    let mut merger = Merger::default();
+/// Joins `inputs`. Each of `locals` is the name of a symbol in them, and the name under which it
+/// becomes local.
+pub fn merge(inputs: &[Vec<u8>], locals: &[[Vec<u8>; 2]]) -> object::Result<Object> {
+    let true_names = locals.iter().map(|[shared, own]| (&**shared, &**own)).collect();
+    let mut merger = Merger { true_names, ..Merger::default() };
     for (turn, bytes) in inputs.iter().enumerate() {
         let sections = Header::parse(&**bytes)?.sections(Le, &**bytes)?;
         let symbols = sections.symbols(Le, &**bytes, elf::SHT_SYMTAB)?;
         merger.add(&Input { bytes, sections, symbols }, turn)?;
     }
-    for &index in locals.iter().filter_map(|name| merger.globals.get(&**name)) {
+    for &index in locals.iter().filter_map(|[_, name]| merger.globals.get(&**name)) {
         let entry = &mut merger.object.symbols[index].entry;
         entry.st_info = elf::SymbolInfo::new(elf::STB_LOCAL, entry.st_info.st_type());
         entry.st_other = entry.st_other.with_visibility(elf::STV_DEFAULT);
@@ -52,16 +56,17 @@ pub fn merge(inputs: &[Vec<u8>], locals: &[Vec<u8>]) -> object::Result<Object> {
 
 impl<'a> Merger<'a> {
     fn add(&mut self, input: &Input<'a>, turn: usize) -> object::Result<()> {
-        let mut signatures = HashMap::new();
+        let mut signatures = BTreeMap::new();
         for header in input.sections.iter() {
-            if let Some((_, members)) = header.group(Le, input.bytes)? {
+            if let Some((flags, members)) = header.group(Le, input.bytes)? {
                 let symbol = object::SymbolIndex(header.sh_info(Le) as usize);
                 let name = input.symbols.symbol_name(Le, input.symbols.symbol(symbol)?)?;
-                signatures.extend(members.iter().map(|at| (at.get(Le) as usize, (name, symbol.0))));
+                let group = Group { signature: symbol.0, flags: flags.0 };
+                signatures.extend(members.iter().map(|at| (at.get(Le) as usize, (name, group))));
             }
         }
 
-        let mut placements: Vec<Option<Placement>> = vec![None; input.sections.len()];
+        let mut placements: Vec<Option<Place>> = vec![None; input.sections.len()];
         let mut contents =
             Vec::from_iter(input.sections.enumerate().filter(|entry| has_content(entry.1)));
         contents.sort_by_key(|(_, header)| header.sh_link(Le) != 0);
@@ -74,9 +79,10 @@ impl<'a> Merger<'a> {
         }
 
         let symbols = self.add_symbols(input, &placements)?;
-        for (&index, &(_, symbol)) in &signatures {
+        for (&index, &(_, group)) in &signatures {
             if let Some((section, _)) = placements[index] {
-                self.object.sections[section].group = Some(symbols[symbol].0);
+                self.object
+                    .join_group(section, Group { signature: symbols[group.signature].0, ..group });
             }
         }
         for header in input.sections.iter() {
@@ -105,7 +111,7 @@ impl<'a> Merger<'a> {
         header: &SectionHeader64<Le>,
         group: Option<&'a [u8]>,
         link: Option<usize>,
-    ) -> object::Result<Placement> {
+    ) -> object::Result<Place> {
         let name = input.sections.section_name(Le, header)?;
         let (ty, flags, entry_size) =
             (header.sh_type(Le), header.sh_flags(Le), header.sh_entsize(Le));
@@ -121,7 +127,7 @@ impl<'a> Merger<'a> {
     fn add_symbols(
         &mut self,
         input: &Input<'a>,
-        placements: &[Option<Placement>],
+        placements: &[Option<Place>],
     ) -> object::Result<Vec<(usize, u64)>> {
         let mut mapped = vec![(0, 0)];
         for (index, old) in input.symbols.enumerate().skip(1) {
@@ -132,6 +138,7 @@ impl<'a> Merger<'a> {
                 continue;
             }
             let name = input.symbols.symbol_name(Le, old)?;
+            let name = self.true_names.get(name).copied().unwrap_or(name);
             let entry = write::Sym {
                 section: placement.map(|placement| placement.0 as u32),
                 st_name: 0,

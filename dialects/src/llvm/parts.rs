@@ -92,9 +92,10 @@ impl Module {
         })
     }
 
-    /// Makes every definition one that other parts can refer to. Also returns the names of those
-    /// that were local, and are hidden now.
-    pub fn into_shared(self) -> (Bitcode, Vec<Vec<u8>>) {
+    /// Makes every definition one that other parts can refer to. Those that were local get other
+    /// names, or LLVM would take an `atoi` for the C library's. Also returns each of those names,
+    /// with the one that it stands for.
+    pub fn into_shared(self) -> (Bitcode, Vec<[Vec<u8>; 2]>) {
         let mut locals = Vec::new();
         // SAFETY: the module is live and keeps its symbols. Names and the buffer are copied before
         // they change or are freed.
@@ -108,13 +109,13 @@ impl Module {
                 };
                 match LLVMGetLinkage(symbol) {
                     LLVMInternalLinkage | LLVMPrivateLinkage => {
-                        if name().is_empty() || name().starts_with(b".L") {
-                            let fresh = format!("gc.local.{}", locals.len());
-                            LLVMSetValueName2(symbol, fresh.as_ptr().cast(), fresh.len());
-                        }
+                        // A leading 1 only says that the name is not to be mangled.
+                        let own = name().strip_prefix(&[1]).map_or_else(name, <[u8]>::to_vec);
+                        let fresh = format!("gc.local.{}", locals.len());
+                        LLVMSetValueName2(symbol, fresh.as_ptr().cast(), fresh.len());
                         LLVMSetLinkage(symbol, LLVMExternalLinkage);
                         LLVMSetVisibility(symbol, LLVMVisibility::LLVMHiddenVisibility);
-                        locals.push(name());
+                        locals.push([name(), if own.is_empty() { name() } else { own }]);
                     }
                     // A part would drop these if it did not use them itself.
                     LLVMLinkOnceAnyLinkage => LLVMSetLinkage(symbol, LLVMWeakAnyLinkage),

@@ -39,8 +39,10 @@ enum Stored<'a> {
 
 struct Placed<'a> {
     code: usize,
-    /// From its first return address to its last. No two tables interleave.
+    /// From its first return address to its last.
     span: RangeInclusive<usize>,
+    /// The last return address of this table and of all ahead of it.
+    reach: usize,
     stored: Stored<'a>,
 }
 
@@ -74,19 +76,32 @@ impl<'a> StackMaps<'a> {
                 continue;
             };
             let span = first.ok_or(Error::Corrupt)?..=last.ok_or(Error::Corrupt)?;
-            self.0.push(Placed { code, span, stored });
+            self.0.push(Placed { code, span, reach: 0, stored });
         }
         self.0.sort_by_key(|placed| *placed.span.start());
+        let mut reach = 0;
+        for placed in &mut self.0 {
+            reach = reach.max(*placed.span.end());
+            placed.reach = reach;
+        }
         Ok(())
     }
 
     /// The record of the frame that `return_address` returns into, if that is managed.
-    #[inline]
-    pub fn find(&self, return_address: usize) -> Option<Entry<'_>> {
+    ///
+    /// Tables overlap where `llc` has compiled several copies of a function: the maps of those that
+    /// the linker has dropped then name the one that it has kept.
+    pub fn find(&self, return_address: usize) -> Result<Option<Entry<'_>>> {
         let ahead = self.0.partition_point(|placed| *placed.span.start() <= return_address);
-        let placed =
-            self.0[..ahead].last().filter(|placed| placed.span.contains(&return_address))?;
-        placed.stored.table().find(return_address.wrapping_sub(placed.code) as u32)
+        let mut entries = (self.0[..ahead].iter().rev())
+            .take_while(|placed| placed.reach >= return_address)
+            .filter(|placed| placed.span.contains(&return_address))
+            .filter_map(|it| it.stored.table().find(return_address.wrapping_sub(it.code) as u32));
+        let Some(entry) = entries.next() else { return Ok(None) };
+        match entries.all(|other| other.decode() == entry.decode()) {
+            true => Ok(Some(entry)),
+            false => Err(Error::Conflict(return_address)),
+        }
     }
 }
 
@@ -118,9 +133,29 @@ mod tests {
         maps.add_section(Format::Compact, &section).unwrap();
 
         let field = section.as_ptr().addr() + Table::CODE_FIELD;
-        let id_at = |address| maps.find(address).map(|entry| entry.decode().unwrap().id);
+        let id_at = |address| maps.find(address).unwrap().map(|entry| entry.decode().unwrap().id);
         assert_eq!(id_at(field + 4005), Some(1));
         assert_eq!(id_at(field + first.len() - 3995), Some(2));
         assert_eq!(id_at(field + 4004), None);
+    }
+
+    #[test]
+    fn overlapping_tables_hide_nothing_and_must_agree() {
+        let mut section = Vec::new();
+        for statepoints in [&[(5, 1), (20, 2), (30, 3), (90, 4)][..], &[(10, 5), (20, 2), (30, 6)]]
+        {
+            let records =
+                statepoints.iter().map(|&(at, id)| (at, Record { id, ..Record::default() }));
+            let records = Vec::from_iter(records);
+            let mut bytes = Table::write(records.iter().map(|(at, record)| (*at, record)));
+            let distance = -((section.len() + Table::CODE_FIELD) as i32);
+            bytes[Table::CODE_FIELD..][..4].copy_from_slice(&distance.to_le_bytes());
+            section.extend(bytes);
+        }
+        let (mut maps, code) = (StackMaps::default(), section.as_ptr().addr());
+        maps.add_section(Format::Compact, &section).unwrap();
+        let id_at = |offset| maps.find(code + offset).map(|it| it.unwrap().decode().unwrap().id);
+        assert_eq!([5, 10, 20, 90].map(id_at), [Ok(1), Ok(5), Ok(2), Ok(4)]);
+        assert_eq!(id_at(30), Err(Error::Conflict(code + 30)));
     }
 }

@@ -34,6 +34,12 @@ pub enum Error {
     /// The statepoint with this return address has a root in a register.
     #[error("the statepoint at {0:#x} has a root that is not in a stack slot")]
     UnsupportedRoot(usize),
+    /// The linker has kept the maps of several copies of a function, and they differ about the
+    /// statepoint with this return address.
+    #[error(
+        "two of them differ about the statepoint at {0:#x}; compile all copies of its function alike"
+    )]
+    Conflict(usize),
 }
 
 type Result<T> = std::result::Result<T, Error>;

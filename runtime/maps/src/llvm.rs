@@ -1,8 +1,14 @@
-//! Reads `.llvm_stackmaps`, version 3.
+//! Reads `.llvm_stackmaps`, version 3, and regroups its functions.
+
+use std::{mem, ops::Range};
+
+use hashbrown::HashMap;
 
 use crate::{Error, Location, Pair, Record, Register, Result, Slot, WORD, regions};
 
 const VERSION: u8 = 3;
+/// A table's address and size are multiples of this.
+pub const ALIGNMENT: usize = 8;
 
 /// The statepoints of one function.
 #[derive(Debug, PartialEq, Eq)]
@@ -15,15 +21,51 @@ pub struct Function {
     pub statepoints: Vec<(u32, Record)>,
     /// Whether it also has records of patchpoints or of plain stack maps, which are left out.
     pub has_other_records: bool,
+    record_count: u64,
+    /// Where in the section its records are.
+    records: Range<usize>,
+    /// Each field of those that holds the index of a constant, and that constant.
+    constants: Vec<(usize, u64)>,
 }
 
 /// Reads a section, which the linker has made of one table from each object.
 pub fn read(section: &[u8]) -> Result<Vec<Function>> {
-    let (mut reader, mut functions) = (Reader { bytes: section, position: 0 }, Vec::new());
+    let (mut reader, mut functions) = (Reader::new(section), Vec::new());
     while reader.position < section.len() {
         reader.table(&mut functions)?;
     }
     Ok(functions)
+}
+
+/// One table for some of the functions that were read from `section`, and where it has the address
+/// of each. Those are left zero.
+pub fn extract<'a>(
+    section: &[u8],
+    functions: impl IntoIterator<Item = &'a Function>,
+) -> (Vec<u8>, Vec<usize>) {
+    const HEADER: usize = 16;
+    let (mut heads, mut constants, mut records) = (Vec::<u8>::new(), Vec::new(), Vec::new());
+    let (mut address_fields, mut indices, mut record_count) = (Vec::new(), HashMap::new(), 0);
+    for function in functions {
+        address_fields.push(HEADER + heads.len());
+        heads.extend([0; WORD]);
+        // Its frame size and its number of records.
+        heads.extend(&section[function.address_field + WORD..][..2 * WORD]);
+        record_count += function.record_count as usize;
+        let start = records.len();
+        records.extend(&section[function.records.clone()]);
+        for &(field, constant) in &function.constants {
+            let index = *indices.entry(constant).or_insert_with(|| {
+                constants.extend(constant.to_le_bytes());
+                (constants.len() / WORD - 1) as u32
+            });
+            let field = start + field - function.records.start;
+            records[field..][..4].copy_from_slice(&index.to_le_bytes());
+        }
+    }
+    let header = [VERSION.into(), address_fields.len(), indices.len(), record_count];
+    let header = header.map(|number| (number as u32).to_le_bytes()).concat();
+    ([header, heads, constants, records].concat(), address_fields)
 }
 
 /// The record for the statepoint at `address`, unless the locations are a patchpoint's.
@@ -84,9 +126,15 @@ fn address_of(location: &Location) -> Option<Slot> {
 struct Reader<'a> {
     bytes: &'a [u8],
     position: usize,
+    /// Those of [`Function`], for the one that is being read.
+    constants: Vec<(usize, u64)>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0, constants: Vec::new() }
+    }
+
     fn table(&mut self, functions: &mut Vec<Function>) -> Result<()> {
         let [version, _, _, _] = self.take()?;
         if version != VERSION {
@@ -104,14 +152,22 @@ impl Reader<'_> {
 
         let mut locations = Vec::new();
         for (address, address_field, records) in heads {
-            let mut statepoints = Vec::new();
+            let (start, mut statepoints) = (self.position, Vec::new());
             for _ in 0..records {
                 let (id, offset) = self.record(&constants, &mut locations)?;
                 let record = interpret(id, address.wrapping_add(offset as usize), &locations)?;
                 statepoints.extend(record.map(|record| (offset, record)));
             }
             let has_other_records = statepoints.len() as u64 != records;
-            functions.push(Function { address, address_field, statepoints, has_other_records });
+            functions.push(Function {
+                address,
+                address_field,
+                statepoints,
+                has_other_records,
+                record_count: records,
+                records: start..self.position,
+                constants: mem::take(&mut self.constants),
+            });
         }
         Ok(())
     }
@@ -139,7 +195,7 @@ impl Reader<'_> {
     }
 
     fn align(&mut self) -> Result<()> {
-        (self.skip(self.position.next_multiple_of(8) - self.position)).map(drop)
+        (self.skip(self.position.next_multiple_of(ALIGNMENT) - self.position)).map(drop)
     }
 
     /// Reads a record's locations, and returns its id and its offset in its function.
@@ -167,6 +223,7 @@ impl Reader<'_> {
             (2 | 3, None) => Location::Elsewhere,
             (4, _) => Location::Constant(offset.into()),
             (5, _) if (offset as usize) < constants.len() => {
+                self.constants.push((self.position - 4, constants[offset as usize]));
                 Location::Constant(constants[offset as usize].cast_signed())
             }
             _ => return Err(Error::Corrupt),
@@ -240,6 +297,23 @@ mod tests {
             |f: &Function| (f.address, f.statepoints[0].0, f.statepoints[0].1.bases.len());
         let found = Vec::from_iter(read(&bytes).unwrap().iter().map(summary));
         assert_eq!(found, [(0x100, 5, 0), (0x200, 5, 1)]);
+    }
+
+    #[test]
+    fn extracted_functions_keep_their_records_and_constants() {
+        let with_constant = |constant: u64, root| {
+            let mut bytes = table(0, &[(5, 8, 0, 0)], &[spill(root); 2]);
+            bytes[40..48].copy_from_slice(&constant.to_le_bytes());
+            bytes
+        };
+        let section = [with_constant(70, 0), with_constant(80, 8), with_constant(90, 16)].concat();
+        let all = read(&section).unwrap();
+        let (bytes, address_fields) = extract(&section, [&all[2], &all[1]]);
+        let extracted = read(&bytes).unwrap();
+        assert_eq!(Vec::from_iter(extracted.iter().map(|it| it.address_field)), address_fields);
+        assert_eq!(extracted[0].statepoints, all[2].statepoints);
+        assert_eq!(extracted[1].statepoints, all[1].statepoints);
+        assert_eq!(extracted[1].statepoints[0].1.deopt, [Location::Constant(80)]);
     }
 
     #[test]

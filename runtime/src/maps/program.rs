@@ -65,7 +65,7 @@ impl Program {
         let registered = self.registered.iter_mut().map(|(_, unit)| unit);
         let mut entry = None;
         for unit in self.images.unit_at(address).into_iter().chain(registered) {
-            entry = entry.or(unit.stack_maps()?.find(address));
+            entry = entry.or(unit.stack_map(address)?);
         }
         Ok(entry)
     }

@@ -3,7 +3,7 @@
 use std::{ops::Range, slice};
 
 use gc_mlir_heap::WORD;
-use gc_mlir_maps::{Format, StackMaps};
+use gc_mlir_maps::{Entry, Format, StackMaps};
 
 use super::linked::{Kind, linked};
 use crate::support::error::Fatal;
@@ -81,6 +81,12 @@ impl Unit {
             self.stack_maps = Some(maps);
         }
         Ok(self.stack_maps.get_or_insert_default())
+    }
+
+    /// The stack map of the statepoint that has this return address, if it is one.
+    pub fn stack_map(&mut self, address: usize) -> Result<Option<Entry<'_>>, Fatal> {
+        let path = self.name.clone();
+        self.stack_maps()?.find(address).map_err(|source| Fatal::BadStackMap { path, source })
     }
 
     fn wrong_collector(&self, built_for: &str) -> Result<(), Fatal> {
