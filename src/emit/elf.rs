@@ -131,6 +131,17 @@ impl Object {
         self.sections[at.0].relocations.push(Rel { r_offset: at.1, r_sym, r_type, r_addend });
     }
 
+    /// Adds a symbol without a place, unless there is one of that name.
+    pub fn add_undefined(&mut self, name: String, binding: elf::SymbolBind) -> usize {
+        let known = self.symbols.iter().position(|symbol| symbol.name == name.as_bytes());
+        known.unwrap_or_else(|| {
+            let mut entry = Symbol::nameless(elf::STT_NOTYPE, None).entry;
+            entry.st_info = elf::SymbolInfo::new(binding, elf::STT_NOTYPE);
+            self.symbols.push(Symbol { name: name.into_bytes(), entry });
+            self.symbols.len() - 1
+        })
+    }
+
     pub fn join_group(&mut self, section: usize, group: Group) {
         self.sections[section].group = Some(group);
         self.sections[section].flags |= elf::SHF_GROUP;

@@ -3,6 +3,7 @@
 mod elf;
 mod maps;
 mod merge;
+mod notes;
 mod parts;
 
 use std::{
@@ -63,6 +64,7 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
         generate(module.context(), translated, level, progress).and_then(|mut object| {
             maps::finish(&mut object, format)
                 .map_err(|reason| format!("bad stack maps: {reason}"))?;
+            notes::add(&mut object);
             object.to_bytes().map_err(|reason| reason.to_string())
         });
     generated.map_err(|reason| {

@@ -29,6 +29,21 @@ impl Format {
     pub fn of_section(name: &[u8]) -> Option<Self> {
         Self::ALL.into_iter().find(|format| format.section().as_bytes() == name)
     }
+
+    /// Each whole table of this format in loaded memory, for when nothing says where its section is.
+    pub fn search(self, memory: &[u8]) -> Vec<&[u8]> {
+        let (alignment, recognise): (_, fn(&[u8]) -> _) = match self {
+            Self::Llvm => (llvm::ALIGNMENT, llvm::recognise),
+            Self::Compact => (Table::ALIGNMENT, Table::recognise),
+        };
+        let (mut position, mut tables) = (memory.as_ptr().align_offset(alignment), Vec::new());
+        while let Some(rest) = memory.get(position..) {
+            let size = recognise(rest);
+            tables.extend(size.map(|size| &rest[..size]));
+            position += size.unwrap_or(1).next_multiple_of(alignment);
+        }
+        tables
+    }
 }
 
 enum Stored<'a> {

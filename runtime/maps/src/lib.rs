@@ -3,13 +3,14 @@
 //!
 //! [`llvm`] reads what the back end writes, with the [`regions`] that ride in its deopt values, as
 //! [`Record`]s. A [`Table`] holds records in the compact form, and [`StackMaps`] finds one by its
-//! return address.
+//! return address. [`sections`] says how a loaded image leads to them.
 
 mod encoding;
 mod index;
 pub mod llvm;
 mod record;
 pub mod regions;
+pub mod sections;
 mod table;
 
 pub use encoding::{Entry, Frame};

@@ -37,6 +37,18 @@ pub fn read(section: &[u8]) -> Result<Vec<Function>> {
     Ok(functions)
 }
 
+/// The size of the table that `bytes` start with, if they do and it has a statepoint.
+pub(crate) fn recognise(bytes: &[u8]) -> Option<usize> {
+    bytes.starts_with(&[VERSION, 0, 0, 0]).then_some(())?;
+    let (mut reader, mut functions) = (Reader::new(bytes), Vec::new());
+    match reader.table(&mut functions) {
+        Ok(()) => functions.iter().any(|it| !it.statepoints.is_empty()).then_some(reader.position),
+        // It is a table, and whoever reads it is to refuse it.
+        Err(Error::UnsupportedRoot(_)) => Some(reader.position),
+        Err(_) => None,
+    }
+}
+
 /// One table for some of the functions that were read from `section`, and where it has the address
 /// of each. Those are left zero.
 pub fn extract<'a>(
@@ -140,12 +152,13 @@ impl<'a> Reader<'a> {
         if version != VERSION {
             return Err(Error::Version { found: version, known: VERSION });
         }
-        let (function_count, constant_count, _record_count) =
+        let (function_count, constant_count, record_count) =
             (self.u32()?, self.u32()?, self.u32()?);
-        let mut heads = Vec::new();
+        let (mut heads, mut left) = (Vec::new(), u64::from(record_count));
         for _ in 0..function_count {
             let field = self.position;
             let (address, _frame_size, records) = (self.u64()?, self.u64()?, self.u64()?);
+            left = left.checked_sub(records).filter(|_| records > 0).ok_or(Error::Corrupt)?;
             heads.push((address as usize, field, records));
         }
         let constants = (0..constant_count).map(|_| self.u64()).collect::<Result<Vec<_>>>()?;
@@ -314,6 +327,17 @@ mod tests {
         assert_eq!(extracted[0].statepoints, all[2].statepoints);
         assert_eq!(extracted[1].statepoints, all[1].statepoints);
         assert_eq!(extracted[1].statepoints[0].1.deopt, [Location::Constant(80)]);
+    }
+
+    #[test]
+    fn tables_are_found_among_other_data() {
+        let numbers =
+            [3u32, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0].map(u32::to_le_bytes).concat();
+        let table = table(0x100, &[], &[spill(8); 2]);
+        let bytes = [&numbers[..], &table, &table, &numbers].concat();
+        let [first, second, end] = [0, 1, 2].map(|count| numbers.len() + count * table.len());
+        let found = crate::Format::Llvm.search(&bytes);
+        assert_eq!(found, [&bytes[first..second], &bytes[second..end]]);
     }
 
     #[test]

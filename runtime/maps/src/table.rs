@@ -66,6 +66,13 @@ impl<'a> Table<'a> {
         Ok(tables)
     }
 
+    /// The size of the table that `bytes` start with, if they do.
+    pub(crate) fn recognise(bytes: &[u8]) -> Option<usize> {
+        bytes.starts_with(&MAGIC).then_some(())?;
+        let (_, own) = Table::open(bytes).ok()?;
+        Table::all_in(own).is_ok().then_some(own.len())
+    }
+
     /// The table at the start of `bytes`, and its own bytes. Only its header is checked.
     pub fn open(bytes: &'a [u8]) -> Result<(Self, &'a [u8])> {
         let [mark, fields @ ..] = *bytes.as_chunks().0.first_chunk::<6>().ok_or(Error::Corrupt)?;

@@ -18,7 +18,7 @@ extern "C" fn start_up() {
     let checked = lock(walker()).program.check();
     match checked {
         // That matters only to a program that collects, and is reported then.
-        Ok(()) | Err(Fatal::UnreadableImage { .. }) => {}
+        Ok(()) | Err(Fatal::UnreadableImage(_)) => {}
         Err(fatal) => fatal.exit(),
     }
 }

@@ -1,21 +1,19 @@
-//! Finds the sections of the executable and of its shared libraries.
-//!
-//! LLVM gives `.llvm_stackmaps` no global symbol, so the sections are looked up in the files. That
-//! also works for objects that were compiled by plain `llc`.
+//! Follows which files are loaded, and has the sections of each.
 
-use std::mem;
+use std::{mem, ops::Range};
 
-use super::unit::{Section, Unit};
+use super::{copies, locate, unit::Unit};
 use crate::{
     support::error::Fatal,
-    target::image::{self, Generation, Image},
+    target::image::{self, Generation, Identity, Image},
 };
 
-/// The loaded files.
+/// The executable and its shared libraries.
 #[derive(Default)]
 pub struct Images {
-    units: Vec<(Image, Unit)>,
-    /// When the files were read.
+    units: Vec<(Identity, Unit)>,
+    copied_roots: Vec<Range<usize>>,
+    /// When they were last read without an error.
     generation: Option<Generation>,
 }
 
@@ -30,38 +28,43 @@ impl Images {
         units.find(|(image, _)| image.span.contains(&(return_address - 1))).map(|(_, unit)| unit)
     }
 
+    /// The arrays of global roots.
+    pub fn global_roots(&self) -> impl Iterator<Item = Range<usize>> {
+        let own = self.units.iter().flat_map(|(_, unit)| unit.global_roots());
+        own.chain(self.copied_roots.iter().cloned())
+    }
+
     /// Whether a file has been loaded or unloaded since [`Self::read`].
     pub fn have_changed(&self) -> bool {
         Some(image::generation()) != self.generation
     }
 
-    /// Reads the section headers of the files that are new.
+    /// Finds the sections of the files that are new, and forgets those that have gone.
     pub fn read(&mut self) -> Result<(), Fatal> {
-        let (images, generation) = image::loaded();
-        let Self { units: mut known, generation: before } = mem::take(self);
-        // Another file may have taken the name and the place of one that was unloaded.
-        let is_ambiguous = before.is_some_and(|before| before.1 != generation.1);
-        for image in images {
-            let old = known.iter().position(|(old, _)| *old == image);
-            let unit = match old.map(|position| known.swap_remove(position).1) {
-                Some(unit) if !is_ambiguous => unit,
-                // A file that has been deleted since is still the one that was read.
-                Some(unit) if !image.path.exists() => unit,
-                _ => read(&image)?,
-            };
-            self.units.push((image, unit));
+        let Self { units: mut known, generation: before, .. } = mem::take(self);
+        let mut refusal = None;
+        let generation = image::for_each(&mut |image| {
+            let identity = image.identity();
+            let old = known.iter().position(|(old, _)| *old == identity);
+            match old.map_or_else(|| unit_of(image), |at| Ok(known.swap_remove(at).1)) {
+                Ok(unit) => self.units.push((identity, unit)),
+                Err(fatal) => _ = refusal.get_or_insert(fatal),
+            }
+        });
+        // A library that has been loaded again may have bound its maps to other functions.
+        if before.is_none_or(|before| before.1 != generation.1) {
+            self.units().for_each(Unit::forget_stack_maps);
         }
+        refusal.map_or(Ok(()), Err)?;
+        self.copied_roots = copies::find(&Vec::from_iter(self.global_roots()));
         self.generation = Some(generation);
         Ok(())
     }
 }
 
-fn read(image: &Image) -> Result<Unit, Fatal> {
-    let path = image.path.canonicalize().unwrap_or(image.path.clone()).display().to_string();
-    let unreadable = |reason| Fatal::UnreadableImage { path: path.clone(), reason };
-    let sections = image.sections(Section::new).map_err(|error| unreadable(error.to_string()))?;
+fn unit_of(image: &Image) -> Result<Unit, Fatal> {
     // SAFETY: the sections lie in the image, and the unit goes when that is seen to have gone.
-    let unit = unsafe { Unit::new(path, sections) };
+    let unit = unsafe { Unit::new(image.title(), locate::sections(image)?) };
     unit.check_collector()?;
     unit.check_barriers()?;
     Ok(unit)

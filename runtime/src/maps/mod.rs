@@ -1,9 +1,12 @@
 //! The code that is loaded, with its stack maps and its global roots.
 
+mod copies;
 mod images;
 pub mod linked;
+mod locate;
 mod program;
+mod section;
 mod unit;
 
 pub use program::Program;
-pub use unit::Section;
+pub use section::Section;

@@ -1,11 +1,9 @@
 //! All the code of this process: that of files, and that which was compiled at run time.
 
+use gc_mlir_heap::WORD;
 use gc_mlir_maps::Entry;
 
-use super::{
-    images::Images,
-    unit::{Section, Unit},
-};
+use super::{images::Images, section::Section, unit::Unit};
 use crate::support::{caller::without_cancellation, error::Fatal};
 
 #[derive(Default)]
@@ -71,8 +69,9 @@ impl Program {
     }
 
     /// The address of each global root.
-    pub fn global_roots(&mut self) -> impl Iterator<Item = *mut usize> {
-        let registered = self.registered.iter_mut().map(|(_, unit)| unit);
-        self.images.units().chain(registered).flat_map(|unit| unit.global_roots())
+    pub fn global_roots(&self) -> impl Iterator<Item = *mut usize> {
+        let registered = self.registered.iter().flat_map(|(_, unit)| unit.global_roots());
+        let arrays = self.images.global_roots().chain(registered);
+        arrays.flat_map(|it| (it.start..it.end & !(WORD - 1)).step_by(WORD)).map(|slot| slot as _)
     }
 }

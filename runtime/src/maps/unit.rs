@@ -2,42 +2,18 @@
 
 use std::{ops::Range, slice};
 
-use gc_mlir_heap::WORD;
 use gc_mlir_maps::{Entry, Format, StackMaps};
 
-use super::linked::{Kind, linked};
+use super::{
+    linked::{Kind, linked},
+    section::{Content, Section},
+};
 use crate::support::error::Fatal;
 
 /// The version of the entries of `gc_mlir_collector`, and of the fast paths that they vouch for.
 const INTERFACE_VERSION: u32 = 1;
 /// An entry is that version, the collector's number, and a word that makes the linker take it.
 const MARK_SIZE: usize = 16;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Content {
-    StackMaps(Format),
-    GlobalRoots,
-    /// One entry from each object, which says what collector it was built for.
-    Marks,
-}
-
-/// A section in memory.
-pub struct Section {
-    content: Content,
-    pub addresses: Range<usize>,
-}
-
-impl Section {
-    /// The section with this name, unless the runtime has no use for it.
-    pub fn new(name: &[u8], addresses: Range<usize>) -> Option<Self> {
-        let content = match name {
-            b"gc_mlir_roots" => Content::GlobalRoots,
-            b"gc_mlir_collector" => Content::Marks,
-            _ => Content::StackMaps(Format::of_section(name)?),
-        };
-        Some(Self { content, addresses }).filter(|section| !section.addresses.is_empty())
-    }
-}
 
 pub struct Unit {
     name: String,
@@ -62,12 +38,15 @@ impl Unit {
             .map(|it| unsafe { slice::from_raw_parts(it.addresses.start as _, it.addresses.len()) })
     }
 
-    /// The address of each global root.
-    pub fn global_roots(&self) -> impl Iterator<Item = *mut usize> {
+    /// The arrays of global roots.
+    pub fn global_roots(&self) -> impl Iterator<Item = Range<usize>> {
         let sections = self.sections.iter().filter(|it| it.content == Content::GlobalRoots);
-        let words =
-            |it: &Section| (it.addresses.start..it.addresses.end & !(WORD - 1)).step_by(WORD);
-        sections.flat_map(words).map(|slot| slot as *mut usize)
+        sections.map(|section| section.addresses.clone())
+    }
+
+    /// Drops the maps that have been read, so that they are read again.
+    pub fn forget_stack_maps(&mut self) {
+        self.stack_maps = None;
     }
 
     pub fn stack_maps(&mut self) -> Result<&StackMaps<'static>, Fatal> {

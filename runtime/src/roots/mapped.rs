@@ -22,8 +22,14 @@ pub unsafe fn update(
     forward: Forward,
 ) -> Result<(), Fatal> {
     for slot in walker.program.global_roots() {
-        // SAFETY: the section of global roots is a writable array of references.
-        unsafe { *slot = forward(*slot) };
+        // SAFETY: it is an aligned word of a loaded image. One that holds an object has been
+        // written, though a constant of the executable may share its name with a library's root.
+        unsafe {
+            let moved = forward(*slot);
+            if moved != *slot {
+                *slot = moved;
+            }
+        }
     }
 
     for (anchor, caller) in threads.iter().map(|thread| thread.stack()) {

@@ -25,8 +25,12 @@ pub enum Fatal {
     BadSetting { name: &'static str, value: String, expected: &'static str },
     #[error("{name} is not a setting; did you mean {known}?")]
     MisspeltSetting { name: String, known: &'static str },
-    #[error("cannot read the sections of {path}, which may hold stack maps: {reason}")]
-    UnreadableImage { path: String, reason: String },
+    #[error(
+        "cannot find the global roots of {0}: it has stack maps but no notes from gc-mlir, and \
+         its section headers cannot be read; compile it with `gc-mlir build -c`, or keep its \
+         file as it was linked"
+    )]
+    UnreadableImage(String),
     #[error("cannot use the stack maps of {path}: {source}")]
     BadStackMap { path: String, source: gc_mlir_maps::Error },
     #[error(

@@ -4,10 +4,13 @@
 compile_error!("the gc-mlir runtime supports x86-64 Linux only");
 
 pub mod anchor;
+pub mod exports;
+pub mod file;
 pub mod frame;
 pub mod image;
 pub mod memory;
 pub mod mutator;
+pub mod notes;
 pub mod start_files;
 pub mod stubs;
 pub mod symbols;
