@@ -80,9 +80,8 @@ void *gc_mlir_catch(void *exception);
 
 /* Code that is compiled at run time. */
 
-/* Makes a section known, once it is relocated and before its code runs. Pass every section: those
- * that the runtime has no use for are ignored. Returns null, or why it is refused. That text lasts
- * until the thread's next call. */
+/* Makes a section known, once it is relocated and before its code runs. Pass every section, the
+ * code too. Returns null, or why it is refused. That text lasts until the thread's next call. */
 const char *gc_mlir_register_section(const char *name, const void *start, size_t size);
 
 /* Forgets a section, before it is freed. No frame of its code may be left on any stack. */

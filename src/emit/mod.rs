@@ -1,6 +1,7 @@
 //! From a lowered module to LLVM IR and to an object file.
 
 mod elf;
+mod functions;
 mod maps;
 mod merge;
 mod notes;
@@ -64,6 +65,7 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
         generate(module.context(), translated, level, progress).and_then(|mut object| {
             maps::finish(&mut object, format)
                 .map_err(|reason| format!("bad stack maps: {reason}"))?;
+            functions::list(&mut object, module);
             notes::add(&mut object);
             object.to_bytes().map_err(|reason| reason.to_string())
         });

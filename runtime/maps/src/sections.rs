@@ -12,6 +12,9 @@ use crate::WORD;
 pub const ROOTS: &str = "gc_mlir_roots";
 /// One entry from each object, which says what collector it was built for.
 pub const MARKS: &str = "gc_mlir_collector";
+/// The functions in which each call that may collect is a statepoint. An entry is the signed
+/// distance of 32 bits from itself to the start of one.
+pub const FUNCTIONS: &str = "gc_mlir_functions";
 
 /// The owner of the notes.
 pub const NOTE_OWNER: &str = "gc-mlir";

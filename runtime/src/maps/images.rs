@@ -22,10 +22,10 @@ impl Images {
         self.units.iter_mut().map(|(_, unit)| unit)
     }
 
-    /// The file that a return address lies in.
-    pub fn unit_at(&mut self, return_address: usize) -> Option<&mut Unit> {
+    /// The file that an address lies in.
+    pub fn unit_at(&mut self, address: usize) -> Option<&mut Unit> {
         let mut units = self.units.iter_mut();
-        units.find(|(image, _)| image.span.contains(&(return_address - 1))).map(|(_, unit)| unit)
+        units.find(|(image, _)| image.span.contains(&address)).map(|(_, unit)| unit)
     }
 
     /// The arrays of global roots.

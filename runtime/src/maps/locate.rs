@@ -19,25 +19,36 @@ use crate::{
 pub fn sections(image: &Image) -> Result<Vec<Section>, Fatal> {
     let bad_map = |source| Fatal::BadStackMap { path: image.title(), source };
     let noted = notes::sections(image).map_err(bad_map)?;
-    let has_note = |name: &[u8]| noted.iter().any(|section| section.0 == name);
     let others = match file::sections(image, Section::is_read) {
-        Some(listed) => listed.into_iter().filter(|section| !noted.contains(section)).collect(),
+        Some(listed) => listed,
         None => {
-            let formats = Format::ALL.into_iter().filter(|it| !has_note(it.section().as_bytes()));
-            let maps = Vec::from_iter(formats.flat_map(|format| search(image, format)));
+            let maps = Vec::from_iter(Format::ALL.into_iter().flat_map(|it| search(image, it)));
             // Global roots cannot be told from other words.
-            if !maps.is_empty() && !has_note(ROOTS.as_bytes()) {
+            if !maps.is_empty() && !noted.iter().any(|section| section.0 == ROOTS.as_bytes()) {
                 return Err(Fatal::UnreadableImage(image.title()));
             }
             maps
         }
     };
     let all = noted.into_iter().chain(others);
-    let all = Vec::from_iter(all.filter_map(|(name, addresses)| Section::new(&name, addresses)));
+    let all = join(all.filter_map(|(name, addresses)| Section::new(&name, addresses)).collect());
     match all.iter().all(|section| image.holds(&section.addresses)) {
         true => Ok(all),
         false => Err(bad_map(gc_mlir_maps::Error::Corrupt)),
     }
+}
+
+/// Makes one section of those that overlap or touch, so that no root is listed twice.
+fn join(mut sections: Vec<Section>) -> Vec<Section> {
+    sections.sort_by_key(|section| section.addresses.start);
+    sections.dedup_by(|next, Section { content, addresses }| {
+        let joins = next.content == *content && next.addresses.start <= addresses.end;
+        if joins {
+            addresses.end = addresses.end.max(next.addresses.end);
+        }
+        joins
+    });
+    sections
 }
 
 fn search(image: &Image, format: Format) -> Vec<NamedRange> {

@@ -8,5 +8,5 @@ mod program;
 mod section;
 mod unit;
 
-pub use program::Program;
+pub use program::{Call, Program};
 pub use section::Section;

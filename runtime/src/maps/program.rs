@@ -6,6 +6,18 @@ use gc_mlir_maps::Entry;
 use super::{images::Images, section::Section, unit::Unit};
 use crate::support::{caller::without_cancellation, error::Fatal};
 
+/// A call that a frame is stopped in.
+#[derive(Clone, Copy)]
+pub enum Call<'a> {
+    Statepoint(Entry<'a>),
+    /// Its function holds no references.
+    Native,
+    /// Its function is managed, but counts on nothing moving, or has lost its map.
+    Unmapped,
+    /// Its code is in no file, and has not been registered.
+    Unregistered,
+}
+
 #[derive(Default)]
 pub struct Program {
     images: Images,
@@ -33,7 +45,7 @@ impl Program {
     /// may be loading one.
     pub fn check(&mut self) -> Result<(), Fatal> {
         self.refresh()?;
-        self.images.units().try_for_each(|unit| unit.stack_maps().map(drop))
+        self.images.units().try_for_each(Unit::read_stack_maps)
     }
 
     /// Adds a section that no file holds.
@@ -46,7 +58,7 @@ impl Program {
         // SAFETY: the caller vouches for it.
         let mut unit = unsafe { Unit::new(format!("the section at {start:#x}"), vec![section]) };
         unit.check_collector()?;
-        unit.stack_maps()?;
+        unit.read_stack_maps()?;
         self.changes += 1;
         self.registered.push((start, unit));
         Ok(())
@@ -58,14 +70,20 @@ impl Program {
         self.registered.retain(|&(own, _)| own != start);
     }
 
-    /// The stack map of the statepoint that has this return address, if it is one.
-    pub fn stack_map(&mut self, address: usize) -> Result<Option<Entry<'_>>, Fatal> {
+    /// What kind of call has this return address, in the function that starts at `function`.
+    pub fn call_at(&mut self, address: usize, function: usize) -> Result<Call<'_>, Fatal> {
         let registered = self.registered.iter_mut().map(|(_, unit)| unit);
-        let mut entry = None;
-        for unit in self.images.unit_at(address).into_iter().chain(registered) {
-            entry = entry.or(unit.stack_map(address)?);
-        }
-        Ok(entry)
+        let image = self.images.unit_at(function);
+        let in_image = image.is_some();
+        let units = image.into_iter().chain(registered);
+        let units = units.map(|unit| unit.read_stack_maps().map(|()| &*unit));
+        let units = units.collect::<Result<Vec<_>, _>>()?;
+        Ok(match units.iter().find_map(|unit| unit.stack_map(address).transpose()) {
+            Some(entry) => Call::Statepoint(entry?),
+            None if units.iter().any(|unit| unit.is_managed(function)) => Call::Unmapped,
+            None if in_image || units.iter().any(|unit| unit.holds(function)) => Call::Native,
+            None => Call::Unregistered,
+        })
     }
 
     /// The address of each global root.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gc_mlir_maps::{
     Format,
-    sections::{MARKS, ROOTS},
+    sections::{FUNCTIONS, MARKS, ROOTS},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,14 +13,18 @@ pub enum Content {
     GlobalRoots,
     /// One entry from each object, which says what collector it was built for.
     Marks,
+    ManagedFunctions,
+    /// Anything else, such as code.
+    Other,
 }
 
 impl Content {
-    fn of(name: &[u8]) -> Option<Self> {
-        match str::from_utf8(name).ok()? {
-            ROOTS => Some(Self::GlobalRoots),
-            MARKS => Some(Self::Marks),
-            _ => Format::of_section(name).map(Self::StackMaps),
+    fn of(name: &[u8]) -> Self {
+        match str::from_utf8(name) {
+            Ok(ROOTS) => Self::GlobalRoots,
+            Ok(MARKS) => Self::Marks,
+            Ok(FUNCTIONS) => Self::ManagedFunctions,
+            _ => Format::of_section(name).map_or(Self::Other, Self::StackMaps),
         }
     }
 }
@@ -32,13 +36,13 @@ pub struct Section {
 }
 
 impl Section {
-    /// The section with this name, unless the runtime has no use for it.
+    /// The section with this name, unless it is empty.
     pub fn new(name: &[u8], addresses: Range<usize>) -> Option<Self> {
-        (!addresses.is_empty()).then_some(Self { content: Content::of(name)?, addresses })
+        (!addresses.is_empty()).then_some(Self { content: Content::of(name), addresses })
     }
 
-    /// Whether the runtime has a use for a section with this name.
+    /// Whether the runtime reads what is in a section with this name.
     pub fn is_read(name: &[u8]) -> bool {
-        Content::of(name).is_some()
+        Content::of(name) != Content::Other
     }
 }

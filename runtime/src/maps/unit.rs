@@ -44,12 +44,27 @@ impl Unit {
         sections.map(|section| section.addresses.clone())
     }
 
+    /// Whether `address` lies in one of the sections.
+    pub fn holds(&self, address: usize) -> bool {
+        self.sections.iter().any(|section| section.addresses.contains(&address))
+    }
+
+    /// Whether the function that starts at this address is listed as managed.
+    pub fn is_managed(&self, function: usize) -> bool {
+        let mut entries = self.bytes(Content::ManagedFunctions).flat_map(|it| it.as_chunks().0);
+        entries.any(|entry| {
+            function
+                == entry.as_ptr().addr().wrapping_add_signed(i32::from_le_bytes(*entry) as isize)
+        })
+    }
+
     /// Drops the maps that have been read, so that they are read again.
     pub fn forget_stack_maps(&mut self) {
         self.stack_maps = None;
     }
 
-    pub fn stack_maps(&mut self) -> Result<&StackMaps<'static>, Fatal> {
+    /// Reads the stack maps, unless that has been done.
+    pub fn read_stack_maps(&mut self) -> Result<(), Fatal> {
         if self.stack_maps.is_none() {
             let mut maps = StackMaps::default();
             for format in Format::ALL {
@@ -59,13 +74,14 @@ impl Unit {
             }
             self.stack_maps = Some(maps);
         }
-        Ok(self.stack_maps.get_or_insert_default())
+        Ok(())
     }
 
-    /// The stack map of the statepoint that has this return address, if it is one.
-    pub fn stack_map(&mut self, address: usize) -> Result<Option<Entry<'_>>, Fatal> {
-        let path = self.name.clone();
-        self.stack_maps()?.find(address).map_err(|source| Fatal::BadStackMap { path, source })
+    /// The stack map of the statepoint that has this return address, if it is one. The maps must
+    /// have been read.
+    pub fn stack_map(&self, address: usize) -> Result<Option<Entry<'_>>, Fatal> {
+        let maps = self.stack_maps.as_ref().expect("they have been read");
+        maps.find(address).map_err(|source| Fatal::BadStackMap { path: self.name.clone(), source })
     }
 
     fn wrong_collector(&self, built_for: &str) -> Result<(), Fatal> {

@@ -45,10 +45,11 @@ pub unsafe fn update(
             })
         };
         // SAFETY: a stopped thread cannot return from the frame of its anchor.
-        unsafe { walker.walk(&anchor, visit) }?;
+        let loss = unsafe { walker.walk(&anchor, visit) }?;
         if caller == Caller::Managed && !found_managed_frame {
             return Err(Fatal::NoStackMaps);
         }
+        loss.map_or(Ok(()), Err)?;
     }
     Ok(())
 }

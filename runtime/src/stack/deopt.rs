@@ -74,5 +74,5 @@ pub unsafe fn read_frame(
         Ok(())
     };
     // SAFETY: the caller vouches for the anchor.
-    unsafe { walker.walk(anchor, visit) }.map(|()| summary)
+    unsafe { walker.walk(anchor, visit) }.map(|_| summary)
 }

@@ -10,7 +10,7 @@ use hashbrown::{HashMap, hash_map};
 
 use super::unwind::Step;
 use crate::{
-    maps::Program,
+    maps::{Call, Program},
     support::error::Fatal,
     target::{anchor::Anchor, frame::Frame, start_files},
 };
@@ -25,8 +25,7 @@ pub struct Walker {
 
 struct Site {
     step: Step,
-    /// Its stack map, if it is a statepoint.
-    entry: Option<Entry<'static>>,
+    call: Call<'static>,
 }
 
 /// The walker of this process's code. No thread stops while it holds the lock.
@@ -43,15 +42,15 @@ impl Walker {
             hash_map::Entry::Vacant(vacant) => vacant,
         };
         let Some(step) = Step::find(address) else { return Ok(None) };
-        let entry = self.program.stack_map(address)?;
+        let call = self.program.call_at(address, step.function)?;
         // SAFETY: an entry points into a section or into a unit's own allocation. Neither moves or
         // goes unless the program changes, and `walk` then clears `sites`.
-        let entry = unsafe { mem::transmute::<Option<Entry>, Option<Entry<'static>>>(entry) };
-        Ok(Some(vacant.insert(Site { step, entry })))
+        let call = unsafe { mem::transmute::<Call, Call<'static>>(call) };
+        Ok(Some(vacant.insert(Site { step, call })))
     }
 
-    /// Visits every managed frame from `anchor` outwards, or fails: a walk that ends early would
-    /// lose roots.
+    /// Visits every frame that has a stack map, from `anchor` outwards, or fails: a walk that ends
+    /// early would lose roots. Returns why the roots of some other frame are lost, if they are.
     ///
     /// # Safety
     ///
@@ -60,11 +59,12 @@ impl Walker {
         &mut self,
         anchor: &Anchor,
         mut visit: impl FnMut(&Frame, Entry) -> Result<(), StackMapError>,
-    ) -> Result<(), Fatal> {
+    ) -> Result<Option<Fatal>, Fatal> {
         if mem::replace(&mut self.changes_seen, self.program.changes()) != self.changes_seen {
             self.sites.clear();
         }
         let (mut frame, mut callee) = (Frame::at(anchor), 0);
+        let (mut loss, mut resumes) = (None, true);
         while let address @ 1.. = frame.return_address() {
             let Some(site) = self.site(address)? else {
                 // SAFETY: the callers of a live frame are live.
@@ -74,15 +74,27 @@ impl Walker {
                 return Err(Fatal::NoUnwindTable(address));
             };
             callee = site.step.function;
+            // Exit handlers may collect, though the callers of `exit` have taken it for a leaf.
+            resumes &= callee != libc::exit as *const () as usize;
+            match site.call {
+                Call::Unmapped if resumes => _ = loss.get_or_insert(Fatal::Unmapped(address)),
+                Call::Unregistered if resumes => {
+                    _ = loss.get_or_insert(Fatal::Unregistered(address))
+                }
+                _ => {}
+            }
             // Deep stacks are mostly one call, repeated.
             while frame.return_address() == address {
-                site.entry.map_or(Ok(()), |entry| visit(&frame, entry)).map_err(|source| {
-                    Fatal::BadStackMap { path: format!("the code at {address:#x}"), source }
-                })?;
+                if let Call::Statepoint(entry) = site.call {
+                    visit(&frame, entry).map_err(|source| Fatal::BadStackMap {
+                        path: format!("the code at {address:#x}"),
+                        source,
+                    })?;
+                }
                 // SAFETY: the callers of a live frame are live, and the step is for this address.
                 unsafe { site.step.take(&mut frame) };
             }
         }
-        Ok(())
+        Ok(loss)
     }
 }

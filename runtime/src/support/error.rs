@@ -49,6 +49,16 @@ pub enum Fatal {
     )]
     NoStackMaps,
     #[error(
+        "a collection met a managed frame that has no stack map for its call at {0:#x}: the callee \
+         is declared a leaf but collects, or the section of maps was removed"
+    )]
+    Unmapped(usize),
+    #[error(
+        "a collection met a frame at {0:#x}, which is in no loaded file, so its stack maps are not \
+         known; pass each section of that code to gc_mlir_register_section"
+    )]
+    Unregistered(usize),
+    #[error(
         "the object at {0:#x} has no layout that this runtime knows: the heap is corrupt, or the \
          code was built by a newer gc-mlir"
     )]

@@ -30,7 +30,7 @@ global_asm!(
     ty = const NOTE_TYPE,
 );
 
-/// Each section that has a note, once.
+/// What each note leads to. Several may cover the same addresses.
 pub fn sections(image: &Image) -> Result<Vec<NamedRange>, Error> {
     let mut found = Vec::new();
     for header in image.headers(libc::PT_NOTE) {
@@ -47,10 +47,7 @@ pub fn sections(image: &Image) -> Result<Vec<NamedRange>, Error> {
                 return Err(Error::Version { found: version as u8, known: NOTE_TYPE as u8 });
             }
             let (name, addresses) = read_note(note.desc()).ok_or(Error::Corrupt)?;
-            let section = (name.to_vec(), addresses);
-            if !found.contains(&section) {
-                found.push(section);
-            }
+            found.push((name.to_vec(), addresses));
         }
     }
     Ok(found)
