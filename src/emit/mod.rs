@@ -57,6 +57,8 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
         generate(module.context(), translated, level, progress).and_then(|mut object| {
             target::maps::finish(&mut object, format)
                 .map_err(|reason| format!("bad stack maps: {reason}"))?;
+            target::functions::list(&mut object, module);
+            target::notes::add(&mut object);
             object.to_bytes().map_err(|reason| reason.to_string())
         });
     generated.map_err(|reason| {

@@ -3,13 +3,14 @@
 //!
 //! [`llvm`] reads what the back end writes, with the [`regions`] that ride in its deopt values, as
 //! [`Record`]s. A [`Table`] holds records in the compact form, and [`StackMaps`] finds one by its
-//! return address.
+//! return address. [`sections`] says how a loaded image leads to them.
 
 mod encoding;
 mod index;
 pub mod llvm;
 mod record;
 pub mod regions;
+pub mod sections;
 mod table;
 
 pub use encoding::{Entry, Frame};
@@ -34,6 +35,12 @@ pub enum Error {
     /// The statepoint with this return address has a root in a register.
     #[error("the statepoint at {0:#x} has a root that is not in a stack slot")]
     UnsupportedRoot(usize),
+    /// The linker has kept the maps of several copies of a function, and they differ about the
+    /// statepoint with this return address.
+    #[error(
+        "two of them differ about the statepoint at {0:#x}; compile all copies of its function alike"
+    )]
+    Conflict(usize),
 }
 
 type Result<T> = std::result::Result<T, Error>;

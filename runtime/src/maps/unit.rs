@@ -2,42 +2,18 @@
 
 use std::{ops::Range, slice};
 
-use gc_mlir_heap::WORD;
-use gc_mlir_maps::{Format, StackMaps};
+use gc_mlir_maps::{Entry, Format, StackMaps};
 
-use super::linked::{Kind, linked};
+use super::{
+    linked::{Kind, linked},
+    section::{Content, Section},
+};
 use crate::support::error::Fatal;
 
 /// The version of the entries of `gc_mlir_collector`, and of the fast paths that they vouch for.
 const INTERFACE_VERSION: u32 = 1;
 /// An entry is that version, the collector's number, and a word that makes the linker take it.
 const MARK_SIZE: usize = 16;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Content {
-    StackMaps(Format),
-    GlobalRoots,
-    /// One entry from each object, which says what collector it was built for.
-    Marks,
-}
-
-/// A section in memory.
-pub struct Section {
-    content: Content,
-    pub addresses: Range<usize>,
-}
-
-impl Section {
-    /// The section with this name, unless the runtime has no use for it.
-    pub fn new(name: &[u8], addresses: Range<usize>) -> Option<Self> {
-        let content = match name {
-            b"gc_mlir_roots" => Content::GlobalRoots,
-            b"gc_mlir_collector" => Content::Marks,
-            _ => Content::StackMaps(Format::of_section(name)?),
-        };
-        Some(Self { content, addresses }).filter(|section| !section.addresses.is_empty())
-    }
-}
 
 pub struct Unit {
     name: String,
@@ -62,15 +38,33 @@ impl Unit {
             .map(|it| unsafe { slice::from_raw_parts(it.addresses.start as _, it.addresses.len()) })
     }
 
-    /// The address of each global root.
-    pub fn global_roots(&self) -> impl Iterator<Item = *mut usize> {
+    /// The arrays of global roots.
+    pub fn global_roots(&self) -> impl Iterator<Item = Range<usize>> {
         let sections = self.sections.iter().filter(|it| it.content == Content::GlobalRoots);
-        let words =
-            |it: &Section| (it.addresses.start..it.addresses.end & !(WORD - 1)).step_by(WORD);
-        sections.flat_map(words).map(|slot| slot as *mut usize)
+        sections.map(|section| section.addresses.clone())
     }
 
-    pub fn stack_maps(&mut self) -> Result<&StackMaps<'static>, Fatal> {
+    /// Whether `address` lies in one of the sections.
+    pub fn holds(&self, address: usize) -> bool {
+        self.sections.iter().any(|section| section.addresses.contains(&address))
+    }
+
+    /// Whether the function that starts at this address is listed as managed.
+    pub fn is_managed(&self, function: usize) -> bool {
+        let mut entries = self.bytes(Content::ManagedFunctions).flat_map(|it| it.as_chunks().0);
+        entries.any(|entry| {
+            function
+                == entry.as_ptr().addr().wrapping_add_signed(i32::from_le_bytes(*entry) as isize)
+        })
+    }
+
+    /// Drops the maps that have been read, so that they are read again.
+    pub fn forget_stack_maps(&mut self) {
+        self.stack_maps = None;
+    }
+
+    /// Reads the stack maps, unless that has been done.
+    pub fn read_stack_maps(&mut self) -> Result<(), Fatal> {
         if self.stack_maps.is_none() {
             let mut maps = StackMaps::default();
             for format in Format::ALL {
@@ -80,7 +74,14 @@ impl Unit {
             }
             self.stack_maps = Some(maps);
         }
-        Ok(self.stack_maps.get_or_insert_default())
+        Ok(())
+    }
+
+    /// The stack map of the statepoint that has this return address, if it is one. The maps must
+    /// have been read.
+    pub fn stack_map(&self, address: usize) -> Result<Option<Entry<'_>>, Fatal> {
+        let maps = self.stack_maps.as_ref().expect("they have been read");
+        maps.find(address).map_err(|source| Fatal::BadStackMap { path: self.name.clone(), source })
     }
 
     fn wrong_collector(&self, built_for: &str) -> Result<(), Fatal> {

@@ -7,6 +7,8 @@ use std::{
     thread,
 };
 
+use super::caller::without_cancellation;
+
 /// A condition under which going on would corrupt the heap.
 #[derive(Debug, thiserror::Error)]
 pub enum Fatal {
@@ -23,8 +25,12 @@ pub enum Fatal {
     BadSetting { name: &'static str, value: String, expected: &'static str },
     #[error("{name} is not a setting; did you mean {known}?")]
     MisspeltSetting { name: String, known: &'static str },
-    #[error("cannot read the sections of {path}, which may hold stack maps: {reason}")]
-    UnreadableImage { path: String, reason: String },
+    #[error(
+        "cannot find the global roots of {0}: it has stack maps but no notes from gc-mlir, and \
+         its section headers cannot be read; compile it with `gc-mlir build -c`, or keep its \
+         file as it was linked"
+    )]
+    UnreadableImage(String),
     #[error("cannot use the stack maps of {path}: {source}")]
     BadStackMap { path: String, source: gc_mlir_maps::Error },
     #[error(
@@ -42,6 +48,16 @@ pub enum Fatal {
          lowering, and keep the sections .llvm_stackmaps and gc_mlir_maps when linking"
     )]
     NoStackMaps,
+    #[error(
+        "a collection met a managed frame that has no stack map for its call at {0:#x}: the callee \
+         is declared a leaf but collects, or the section of maps was removed"
+    )]
+    Unmapped(usize),
+    #[error(
+        "a collection met a frame at {0:#x}, which is in no loaded file, so its stack maps are not \
+         known; pass each section of that code to gc_mlir_register_section"
+    )]
+    Unregistered(usize),
     #[error(
         "the object at {0:#x} has no layout that this runtime knows: the heap is corrupt, or the \
          code was built by a newer gc-mlir"
@@ -71,6 +87,10 @@ impl Fatal {
     /// Reports the condition and exits with status 1.
     #[cold]
     pub fn exit(&self) -> ! {
+        without_cancellation(|| self.report_and_exit())
+    }
+
+    fn report_and_exit(&self) -> ! {
         static EXITING: AtomicU64 = AtomicU64::new(0);
         // SAFETY: it has no precondition.
         let this_thread = unsafe { libc::pthread_self() };

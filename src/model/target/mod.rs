@@ -2,8 +2,10 @@
 
 mod convention;
 pub mod elf;
+pub mod functions;
 pub mod maps;
 pub mod merge;
+pub mod notes;
 
 pub use convention::{Trampoline, crashes_a_statepoint};
 
