@@ -116,6 +116,21 @@ pub struct GcPipelineDefinition {
     pub data: *const c_void,
 }
 
+// shim/Brief.cpp
+unsafe extern "C" {
+    pub fn gcPrintDiagnosticBriefly(
+        diagnostic: MlirDiagnostic,
+        callback: MlirStringCallback,
+        data: *mut c_void,
+    );
+    pub fn gcPrintTypeBriefly(ty: MlirType, callback: MlirStringCallback, data: *mut c_void);
+}
+
+// shim/ExpandUpstream.cpp
+unsafe extern "C" {
+    pub fn gcRegisterExpandUpstream();
+}
+
 // shim/Dialect.cpp
 unsafe extern "C" {
     pub fn gcRegisterDialect(registry: MlirDialectRegistry);

@@ -9,6 +9,7 @@
 //! | [`gc`] | Typed views of the dialect's ops |
 //! | [`pass`] | MLIR passes written in Rust |
 //! | [`driver`] | What a command needs: parsing, printing, pipelines, timing |
+//! | [`messages`] | Diagnostics as text |
 //! | [`llvm`] | LLVM IR, its optimiser and its x86-64 back end |
 
 #![allow(unsafe_code)]
@@ -20,6 +21,7 @@ pub mod driver;
 pub mod gc;
 pub mod ir;
 pub mod llvm;
+pub mod messages;
 pub mod pass;
 
 pub use mlir_sys;

@@ -71,9 +71,10 @@ impl Flags {
             let session = self.session(&input);
             let mut module = session.parse(&input.bytes)?;
             let passes = session::pass_manager(&session.context)?;
-            let lowered = commands::run_pipeline_with(&passes, &mut module, options)?;
+            let lowered =
+                session.guarded(|| commands::run_pipeline_with(&passes, &mut module, options))?;
             session.check()?;
-            let object = session::in_llvm(|| lowered.emit_object_with_progress(progress))?;
+            let object = session.guarded(|| lowered.emit_object_with_progress(progress))?;
             session.check()?;
             Ok(object)
         })
@@ -88,7 +89,7 @@ impl Flags {
         // Without inlining, each function is still the one that was written.
         let mut options = self.options();
         options.level = self.level.unwrap_or(0);
-        let accounts = commands::explain(&passes, &mut module, &options)?;
+        let accounts = session.guarded(|| commands::explain(&passes, &mut module, &options))?;
         session.check()?;
         Ok(explain::render(&accounts, &input, format))
     }

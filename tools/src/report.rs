@@ -6,11 +6,8 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use gc_mlir_dialects::llvm;
-use melior::{
-    diagnostic::{Diagnostic, DiagnosticSeverity},
-    ir::Location,
-};
+use gc_mlir_dialects::{llvm, messages::Message};
+use melior::{diagnostic::DiagnosticSeverity, ir::Location};
 use miette::{GraphicalReportHandler, LabeledSpan, Severity, SourceCode};
 
 use crate::{excerpt::Excerpt, files::Source, listing::Listing, progress};
@@ -20,6 +17,8 @@ const HELP_MARK: &str = "\nhelp: ";
 /// How much of a line is shown after the place, and the last column that gets an excerpt at all.
 const SHOWN_AFTER: usize = 200;
 const LAST_COLUMN: usize = 2000;
+/// How many bytes of a message are shown.
+const LONGEST_TEXT: usize = 2000;
 
 /// Prints a diagnostic on standard error.
 pub fn print(diagnostic: &dyn miette::Diagnostic) {
@@ -44,37 +43,46 @@ pub struct Report {
 
 impl Report {
     /// `advice` is for an error that brings none of its own.
-    pub fn new(diagnostic: &Diagnostic, input: &Arc<Source>, advice: &str) -> Self {
-        let severity = match diagnostic.severity() {
+    pub fn new(diagnostic: &Message, input: &Source, advice: &str) -> Self {
+        let severity = match diagnostic.severity {
             DiagnosticSeverity::Error => Severity::Error,
             DiagnosticSeverity::Warning => Severity::Warning,
             DiagnosticSeverity::Note | DiagnosticSeverity::Remark => Severity::Advice,
         };
-        let text = diagnostic.to_string();
-        let (message, help) = match text.split_once(HELP_MARK) {
+        let (message, help) = match diagnostic.text.split_once(HELP_MARK) {
             Some((message, help)) => (message, Some(help)),
-            None => (&*text, (severity == Severity::Error).then_some(advice)),
+            None => (&*diagnostic.text, (severity == Severity::Error).then_some(advice)),
         };
-        let position = Position::of(diagnostic.location());
+        let position = Position::of(diagnostic.location);
         let excerpt = position.as_ref().and_then(|position| position.excerpt(input));
-        let message = match position.as_ref().and_then(|position| position.llvm_function(input)) {
-            Some(function) => format!("in {function}: {message}"),
-            None => message.to_owned(),
-        };
-        let message = match (&excerpt, position) {
-            (Some(_), _) => message,
-            (None, Some(position)) => format!("{position}: {message}"),
-            (None, None) => format!("{}: {message}", input.name),
-        };
-        let notes = (0..diagnostic.note_count()).filter_map(|index| diagnostic.note(index).ok());
+
+        // A location may name any file: the source of a front end, or nonsense in damaged bytecode.
+        let is_elsewhere =
+            |position: &Position| position.file != input.name && severity != Severity::Advice;
+        let parts = [
+            position.as_ref().is_none_or(is_elsewhere).then(|| input.name.clone()),
+            position.as_ref().filter(|_| excerpt.is_none()).map(Position::to_string),
+            position.and_then(|position| Some(format!("in {}", position.llvm_function(input)?))),
+            Some(message.to_owned()),
+        ];
         Self {
             severity,
-            message,
-            help: help.map(str::to_owned),
+            message: Vec::from_iter(parts.into_iter().flatten().map(shortened)).join(": "),
+            help: help.map(str::to_owned).map(shortened),
             excerpt,
-            notes: notes.map(|note| Self::new(&note, input, advice)).collect(),
+            notes: diagnostic.notes.iter().map(|note| Self::new(note, input, advice)).collect(),
         }
     }
+}
+
+/// `text` without its middle, if it is long. A message may quote any name or constant.
+fn shortened(mut text: String) -> String {
+    if text.len() > LONGEST_TEXT {
+        let kept = LONGEST_TEXT / 2;
+        let middle = text.floor_char_boundary(kept)..text.ceil_char_boundary(text.len() - kept);
+        text.replace_range(middle, " [...] ");
+    }
+    text
 }
 
 /// A place in a file.
@@ -171,15 +179,17 @@ impl Position {
 
 fn printable(bytes: &[u8], limit: usize) -> String {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(limit)]);
-    (text.trim_end_matches('\r')).replace(|c: char| c.is_control() && c != '\t', "?")
+    Vec::from_iter(text.trim_end_matches('\r').split('\t').map(escaped)).join("\t")
 }
 
-/// `text` with each character spelled out that could break a line or steer a terminal.
+/// `text` with each character spelled out that could break a line, steer a terminal or pass for a
+/// plain space.
 pub fn escaped(text: &str) -> String {
     let mut result = String::with_capacity(text.len());
     for character in text.chars() {
         let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match character.is_control() || reorders {
+        let is_odd_space = character.is_whitespace() && character != ' ';
+        match character.is_control() || reorders || is_odd_space {
             true => result.extend(character.escape_default()),
             false => result.push(character),
         }

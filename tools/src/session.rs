@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use gc_mlir_dialects::{driver, ir::Op, llvm, pass::Reported};
+use gc_mlir_dialects::{driver, ir::Op, llvm, messages, pass::Reported};
 use hashbrown::HashSet;
 use melior::{Context, dialect::DialectRegistry, ir::Module, pass::PassManager, utility};
 use miette::Severity;
@@ -22,6 +22,8 @@ const READING_CRASHED: &str = "it crashed MLIR's reader\n\
     help: it is damaged, or holds an expression or a type that is nested too deeply";
 const IMPORT_CRASHED: &str = "it crashed LLVM's reader or MLIR's importer\n\
     help: if `opt` reads this file, then this is a bug in gc-mlir; report it with this input";
+const COMPILING_CRASHED: &str = "it crashed a pass or LLVM\n\
+    help: this is a bug in MLIR, in LLVM or in gc-mlir; report it with this input";
 const WHILE_COMPILING: &str = "correct the input here, or lower it with another pass first";
 
 /// The options that both commands have.
@@ -56,13 +58,6 @@ pub fn context() -> Context {
     context
 }
 
-/// Runs `work`, which hands a module to LLVM. A crash in there ends the process with status 1.
-pub fn in_llvm<T>(work: impl FnOnce() -> T) -> T {
-    let message = "error: LLVM, or MLIR's translation to it, crashed on this input\n\
-                   help: this is a bug in one of them or in gc-mlir; report it with this input";
-    llvm::exit_on_crash(message, work)
-}
-
 /// An empty pipeline that obeys the upstream options.
 pub fn pass_manager(context: &Context) -> Result<PassManager<'_>, Failure> {
     let message = "these --mlir-* options need --mlir-disable-threading";
@@ -74,24 +69,23 @@ impl Session {
         let (context, progress) = (context(), Arc::<Progress>::default());
         let (source, shared) = (Arc::clone(input), Arc::clone(&progress));
         let mut warnings = HashSet::new();
-        context.attach_diagnostic_handler(move |diagnostic| {
+        messages::handle(&context, move |message| {
             let advice = match (shared.parsed.load(Relaxed), source.format.is_llvm()) {
                 (true, _) => WHILE_COMPILING,
                 (false, true) => WHILE_IMPORTING,
                 (false, false) => WHILE_READING,
             };
-            let mut report = Report::new(&diagnostic, &source, advice);
+            let mut report = Report::new(&message, &source, advice);
             if report.severity == Severity::Warning {
                 // Several passes may come to the same conclusion.
-                if !warnings.insert((diagnostic.location().to_string(), report.to_string())) {
-                    return true;
+                if !warnings.insert((message.location.to_raw().ptr.addr(), message.text)) {
+                    return;
                 } else if strictness.warnings_as_errors {
                     report.severity = Severity::Error;
                 }
             }
             shared.failed.fetch_or(report.severity == Severity::Error, Relaxed);
             report::print(&report);
-            true
         });
         Self { context, input: Arc::clone(input), progress }
     }
@@ -101,16 +95,24 @@ impl Session {
         let (name, format) = (&self.input.name, self.input.format);
         let read = || gc_mlir::commands::read(&self.context, name, bytes, format);
         let crashed = if format.is_llvm() { IMPORT_CRASHED } else { READING_CRASHED };
-        let module = llvm::exit_on_crash(&format!("error: cannot read {name}: {crashed}"), read);
+        let crashed = format!("error: cannot read {name}: {crashed}");
+        let module = llvm::exit_on_crash(name, &crashed, read);
         self.progress.parsed.store(true, Relaxed);
         let module = module?;
         gc_mlir::commands::check_tokens(Op::of_module(&module))?;
         Ok(module)
     }
 
+    /// Runs `work` on the module. A crash in there ends the process with status 1.
+    pub fn guarded<T>(&self, work: impl FnOnce() -> T) -> T {
+        let name = &self.input.name;
+        let crashed = format!("error: cannot compile {name}: {COMPILING_CRASHED}");
+        llvm::exit_on_crash(name, &crashed, work)
+    }
+
     /// Runs `passes`, and fails if any error has been reported.
     pub fn run(&self, passes: &PassManager, module: &mut Module) -> Result<(), Reported> {
-        passes.run(module).map_err(|_| Reported)?;
+        self.guarded(|| passes.run(module)).map_err(|_| Reported)?;
         self.check()
     }
 

@@ -129,7 +129,7 @@ impl<'c> Type<'c> {
 
 impl fmt::Display for Type<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let ((), text) = capture(|write, data| mlir!(mlirTypePrint(self.raw, write, data)));
+        let ((), text) = capture(|write, data| mlir!(gcPrintTypeBriefly(self.raw, write, data)));
         formatter.write_str(&lossy(&text))
     }
 }

@@ -4,7 +4,10 @@
 use std::{
     ffi::{CStr, CString, c_char, c_int},
     mem, ptr,
-    sync::atomic::{AtomicPtr, Ordering::SeqCst},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicPtr, Ordering::SeqCst},
+    },
 };
 
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
@@ -15,21 +18,26 @@ const FAULTS: [c_int; 6] =
 /// What to print on a fault. It is a C string for as long as the handlers are installed.
 static LAST_WORDS: AtomicPtr<c_char> = AtomicPtr::new(ptr::null_mut());
 
+/// The input that is being worked on.
+static INPUT: Mutex<String> = Mutex::new(String::new());
+
 /// Makes an error that LLVM cannot recover from end the process, in place of a signal.
 pub fn exit_on_fatal_errors() {
     extern "C" fn exit(reason: *const c_char) {
         // SAFETY: LLVM passes a C string.
         let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy();
-        eprintln!("error: LLVM cannot compile this input: {reason}");
+        let input = INPUT.lock().unwrap_or_else(PoisonError::into_inner);
+        eprintln!("error: LLVM cannot compile {input}: {reason}");
         std::process::exit(1);
     }
     // SAFETY: the handler never returns into LLVM.
     unsafe { LLVMInstallFatalErrorHandler(Some(exit)) };
 }
 
-/// Runs `work`, during which a crash ends the process with `message`. LLVM's bitcode reader trusts
-/// its input, and MLIR's translations assert what they should check. Call it from one thread only.
-pub fn exit_on_crash<T>(message: &str, work: impl FnOnce() -> T) -> T {
+/// Runs `work` on the file `input`. A crash ends the process with `message`, and a fatal error
+/// names the file. LLVM's bitcode reader trusts its input, and MLIR's translations assert what they
+/// should check. Call it from one thread only.
+pub fn exit_on_crash<T>(input: &str, message: &str, work: impl FnOnce() -> T) -> T {
     extern "C" fn exit(_: c_int) {
         let words = LAST_WORDS.load(SeqCst);
         // SAFETY: the words are a C string, and these three functions are safe in a handler.
@@ -50,6 +58,7 @@ pub fn exit_on_crash<T>(message: &str, work: impl FnOnce() -> T) -> T {
         }
     }
 
+    input.clone_into(&mut INPUT.lock().unwrap_or_else(PoisonError::into_inner));
     let words = CString::new(format!("{message}\n")).unwrap_or_default();
     LAST_WORDS.store(words.as_ptr().cast_mut(), SeqCst);
     // SAFETY: all zeros is a valid action, and the handler has the type that its flags imply.

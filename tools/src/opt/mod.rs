@@ -116,7 +116,7 @@ fn process(
         }
         Format::Bytecode => Ok(module.as_operation().write_bytecode()),
         Format::Llvm => {
-            let text = session::in_llvm(|| gc_mlir::commands::llvm_ir(Op::of_module(&module)));
+            let text = session.guarded(|| gc_mlir::commands::llvm_ir(Op::of_module(&module)));
             Ok(text?.into_bytes())
         }
     })
