@@ -54,7 +54,7 @@ fn first_too_deep(text: &[u8], format: Format) -> Option<usize> {
         match rest {
             [b'"', ..] => length = string_length(rest, format),
             _ if rest.starts_with(comment) => {
-                length = rest.iter().take_while(|&&b| b != b'\n').count()
+                length = rest.iter().take_while(|b| !b"\n\r".contains(b)).count()
             }
             [b'-', b'>', ..] | [b'<' | b'>', b'=', ..] => length = 2,
             [b'(', ..] => awaited.push(b')'),
@@ -121,6 +121,11 @@ mod tests {
         }
         assert!(!is_refused(&"c\"(\\\" ; [\n".repeat(2 * DEEPEST), Format::LlvmText));
         assert!(is_refused(&"(->".repeat(2 * DEEPEST), Format::MlirText));
+    }
+
+    #[test]
+    fn a_carriage_return_ends_a_comment() {
+        assert!(is_refused(&format!("// old Mac\r{}", "(".repeat(2 * DEEPEST)), Format::MlirText));
     }
 
     #[test]
