@@ -27,6 +27,10 @@ bool needsPlainCalls(const llvm::Function &intrinsic) {
       name.starts_with("llvm.experimental.gc.relocate") ||
       name.starts_with("llvm.experimental.gc.result"))
     return true;
+  // The verifiers of these two ops crash on a vector of pointers.
+  if ((name.starts_with("llvm.vector.extract.") || name.starts_with("llvm.vector.insert.")) &&
+      intrinsic.getReturnType()->isPtrOrPtrVectorTy())
+    return !intrinsic.use_empty();
   return name != "llvm.assume" && llvm::any_of(intrinsic.users(), [](auto *user) {
            auto *call = dyn_cast<llvm::CallInst>(user);
            return !call || call->hasOperandBundles();
@@ -207,6 +211,7 @@ struct Disguiser {
 
   void run() {
     llvm::Module &module = *source.module;
+    spellOutLanes(module);
     if (!module.debug_compile_units().empty())
       dropStaticMembers();
     for (llvm::GlobalValue &symbol : module.global_values()) {

@@ -1,6 +1,7 @@
 // Drives upstream's importer one function at a time, and adds to the module and
 // its symbols what that importer leaves out.
 
+#include "Brief.h"
 #include "Importer.h"
 
 #include "mlir/CAPI/IR.h"
@@ -164,6 +165,8 @@ LogicalResult Importer::importFunction(llvm::Function &function) {
     }
     for (llvm::Instruction &instruction : block) {
       Operation *op = upstream.lookupOperation(&instruction);
+      if (auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction); call && op)
+        op = widenIntrinsic(*call, op);
       reportLostHints(instruction, op);
       if (op) {
         setLocation(op, instruction, hasDebugInfo);
@@ -172,6 +175,10 @@ LogicalResult Importer::importFunction(llvm::Function &function) {
         phi.setLoc(source.locate(&instruction));
       }
     }
+  }
+  for (auto [narrow, general] : std::exchange(widened, {})) {
+    narrow->replaceAllUsesWith(general);
+    narrow->erase();
   }
   if (!function.isDeclaration() && !hasDebugInfo)
     for (BlockArgument argument : functionOp->getRegion(0).getArguments())
@@ -212,7 +219,7 @@ void Importer::run() {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
       warned = true;
     else if (error.empty())
-      error = diagnostic.str();
+      error = briefly(diagnostic);
   });
   takeNamedMetadata();
   auto beforeFunctions = [&] {

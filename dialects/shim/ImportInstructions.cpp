@@ -216,6 +216,30 @@ void Importer::completeCall(llvm::CallBase &call, Operation *op, NamedAttrList &
     properties.append("unwind", builder.getUnitAttr());
 }
 
+/// Many of upstream's ops take fewer types than their intrinsics do. Where `op`
+/// refuses those of `call`, the op that calls any intrinsic takes its place.
+Operation *Importer::widenIntrinsic(llvm::IntrinsicInst &call, Operation *op) {
+  if (succeeded(op->getName().verifyInvariants(op)))
+    return op;
+  SmallVector<Value> arguments;
+  for (llvm::Value *argument : call.args()) {
+    FailureOr<Value> converted = failure();
+    if (!argument->getType()->isMetadataTy())
+      converted = upstream.convertValue(argument);
+    if (failed(converted))
+      return op;
+    arguments.push_back(*converted);
+  }
+  OpBuilder before(op);
+  auto general = LLVM::CallIntrinsicOp::create(
+      before, op->getLoc(), op->getResultTypes(),
+      before.getStringAttr(call.getCalledFunction()->getName()), arguments,
+      LLVM::FastmathFlagsAttr::get(op->getContext(), {}));
+  upstream.setFastmathFlagsAttr(&call, general);
+  widened.emplace_back(op, general);
+  return general;
+}
+
 void Importer::completeInstruction(llvm::Instruction &instruction, Operation *op) {
   NamedAttrList properties;
   if (auto *call = dyn_cast<llvm::CallBase>(&instruction))

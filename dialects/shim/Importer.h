@@ -6,6 +6,7 @@
 #include "LlvmSource.h"
 
 #include "mlir/Target/LLVMIR/ModuleImport.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace mlir::gc {
 
@@ -39,6 +40,7 @@ private:
   void completeDeclaration(llvm::Function &function, LLVM::LLVMFuncOp op);
 
   // ImportInstructions.cpp
+  Operation *widenIntrinsic(llvm::IntrinsicInst &call, Operation *op);
   void completeInstruction(llvm::Instruction &instruction, Operation *op);
   void completeCall(llvm::CallBase &call, Operation *op, NamedAttrList &properties);
   void addBundles(llvm::CallBase &call, Operation *op);
@@ -57,6 +59,8 @@ private:
   Disguise disguise;
   LLVM::ModuleImport &upstream;
   SmallVector<StringRef> kindNames;
+  /// Ops of this function with their replacements. Upstream knows the former until its end.
+  SmallVector<std::pair<Operation *, Operation *>> widened;
   /// What upstream has reported since the last step.
   std::string error;
   bool warned = false;

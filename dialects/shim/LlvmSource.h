@@ -58,6 +58,10 @@ private:
   llvm::DenseMap<const llvm::Value *, unsigned> linesInListing;
 };
 
+/// Rewrites the intrinsics that move references between lanes, or load only some
+/// lanes, so that the base of each lane can be found.
+void spellOutLanes(llvm::Module &module);
+
 /// Changes to a module that hide from upstream's importer what it would drop,
 /// refuse or crash on, with what it takes to undo them.
 struct Disguise {

@@ -82,3 +82,16 @@ define void @masked_load_gives_bases(ptr addrspace(1) %array, <4 x i1> %wanted) 
   call void (...) @use(<4 x ptr addrspace(1)> %loaded)
   ret void
 }
+
+; CHECK-LABEL: @passed_lanes_keep_their_bases(
+; CHECK: %[[LOADED:.*]] = "llvm.intr.masked.expandload"
+; CHECK-DAG: %[[BASES:.*]] = llvm.select %arg1, %[[LOADED]], %arg2
+; CHECK-DAG: llvm.select %arg1, %[[LOADED]], %{{[0-9]+}}
+; CHECK: gc.statepoint @work() live({{.*}}%[[BASES]]
+define void @passed_lanes_keep_their_bases(ptr %roots, <4 x i1> %wanted, <4 x ptr addrspace(1)> %others) gc "coreclr" {
+  %fields = getelementptr i8, <4 x ptr addrspace(1)> %others, i64 8
+  %loaded = call <4 x ptr addrspace(1)> @llvm.masked.expandload(ptr %roots, <4 x i1> %wanted, <4 x ptr addrspace(1)> %fields)
+  call void @work()
+  call void (...) @use(<4 x ptr addrspace(1)> %loaded)
+  ret void
+}
