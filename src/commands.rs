@@ -35,6 +35,7 @@ pub fn register_own_passes() {
         if !driver::is_registered_pass(PIPELINE.name) {
             PASSES.iter().for_each(|pass| pass.register());
             PIPELINE.register();
+            driver::register_upstream_expansion();
         }
     });
 }

@@ -74,6 +74,11 @@ pub fn print(module: &Module, validity: Validity) -> Vec<u8> {
     capture(|write, data| mlir!(gcPrintModule(module.to_raw(), verified, write, data))).1
 }
 
+/// Registers `gc-expand-upstream`, which readies upstream's ops for `convert-to-llvm`.
+pub fn register_upstream_expansion() {
+    mlir!(gcRegisterExpandUpstream());
+}
+
 /// Whether a pass or a pipeline of this name is registered.
 pub fn is_registered_pass(name: &str) -> bool {
     mlir!(gcIsRegisteredPass(string_ref(name)))

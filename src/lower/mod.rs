@@ -39,7 +39,7 @@ pub static PASS: Pass = Pass {
     name: "gc-lower",
     description: "Lower the whole module to the LLVM dialect",
     options: &[],
-    nested_pipeline: "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts",
+    nested_pipeline: "gc-expand-upstream,lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts",
     run,
 };
 
@@ -65,7 +65,9 @@ fn run(invocation: &Invocation) -> Result<(), Reported> {
             jump(Builder::before(op), op.successor(0), &Vec::from_iter(op.operands().skip(1)));
             op.erase();
         } else if op.dialect() != "llvm" && !op.is("builtin.module") {
-            left = left.or(Some(op));
+            // A cast is only left behind by the op that is to blame.
+            let is_cast = |op: &Op| op.is("builtin.unrealized_conversion_cast");
+            left = left.filter(|first| !is_cast(first) || is_cast(&op)).or(Some(op));
         }
     }
     report(left.map(|op| {
