@@ -1,7 +1,7 @@
 // The dialect's part in `--convert-to-llvm`: gc ops stay, with LLVM types and
 // LLVM's calling convention. `--gc-lower` then replaces the ops themselves.
 
-#include "gc-mlir/Gc.h"
+#include "Shield.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -17,6 +17,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 
@@ -166,6 +167,9 @@ void mlir::gc::registerDialect(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *, GcDialect *dialect) {
     dialect->addInterfaces<GcToLLVM>();
   });
+  // Managed code need not use the gc dialect.
+  registry.addExtension(
+      +[](MLIRContext *context, BuiltinDialect *) { shieldFromUpstreamPasses(context); });
   // The passes load these dialects, and MLIR aborts if one lacks an interface
   // that it has promised.
   arith::registerConvertArithToLLVMInterface(registry);

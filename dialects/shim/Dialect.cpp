@@ -1,14 +1,17 @@
 // Registers the gc dialect with its interfaces.
 
+#include "Shield.h"
 #include "Syntax.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Registration.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -53,17 +56,6 @@ struct GcBytecode : BytecodeDialectInterface {
   }
 };
 
-/// The strategy that the function around `region` names, or "".
-StringRef strategyName(Region *region) {
-  auto function = region->getParentOfType<FunctionOpInterface>();
-  if (!function)
-    return "";
-  for (StringRef key : {"gc.strategy", "garbageCollector"})
-    if (auto name = function->getAttrOfType<StringAttr>(key))
-      return name.getValue();
-  return "";
-}
-
 struct GcInliner : DialectInlinerInterface {
   explicit GcInliner(Dialect *dialect) : DialectInlinerInterface(dialect) {}
 
@@ -72,12 +64,11 @@ struct GcInliner : DialectInlinerInterface {
   bool isLegalToInline(Operation *op, Region *destination, bool,
                        IRMapping &) const override {
     return !isa<InvokeOp, SpillOp, RootSlotOp>(op) &&
-           strategyName(op->getParentRegion()) == strategyName(destination);
+           strategyName(op) == strategyName(destination->getParentOp());
   }
 
   bool isLegalToInline(Operation *call, Operation *callee, bool) const override {
-    return strategyName(call->getParentRegion()) ==
-           strategyName(&callee->getRegion(0));
+    return !callee->hasAttr("no_inline") && strategyName(call) == strategyName(callee);
   }
 
   // The inlined frame now runs inside the caller's, whose state comes first.
@@ -106,7 +97,24 @@ struct GcInliner : DialectInlinerInterface {
   }
 };
 
+/// Makes a call of a known function direct, ahead of upstream's pattern, which would
+/// drop attributes such as `gc.native`.
+LogicalResult callDirectly(func::CallIndirectOp call, PatternRewriter &rewriter) {
+  auto callee = call.getCallee().getDefiningOp<func::ConstantOp>();
+  if (!callee || call->getDiscardableAttrs().empty())
+    return failure();
+  auto direct = func::CallOp::create(rewriter, call.getLoc(), callee.getValueAttr(),
+                                     call.getResultTypes(), call.getArgOperands());
+  direct->setDiscardableAttrs(call->getDiscardableAttrDictionary());
+  rewriter.replaceOp(call, direct);
+  return success();
+}
+
 } // namespace
+
+void GcDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
+  patterns.add(callDirectly, /*benefit=*/2);
+}
 
 bool mlir::gc::isReference(Type type) {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
@@ -117,6 +125,15 @@ bool mlir::gc::isReference(Type type) {
 bool mlir::gc::isNativePointer(Type type) {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
   return pointer && pointer.getAddressSpace() == 0;
+}
+
+// An allocation of nothing in particular keeps an op alive, and orders no access. Only a
+// strategy that is named can ask for state on its polls.
+void DeoptStateOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  auto function = (*this)->getParentOfType<FunctionOpInterface>();
+  if (getToken().use_empty() && function && !function->hasAttr("gc.placed") &&
+      !strategyName(function).empty())
+    effects.emplace_back(MemoryEffects::Allocate::get());
 }
 
 CallInterfaceCallable CallOp::getCallableForCallee() { return getCalleeAttr(); }

@@ -2,6 +2,8 @@
 //
 // RUN: native %s %S/inputs/print.c | FileCheck %s --match-full-lines
 // RUN: gc-mlir-opt %s --gc-place-safepoints | FileCheck %s --check-prefix=PLACED
+// RUN: gc-mlir-opt %s --canonicalize --cse --remove-dead-values --gc-place-safepoints \
+// RUN:   | FileCheck %s --check-prefix=PLACED
 // CHECK: 4950
 
 module attributes {gc.strategy = "resumable"} {

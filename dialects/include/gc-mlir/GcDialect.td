@@ -17,6 +17,7 @@ def Gc_Dialect : Dialect {
   let summary = "Managed references and the points at which objects may move";
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let hasCanonicalizer = 1;
 }
 
 def Gc_RefType : TypeDef<Gc_Dialect, "Ref"> {

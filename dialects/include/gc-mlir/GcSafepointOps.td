@@ -104,9 +104,13 @@ def Gc_ResultOp : Gc_Op<"result", [Gc_Reads]> {
   let hasVerifier = 1;
 }
 
-def Gc_DeoptStateOp : Gc_Op<"deopt_state", [Pure]> {
+def Gc_DeoptStateOp : Gc_Op<"deopt_state",
+    [AlwaysSpeculatable, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Bundles values into a token that a call consumes";
-  let description = [{ The values count as used at that call. }];
+  let description = [{
+    The values count as used at that call. A state that no call takes stays where
+    it is until its function has its polls, which may need it.
+  }];
   let arguments = (ins Variadic<AnyType>:$values);
   let results = (outs Gc_TokenType:$token);
   let assemblyFormat = "`` `(` ($values^ `:` type($values))? `)` attr-dict";
