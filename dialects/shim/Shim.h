@@ -4,6 +4,7 @@
 #ifndef GC_MLIR_SHIM_H
 #define GC_MLIR_SHIM_H
 
+#include "mlir-c/Diagnostics.h"
 #include "mlir-c/IR.h"
 #include "mlir-c/Pass.h"
 #include "llvm-c/TargetMachine.h"
@@ -109,6 +110,12 @@ bool gcOptionFlag(GcOptionValues *, MlirStringRef name);
 bool gcOptionNumber(GcOptionValues *, MlirStringRef name, uint32_t *value);
 MlirStringRef gcOptionText(GcOptionValues *, MlirStringRef name);
 bool gcPassRunNested(GcPass *, MlirOperation module);
+
+// Brief.cpp and ExpandUpstream.cpp
+
+void gcPrintDiagnosticBriefly(MlirDiagnostic, MlirStringCallback, void *);
+void gcPrintTypeBriefly(MlirType, MlirStringCallback, void *);
+void gcRegisterExpandUpstream();
 
 // Plugins.cpp and Driver.cpp. A callback takes the output, or else the errors.
 

@@ -24,7 +24,7 @@ use statepoint::{Needs, ReturnConventions, StatepointLowering};
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
-    model::{Build, Dialect, Function, Kind, Meaning, Program},
+    model::{Build, Cast, Dialect, Function, Kind, Meaning, Program},
 };
 
 pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
@@ -44,7 +44,9 @@ pub fn finish(root: Op) -> Result<(), Reported> {
             Builder::before(op).jump(op.successor(0), &Vec::from_iter(op.operands().skip(1)));
             op.erase();
         } else if op.dialect() != Dialect::Llvm && op.kind() != Kind::Module {
-            left = left.or(Some(op));
+            // A cast is only left behind by the op that is to blame.
+            let is_cast = |op: &Op| op.kind() == Kind::Cast(Cast::Unrealized);
+            left = left.filter(|first| !is_cast(first) || is_cast(&op)).or(Some(op));
         }
     }
     report(left.map(|op| {

@@ -17,7 +17,8 @@ pub static PASS: Pass = Pass {
     name: "gc-lower",
     description: "Lower the whole module to the LLVM dialect",
     options: &[],
-    nested_pipeline: "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts",
+    nested_pipeline: "gc-expand-upstream,lower-affine,convert-scf-to-cf,convert-to-llvm,\
+                      reconcile-unrealized-casts",
     run: |invocation| {
         verify::check_tokens(invocation.module())?;
         if convert(invocation)? {
