@@ -11,6 +11,7 @@ mod prepare;
 mod runtime;
 mod statepoint;
 mod symbols;
+mod tails;
 mod transition;
 
 use frame::Frame;
@@ -32,7 +33,7 @@ pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
     let returns = ReturnConventions::default();
     let needs = program.map_functions(|function| lower_function(program, function, &returns));
     symbols::lower(program, needs.into_iter().collect::<Outcome<_>>()?);
-    Ok(())
+    tails::lower(program)
 }
 
 /// Refuses a module in which anything is left that LLVM IR cannot say.

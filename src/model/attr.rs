@@ -45,6 +45,7 @@ names! {
     CONSTANT = "constant", LINKAGE = "llvm.linkage", DSO_LOCAL = "dso_local",
     LLVM_STRATEGY = "garbageCollector", PERSONALITY = "personality", PASSTHROUGH = "passthrough",
     NO_INLINE = "no_inline", OPTIMIZE_NONE = "optimize_none", MODULE_ASM = "llvm.module_asm",
+    FRAME_POINTER = "frame_pointer",
 
     CCONV = "CConv", TAIL_CALL_KIND = "TailCallKind", NO_UNWIND = "no_unwind",
     VAR_CALLEE_TYPE = "var_callee_type", MEMORY_EFFECTS = "memory_effects",

@@ -197,7 +197,12 @@ pub trait Build<'c>: Copy {
 
     /// A stack slot for one `ty`.
     fn stack_slot(self, ty: Type<'c>) -> Value<'c> {
-        let (count, element) = (self.constant(64, 1), [(attr::ELEM_TYPE, ty.to_attribute())]);
+        self.stack_array(ty, self.constant(64, 1))
+    }
+
+    /// A stack slot for `count` of them.
+    fn stack_array(self, ty: Type<'c>, count: Value<'c>) -> Value<'c> {
+        let element = [(attr::ELEM_TYPE, ty.to_attribute())];
         self.at().value_with("llvm.alloca", &[count], &element, ty.context().pointer_type(0))
     }
 

@@ -93,13 +93,24 @@ impl<'c> Calls<'c> {
         call.inherent(attr::TAIL_CALL_KIND) == Some(self.no_tail)
     }
 
+    /// Whether a call is made under a convention that guarantees tail calls.
+    pub fn has_tail_convention(&self, call: Op<'c>) -> bool {
+        call.inherent(attr::CCONV).is_some_and(|own| self.tail_conventions.contains(&own))
+    }
+
+    /// Marks a call `tail` if it is marked `musttail`, and says whether it was.
+    pub fn weaken_must_tail(&self, call: Op<'c>) -> bool {
+        let must = call.inherent(attr::TAIL_CALL_KIND) == Some(self.must_tail);
+        must.then(|| call.set_attribute(attr::TAIL_CALL_KIND, self.tail)).is_some()
+    }
+
     pub fn is_guaranteed_tail(&self, call: Op<'c>) -> bool {
         let kind = call.inherent(attr::TAIL_CALL_KIND);
         let returns =
             |next: Op<'c>| next.kind() == Kind::Return && next.operands().eq(call.results());
         let has_convention = || {
-            let own = call.inherent(attr::CCONV).filter(|own| self.tail_conventions.contains(own));
-            own.is_some() && call.block().parent().inherent(attr::CCONV) == own
+            self.has_tail_convention(call)
+                && call.block().parent().inherent(attr::CCONV) == call.inherent(attr::CCONV)
         };
         kind == Some(self.must_tail)
             || (kind == Some(self.tail) && has_convention() && call.next().is_some_and(returns))

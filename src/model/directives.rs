@@ -15,9 +15,11 @@ use crate::model::Meaning;
 /// LLVM's spelling of `gc.leaf`.
 pub const LEAF: &str = "gc-leaf-function";
 pub const RETURNS_TWICE: &str = "returns_twice";
+pub const SWIFT_ASYNC: &str = "swiftasync";
 /// Marks a function that has `optnone` only to keep the allocas in its live lists.
 pub const KEEPS_SLOTS: &str = "gc-mlir-keeps-slots";
 
+const NO_TAIL_CALLS: &str = "disable-tail-calls";
 const ID: &str = "statepoint-id";
 const PATCH_BYTES: &str = "statepoint-num-patch-bytes";
 const DEOPT_LOWERING: &str = "deopt-lowering";
@@ -25,6 +27,11 @@ const DEOPT_LOWERING: &str = "deopt-lowering";
 /// The string attributes of a function or a call.
 pub fn entries(op: Op<'_>) -> impl Iterator<Item = Attribute<'_>> {
     op.list(attr::PASSTHROUGH).chain(op.list(attr::CALL_PASSTHROUGH))
+}
+
+/// The names of those in the dictionary of a parameter or an argument.
+pub fn of_parameter(dictionary: Attribute<'_>) -> impl Iterator<Item = &str> {
+    dictionary.get(attr::CALL_PASSTHROUGH).into_iter().flat_map(Attribute::elements).filter_map(key)
 }
 
 /// The name of an entry, which is a string or a pair of strings.
@@ -69,8 +76,21 @@ pub fn keep_from_optimiser(function: Op) {
 
 /// Makes each call in a function leave its frame on the stack.
 pub fn forbid_tail_calls(function: Op) {
-    let entry = pair(function.context(), "disable-tail-calls", "true");
+    let entry = pair(function.context(), NO_TAIL_CALLS, "true");
     function.set_attribute(attr::PASSTHROUGH, with(function.attribute(attr::PASSTHROUGH), entry));
+}
+
+/// Whether LLVM makes a jump only of the function's `musttail` calls.
+pub fn forbids_tail_calls(function: Op) -> bool {
+    values_of(function, [NO_TAIL_CALLS]) == [Some("true")]
+}
+
+/// Undoes [`forbid_tail_calls`].
+pub fn allow_tail_calls(function: Op) {
+    if let Some(list) = function.attribute(attr::PASSTHROUGH) {
+        let rest = without(list, |entry| key(entry) == Some(NO_TAIL_CALLS));
+        function.set_attribute(attr::PASSTHROUGH, rest);
+    }
 }
 
 /// The value of the first string attribute with each of `keys`.

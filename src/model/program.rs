@@ -264,6 +264,14 @@ impl<'c> Program<'c> {
         found
     }
 
+    /// Whether the module shows that it runs on the bundled runtime. Another may walk the stack
+    /// in any way, and counts on the frames that LLVM would make.
+    pub fn uses_bundled_runtime(&self) -> bool {
+        let is_ours = |name: &Attribute| name.as_str().is_some_and(|it| it.starts_with("gc_mlir_"));
+        self.functions.iter().any(|function| function.strategy.is_bundled(Hook::Poll))
+            || self.symbols.keys().any(is_ours)
+    }
+
     /// The function that a call or a statepoint names.
     pub fn callee(&self, call: Op<'c>) -> Option<Op<'c>> {
         self.symbol(direct_callee(call)?)

@@ -13,6 +13,8 @@ pub const RETURN_ADDRESS: u16 = 16;
 pub const PRESERVED: [u16; 6] = [RBX, FRAME_POINTER, 12, 13, 14, 15];
 /// Stands for the canonical frame address, which is the caller's stack pointer.
 pub const CFA: u16 = 17;
+/// A function with a `swiftasync` parameter sets this bit in the frame pointer that it saves.
+const ASYNC_FRAME: usize = 1 << 60;
 
 /// A frame that is stopped in a call.
 #[derive(Clone, Copy)]
@@ -41,7 +43,8 @@ impl Frame {
 
     /// What %rsp or a preserved register holds in this frame, plus `offset`.
     pub fn address(&self, register: u16, offset: i32) -> usize {
-        self.0[usize::from(register)].wrapping_add_signed(offset as isize)
+        let flags = if register == FRAME_POINTER { ASYNC_FRAME } else { 0 };
+        (self.0[usize::from(register)] & !flags).wrapping_add_signed(offset as isize)
     }
 
     pub fn set(&mut self, register: u16, value: usize) {
