@@ -164,6 +164,21 @@ MlirAttribute gcInherentAttribute(MlirOperation handle, MlirStringRef name) {
                   : nullptr);
 }
 
+/// Asking for each attribute by its name would take ten times as long.
+bool gcIsBareAccess(MlirOperation op) {
+  auto isBare = [](auto access) {
+    auto own = access.getProperties();
+    decltype(own) bare{};
+    bare.alignment = own.alignment, bare.ordering = own.ordering, bare.tbaa = own.tbaa;
+    auto isConstant = [](Attribute tag) { return cast<LLVM::TBAATagAttr>(tag).getConstant(); };
+    return own == bare && access->getRawDictionaryAttrs().empty() &&
+           !(own.tbaa && llvm::any_of(own.tbaa, isConstant));
+  };
+  if (auto load = dyn_cast<LLVM::LoadOp>(unwrap(op)))
+    return isBare(load);
+  return isa<LLVM::StoreOp>(unwrap(op)) && isBare(cast<LLVM::StoreOp>(unwrap(op)));
+}
+
 /// A TBAA tag without its promise that the memory never changes.
 MlirAttribute gcMutableTbaaTag(MlirAttribute attribute) {
   auto tag = dyn_cast<LLVM::TBAATagAttr>(unwrap(attribute));

@@ -21,8 +21,8 @@ use crate::{
     diagnostic::{Diagnostic, Outcome, all_or_report},
     edit::{flatten, hoist_stack_slots, inline, into_statepoint},
     model::{
-        Build, Collects, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program, Role,
-        Sign, attr,
+        Build, Collects, Dialect, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program,
+        Role, Sign, attr,
     },
 };
 
@@ -66,8 +66,11 @@ pub fn run<'c>(
 pub fn survey<'c>(program: &Program<'c>, function: &Function<'c>) -> Outcome<'c, bool> {
     let (mut calls, mut may_have_sites) = (Vec::new(), function.write_barriers().count() > 0);
     for op in function.op.descendants() {
-        calls.extend(op.kind().calls().then_some(op));
-        may_have_sites = may_have_sites || function.strategy.hook_for(op).is_some();
+        if op.kind().calls() {
+            calls.push(op);
+        } else if op.dialect() == Dialect::Gc {
+            may_have_sites = may_have_sites || function.strategy.hook_for(op).is_some();
+        }
     }
     native::prepare(program, function, calls)
         .map(|()| may_have_sites || function.role == Role::Hook)

@@ -77,11 +77,10 @@ pub fn forbid_tail_calls(function: Op) {
 fn values_of<'c, const N: usize>(op: Op<'c>, keys: [&str; N]) -> [Option<&'c str>; N] {
     let mut values = [None; N];
     for entry in entries(op) {
-        let key = key(entry);
-        if let Some(index) = keys.iter().position(|&wanted| key == Some(wanted)) {
-            values[index].get_or_insert(
-                entry.elements().nth(1).and_then(Attribute::as_str).unwrap_or_default(),
-            );
+        let key = entry.elements().next().unwrap_or(entry).as_bytes();
+        if let Some(index) = keys.iter().position(|wanted| key == Some(wanted.as_bytes())) {
+            let value = entry.elements().nth(1).and_then(Attribute::as_str);
+            values[index].get_or_insert(value.unwrap_or_default());
         }
     }
     values

@@ -54,10 +54,13 @@ impl<'c> Flow<'c> {
 
     fn new(region: Region<'c>, view: View) -> Self {
         let entry = Start::Block(region.entry().expect("it has a block"));
+        let count = region.blocks().count();
         let (mut starts, mut nodes) =
-            (PrimaryMap::from_iter([entry]), HashMap::from([(entry, Node::ROOT)]));
-        let (mut blocks, mut arms) = (PrimaryMap::new(), PrimaryMap::new());
-        let (mut ends, mut edges) = (HashMap::new(), Vec::new());
+            (PrimaryMap::with_capacity(count), HashMap::with_capacity(count));
+        nodes.insert(entry, starts.push(entry));
+        let (mut blocks, mut arms) =
+            (PrimaryMap::with_capacity(count), PrimaryMap::with_capacity(2 * count));
+        let (mut ends, mut edges) = (HashMap::new(), Vec::with_capacity(2 * count));
         for node in (0..).map(Node::new) {
             let Some(&start) = starts.get(node) else { break };
             let block = match start {

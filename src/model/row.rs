@@ -164,6 +164,7 @@ pub trait Meaning<'c>: Copy + Into<Op<'c>> {
         self.row().kind
     }
 
+    #[inline]
     fn dialect(self) -> Dialect {
         Entry::of(self.into()).dialect
     }

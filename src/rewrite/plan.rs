@@ -91,7 +91,7 @@ pub fn plan(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Option<Plan> {
         epochs: Epochs::new(snapshot),
         chains: Chains::new(snapshot, bases, remat),
         recomputed: SecondaryMap::new(),
-        answers: HashMap::new(),
+        answers: HashMap::with_capacity(snapshot.uses.len()),
         open: Vec::new(),
         user: None,
         doubted: HashSet::new(),

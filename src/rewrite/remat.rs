@@ -45,7 +45,8 @@ pub struct Chains {
 
 impl Chains {
     pub fn new(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Self {
-        let mut chains: PrimaryMap<Ref, Chain> = PrimaryMap::new();
+        let mut chains: PrimaryMap<Ref, Chain> =
+            PrimaryMap::with_capacity(snapshot.definitions.len());
         for (value, definition) in &snapshot.definitions {
             let link = match definition.origin {
                 _ if bases.of(value) == Base::Value(value) => None,

@@ -106,9 +106,9 @@ impl<'a> Snapshot<'a> {
             cfg,
             exits: cfg.nodes().map(Stretch::Entry).collect(),
             sites: PrimaryMap::new(),
-            definitions: PrimaryMap::new(),
+            definitions: PrimaryMap::with_capacity(4 * cfg.node_count()),
             inputs: Vec::new(),
-            uses: Vec::new(),
+            uses: Vec::with_capacity(4 * cfg.node_count()),
             held: Vec::new(),
         }
     }

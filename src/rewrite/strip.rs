@@ -113,7 +113,7 @@ pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>) {
             }
         }
         _ if op.is_intrinsic() => intrinsic(op),
-        Kind::Load | Kind::Store | Kind::Update => access(op),
+        Kind::Load | Kind::Store | Kind::Update if !op.is_bare_access() => access(op),
         _ => {}
     }
 }

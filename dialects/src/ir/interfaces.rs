@@ -101,6 +101,11 @@ impl<'c> Op<'c> {
         all.into_iter().map(Value::new).collect()
     }
 
+    /// Whether it is a load or a store that states only its alignment, its ordering and its type.
+    pub fn is_bare_access(self) -> bool {
+        mlir!(gcIsBareAccess(self.raw))
+    }
+
     /// What an `llvm.getelementptr` promises.
     pub fn gep_flags(self) -> Option<GepFlags> {
         self.is("llvm.getelementptr").then(|| GepFlags(mlir!(gcGepFlags(self.raw))))

@@ -16,12 +16,14 @@ macro_rules! handle {
         }
 
         impl $name<'_> {
+            #[inline]
             pub(crate) fn nullable(raw: $crate::ffi::$raw) -> Option<Self> {
                 let context = std::marker::PhantomData;
                 (!raw.ptr.is_null()).then_some(Self { raw, context })
             }
 
             #[allow(dead_code, reason = "some objects are only ever looked for")]
+            #[inline]
             #[track_caller]
             pub(crate) fn new(raw: $crate::ffi::$raw) -> Self {
                 Self::nullable(raw).expect(concat!("MLIR gave a null ", stringify!($name)))
@@ -29,6 +31,7 @@ macro_rules! handle {
         }
 
         impl PartialEq for $name<'_> {
+            #[inline]
             fn eq(&self, other: &Self) -> bool {
                 self.raw.ptr == other.raw.ptr
             }

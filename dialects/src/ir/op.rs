@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::{Attribute, Block, Context, Location, Name, Region, Value, attribute::entry};
 use crate::ffi::string_ref;
 
@@ -132,18 +134,23 @@ impl<'c> Op<'c> {
 
     /// Every op inside this one, in the order of the text.
     pub fn descendants(self) -> impl Iterator<Item = Op<'c>> {
-        let mut open = vec![self.children()];
+        // The next op of each block that is still to be walked, the nearest last.
+        let mut open: SmallVec<[Self; 16]> = SmallVec::new();
+        let enter = |op: Self, open: &mut SmallVec<[Self; 16]>| {
+            let start = open.len();
+            open.extend(op.regions().flat_map(Region::blocks).filter_map(|it| it.ops().next()));
+            open[start..].reverse();
+        };
+        enter(self, &mut open);
         std::iter::from_fn(move || {
-            loop {
-                let Some(op) = open.last_mut()?.next() else {
-                    open.pop();
-                    continue;
-                };
-                if op.has_regions() {
-                    open.push(op.children());
-                }
-                return Some(op);
+            let op = open.pop()?;
+            if let Some(next) = op.next() {
+                open.push(next);
             }
+            if op.has_regions() {
+                enter(op, &mut open);
+            }
+            Some(op)
         })
     }
 
@@ -169,7 +176,12 @@ impl<'c> Op<'c> {
     /// An attribute, inherent or not.
     #[inline]
     pub fn attribute(self, name: &str) -> Option<Attribute<'c>> {
-        Attribute::nullable(mlir!(mlirOperationGetAttributeByName(self.raw, string_ref(name))))
+        // No inherent name has a dialect in front, and to search those is slow.
+        let (op, text) = (self.raw, string_ref(name));
+        Attribute::nullable(match name.starts_with("gc.") {
+            true => mlir!(mlirOperationGetDiscardableAttributeByName(op, text)),
+            false => mlir!(mlirOperationGetAttributeByName(op, text)),
+        })
     }
 
     /// An attribute that the op's own definition declares.

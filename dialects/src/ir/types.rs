@@ -12,6 +12,7 @@ handle! {
 
 impl<'c> Type<'c> {
     /// The context that owns this type.
+    #[inline]
     pub fn context(self) -> Context<'c> {
         Context::new(mlir!(mlirTypeGetContext(self.raw)))
     }
@@ -22,6 +23,7 @@ impl<'c> Type<'c> {
     }
 
     /// Whether this is `!gc.ref`, with or without a layout, or `!gc.tagged`.
+    #[inline]
     pub fn is_gc_ref(self) -> bool {
         mlir!(gcTypeIsRef(self.raw))
     }
@@ -37,11 +39,13 @@ impl<'c> Type<'c> {
     }
 
     /// Whether gc ops take this as a reference: `!gc.ref`, `!gc.tagged` or `!llvm.ptr<1>`.
+    #[inline]
     pub fn is_gc_operand(self) -> bool {
         self.is_gc_ref() || self.address_space() == Some(1)
     }
 
     /// The address space of an LLVM pointer.
+    #[inline]
     pub fn address_space(self) -> Option<u32> {
         mlir!(mlirTypeIsALLVMPointerType(self.raw))
             .then(|| mlir!(mlirLLVMPointerTypeGetAddressSpace(self.raw)))
@@ -85,6 +89,7 @@ impl<'c> Type<'c> {
     }
 
     /// Whether this is a struct or an array of the LLVM dialect.
+    #[inline]
     pub fn is_llvm_aggregate(self) -> bool {
         mlir!(mlirTypeIsALLVMStructType(self.raw)) || self.array_length().is_some()
     }
@@ -95,6 +100,7 @@ impl<'c> Type<'c> {
     }
 
     /// The length of an LLVM array.
+    #[inline]
     pub fn array_length(self) -> Option<usize> {
         usize::try_from(mlir!(gcArrayLength(self.raw))).ok()
     }

@@ -30,6 +30,7 @@ impl<'c> Value<'c> {
     }
 
     /// The block that has the value as an argument.
+    #[inline]
     pub fn defining_block(self) -> Option<Block<'c>> {
         mlir!(mlirValueIsABlockArgument(self.raw))
             .then(|| Block::new(mlir!(mlirBlockArgumentGetOwner(self.raw))))
@@ -72,6 +73,7 @@ impl<'c> ValueNames<'c> {
     }
 
     /// A name such as `%arg0`.
+    #[inline]
     pub fn of(&self, value: Value<'c>) -> String {
         let print = |write, data| mlir!(mlirValuePrintAsOperand(value.raw, self.0, write, data));
         lossy(&capture(print).1)

@@ -70,7 +70,7 @@ pub static gc_mlir_mmtk: Collector = Collector {
     collect: mutators::collect,
 };
 
-/// What the inlined write barrier reads. `src/expand/barriers/barrier.mlir` is the other side.
+/// What the inlined write barrier reads. `src/model/runtime/mmtk.mlir` is the other side.
 #[repr(C)]
 pub struct Barrier {
     heap_start: AtomicUsize,
