@@ -1,14 +1,18 @@
 // Registers the gc dialect with its interfaces.
 
+#include "Shield.h"
+#include "Shim.h"
 #include "Syntax.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Registration.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -53,17 +57,6 @@ struct GcBytecode : BytecodeDialectInterface {
   }
 };
 
-/// The strategy that the function around `region` names, or "".
-StringRef strategyName(Region *region) {
-  auto function = region->getParentOfType<FunctionOpInterface>();
-  if (!function)
-    return "";
-  for (StringRef key : {"gc.strategy", "garbageCollector"})
-    if (auto name = function->getAttrOfType<StringAttr>(key))
-      return name.getValue();
-  return "";
-}
-
 struct GcInliner : DialectInlinerInterface {
   explicit GcInliner(Dialect *dialect) : DialectInlinerInterface(dialect) {}
 
@@ -72,12 +65,11 @@ struct GcInliner : DialectInlinerInterface {
   bool isLegalToInline(Operation *op, Region *destination, bool,
                        IRMapping &) const override {
     return !isa<InvokeOp, SpillOp, RootSlotOp>(op) &&
-           strategyName(op->getParentRegion()) == strategyName(destination);
+           strategyName(op) == strategyName(destination->getParentOp());
   }
 
   bool isLegalToInline(Operation *call, Operation *callee, bool) const override {
-    return strategyName(call->getParentRegion()) ==
-           strategyName(&callee->getRegion(0));
+    return !callee->hasAttr("no_inline") && strategyName(call) == strategyName(callee);
   }
 
   // The inlined frame now runs inside the caller's, whose state comes first.
@@ -106,7 +98,24 @@ struct GcInliner : DialectInlinerInterface {
   }
 };
 
+/// Makes a call of a known function direct, ahead of upstream's pattern, which would
+/// drop attributes such as `gc.native`.
+LogicalResult callDirectly(func::CallIndirectOp call, PatternRewriter &rewriter) {
+  auto callee = call.getCallee().getDefiningOp<func::ConstantOp>();
+  if (!callee || call->getDiscardableAttrs().empty())
+    return failure();
+  auto direct = func::CallOp::create(rewriter, call.getLoc(), callee.getValueAttr(),
+                                     call.getResultTypes(), call.getArgOperands());
+  direct->setDiscardableAttrs(call->getDiscardableAttrDictionary());
+  rewriter.replaceOp(call, direct);
+  return success();
+}
+
 } // namespace
+
+void GcDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
+  patterns.add(callDirectly, /*benefit=*/2);
+}
 
 bool mlir::gc::isReference(Type type) {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
@@ -117,6 +126,15 @@ bool mlir::gc::isReference(Type type) {
 bool mlir::gc::isNativePointer(Type type) {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
   return pointer && pointer.getAddressSpace() == 0;
+}
+
+// An allocation of nothing in particular keeps an op alive, and orders no access. Only a
+// strategy that is named can ask for state on its polls.
+void DeoptStateOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  auto function = (*this)->getParentOfType<FunctionOpInterface>();
+  if (getToken().use_empty() && function && !function->hasAttr("gc.placed") &&
+      !strategyName(function).empty())
+    effects.emplace_back(MemoryEffects::Allocate::get());
 }
 
 CallInterfaceCallable CallOp::getCallableForCallee() { return getCalleeAttr(); }
@@ -142,17 +160,6 @@ void GcDialect::initialize() {
   declarePromisedInterface<ConvertToLLVMPatternInterface, GcDialect>();
 }
 
-/// A statepoint to create. Absent parts are null. An invoke has two successors.
-struct GcStatepointParts {
-  MlirAttribute callee, callAttributes;
-  const MlirValue *operands;
-  const MlirType *resultTypes;
-  size_t resultCount;
-  const MlirBlock *successors;
-  int32_t segments[5];
-  bool hasDeopt, hasTransition;
-};
-
 // Statepoints and relocates are created in bulk. Filling in their properties
 // is several times faster than going through an attribute dictionary.
 template <typename Statepoint>
@@ -167,13 +174,13 @@ static Operation *createPending(Location location, const GcStatepointParts &part
   }
   SmallVector<Type> results;
   properties.result_types = builder.getTypeArrayAttr(
-      unwrapList(parts.resultCount, parts.resultTypes, results));
+      unwrapList(parts.result_count, parts.result_types, results));
   properties.callee = cast_or_null<FlatSymbolRefAttr>(unwrap(parts.callee));
-  properties.call_attrs = cast_or_null<DictionaryAttr>(unwrap(parts.callAttributes));
+  properties.call_attrs = cast_or_null<DictionaryAttr>(unwrap(parts.attributes));
   properties.pending = builder.getUnitAttr();
-  if (parts.hasDeopt)
+  if (parts.has_deopt)
     properties.has_deopt = builder.getUnitAttr();
-  if (parts.hasTransition)
+  if (parts.has_transition)
     properties.flags = builder.getI32IntegerAttr(1);
   if (parts.successors)
     state.addSuccessors({unwrap(parts.successors[0]), unwrap(parts.successors[1])});
@@ -187,8 +194,6 @@ template <typename Visit> static auto withProperties(Operation *op, Visit visit)
     return visit(invoke.getProperties());
   return visit(cast<StatepointOp>(op).getProperties());
 }
-
-extern "C" {
 
 void gcRegisterDialect(MlirDialectRegistry registry) {
   registerDialect(*unwrap(registry));
@@ -275,5 +280,3 @@ void gcStatepointSetLive(MlirOperation op, size_t count,
     properties.pending = nullptr;
   });
 }
-
-} // extern "C"

@@ -27,6 +27,10 @@ bool needsPlainCalls(const llvm::Function &intrinsic) {
       name.starts_with("llvm.experimental.gc.relocate") ||
       name.starts_with("llvm.experimental.gc.result"))
     return true;
+  // The verifiers of these two ops crash on a vector of pointers.
+  if ((name.starts_with("llvm.vector.extract.") || name.starts_with("llvm.vector.insert.")) &&
+      intrinsic.getReturnType()->isPtrOrPtrVectorTy())
+    return !intrinsic.use_empty();
   return name != "llvm.assume" && llvm::any_of(intrinsic.users(), [](auto *user) {
            auto *call = dyn_cast<llvm::CallInst>(user);
            return !call || call->hasOperandBundles();
@@ -108,7 +112,7 @@ struct Disguiser {
         Attribute encoded =
             node ? metadata.encode(node) : metadata.encodeLeaf(wrapper->getMetadata());
         if (!encoded)
-          return source.report(Finding::MeaningLost, call, "this metadata argument");
+          return source.report(GcFinding::MeaningLost, call, "this metadata argument");
         Attribute position = builder.getI32IntegerAttr(argument.getOperandNo());
         hidden.push_back(builder.getArrayAttr({position, encoded}));
         argument.set(llvm::ConstantPointerNull::get(pointer));
@@ -122,7 +126,7 @@ struct Disguiser {
   void prepareCall(llvm::CallBase &call) {
     hideConvention(call);
     if (call.isInlineAsm() && isa<llvm::InvokeInst>(call))
-      source.report(Finding::MeaningLost, &call, "an invoke of inline assembly");
+      source.report(GcFinding::MeaningLost, &call, "an invoke of inline assembly");
     // A direct call must have its callee's type. The export folds the cast away.
     llvm::Value *callee = call.getCalledOperand();
     if (isa<llvm::Function>(callee) && !call.getCalledFunction())
@@ -207,6 +211,7 @@ struct Disguiser {
 
   void run() {
     llvm::Module &module = *source.module;
+    spellOutLanes(module);
     if (!module.debug_compile_units().empty())
       dropStaticMembers();
     for (llvm::GlobalValue &symbol : module.global_values()) {

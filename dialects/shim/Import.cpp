@@ -1,6 +1,7 @@
 // Drives upstream's importer one function at a time, and adds to the module and
 // its symbols what that importer leaves out.
 
+#include "Brief.h"
 #include "Importer.h"
 
 #include "mlir/CAPI/IR.h"
@@ -24,7 +25,7 @@ LogicalResult Importer::attempt(const llvm::Function *function,
     error = std::string("this ") + instruction->getOpcodeName() + " instruction";
   else
     error = "this, which MLIR refuses: " + error;
-  source.report(Finding::MeaningLost, subject, error);
+  source.report(GcFinding::MeaningLost, subject, error);
   return failure();
 }
 
@@ -39,7 +40,7 @@ void Importer::takeNamedMetadata() {
       if (Attribute encoded = metadata.encode(node))
         nodes.push_back(encoded);
       else
-        source.report(Finding::HintLost, nullptr, "an entry of !" + list.getName());
+        source.report(GcFinding::HintLost, nullptr, "an entry of !" + list.getName());
     }
     named.append(list.getName(), builder.getArrayAttr(nodes));
     list.eraseFromParent();
@@ -52,7 +53,7 @@ void Importer::takeNamedMetadata() {
 LogicalResult Importer::importAliasMetadata() {
   if (succeeded(upstream.convertMetadata()))
     return success();
-  source.report(Finding::HintLost, nullptr,
+  source.report(GcFinding::HintLost, nullptr,
                 "the metadata on aliasing, which has a form that MLIR lacks");
   using Kinds = llvm::LLVMContext;
   for (llvm::Function &function : *source.module) {
@@ -109,7 +110,7 @@ void Importer::completeSymbol(llvm::GlobalValue &symbol, Operation *op) {
       if (Attribute encoded = metadata.encode(node))
         byKind[kind].push_back(encoded);
       else if (kind != llvm::LLVMContext::MD_dbg)
-        source.report(Finding::HintLost, &symbol,
+        source.report(GcFinding::HintLost, &symbol,
                       "the metadata !" + kindNames[kind] + " of @" + symbol.getName());
     }
     NamedAttrList lists;
@@ -138,7 +139,7 @@ void Importer::completeDeclaration(llvm::Function &function, LLVM::LLVMFuncOp op
 
 LogicalResult Importer::importFunction(llvm::Function &function) {
   if (function.getAddressSpace() != 0) {
-    source.report(Finding::MeaningLost, &function, "a function outside address space 0");
+    source.report(GcFinding::MeaningLost, &function, "a function outside address space 0");
     return failure();
   }
   Block *symbols = module.getBody();
@@ -159,11 +160,13 @@ LogicalResult Importer::importFunction(llvm::Function &function) {
   for (llvm::BasicBlock &block : function) {
     if (!upstream.lookupBlock(&block)) {
       if (block.size() > 1)
-        source.report(Finding::HintLost, &block.front(), "this unreachable block");
+        source.report(GcFinding::HintLost, &block.front(), "this unreachable block");
       continue;
     }
     for (llvm::Instruction &instruction : block) {
       Operation *op = upstream.lookupOperation(&instruction);
+      if (auto *call = dyn_cast<llvm::IntrinsicInst>(&instruction); call && op)
+        op = widenIntrinsic(*call, op);
       reportLostHints(instruction, op);
       if (op) {
         setLocation(op, instruction, hasDebugInfo);
@@ -172,6 +175,10 @@ LogicalResult Importer::importFunction(llvm::Function &function) {
         phi.setLoc(source.locate(&instruction));
       }
     }
+  }
+  for (auto [narrow, general] : std::exchange(widened, {})) {
+    narrow->replaceAllUsesWith(general);
+    narrow->erase();
   }
   if (!function.isDeclaration() && !hasDebugInfo)
     for (BlockArgument argument : functionOp->getRegion(0).getArguments())
@@ -195,7 +202,7 @@ void Importer::completeModule() {
       module->setAttr(DLTIDialect::kDataLayoutAttrName, entries);
   }
   if (!original.debug_compile_units().empty())
-    source.report(Finding::HintLost, nullptr,
+    source.report(GcFinding::HintLost, nullptr,
                   "the debug information that MLIR lacks, such as checksums, unused types, "
                   "template parameters and static members");
 
@@ -212,7 +219,7 @@ void Importer::run() {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
       warned = true;
     else if (error.empty())
-      error = diagnostic.str();
+      error = briefly(diagnostic);
   });
   takeNamedMetadata();
   auto beforeFunctions = [&] {
@@ -232,8 +239,8 @@ void Importer::run() {
 
 /// Reads text or bitcode into a module that has yet to be verified. It is null
 /// if anything worse than a lost hint was found.
-extern "C" MlirModule gcImportLlvm(MlirContext wrapped, MlirStringRef bytes,
-                                   MlirStringRef name, FindingCallback callback,
+MlirModule gcImportLlvm(MlirContext wrapped, MlirStringRef bytes,
+                                   MlirStringRef name, GcFindingCallback callback,
                                    void *data) {
   MLIRContext *context = unwrap(wrapped);
   registerLLVMDialectImport(*context);

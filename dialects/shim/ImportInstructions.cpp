@@ -73,7 +73,7 @@ ArrayAttr Importer::encodeUnless(const llvm::Value &owner, llvm::AttributeSet at
     if (Attribute entry = residue::encodeAttribute(builder.getContext(), attribute))
       entries.push_back(entry);
     else
-      source.report(Finding::MeaningLost, &owner, "the attribute " + attribute.getAsString());
+      source.report(GcFinding::MeaningLost, &owner, "the attribute " + attribute.getAsString());
   }
   return entries.empty() ? nullptr : builder.getArrayAttr(entries);
 }
@@ -125,7 +125,7 @@ void Importer::addMetadata(const llvm::Value &owner, const Attachments &attachme
     if (Attribute encoded = metadata.encode(node))
       rest.append(kindNames[kind], encoded);
     else
-      source.report(Finding::HintLost, &owner, "the metadata !" + kindNames[kind]);
+      source.report(GcFinding::HintLost, &owner, "the metadata !" + kindNames[kind]);
   }
   if (!rest.empty())
     op->setAttr(residue::metadata, rest.getDictionary(builder.getContext()));
@@ -153,7 +153,7 @@ void Importer::addBundles(llvm::CallBase &call, Operation *op) {
           isa<llvm::Constant, llvm::Instruction, llvm::Argument>(input))
         operand = upstream.convertValue(input);
       if (failed(operand))
-        return source.report(Finding::MeaningLost, &call,
+        return source.report(GcFinding::MeaningLost, &call,
                              "the operand bundle \"" + tags.back() + "\"");
       operands.push_back(*operand);
     }
@@ -169,7 +169,7 @@ void Importer::addBundles(llvm::CallBase &call, Operation *op) {
   else if (auto invoke = dyn_cast<LLVM::InvokeOp>(op))
     attach(invoke);
   else
-    source.report(Finding::MeaningLost, &call, "the operand bundle \"" + tags.back() + "\"");
+    source.report(GcFinding::MeaningLost, &call, "the operand bundle \"" + tags.back() + "\"");
 }
 
 void Importer::completeCall(llvm::CallBase &call, Operation *op, NamedAttrList &properties) {
@@ -216,6 +216,30 @@ void Importer::completeCall(llvm::CallBase &call, Operation *op, NamedAttrList &
     properties.append("unwind", builder.getUnitAttr());
 }
 
+/// Many of upstream's ops take fewer types than their intrinsics do. Where `op`
+/// refuses those of `call`, the op that calls any intrinsic takes its place.
+Operation *Importer::widenIntrinsic(llvm::IntrinsicInst &call, Operation *op) {
+  if (succeeded(op->getName().verifyInvariants(op)))
+    return op;
+  SmallVector<Value> arguments;
+  for (llvm::Value *argument : call.args()) {
+    FailureOr<Value> converted = failure();
+    if (!argument->getType()->isMetadataTy())
+      converted = upstream.convertValue(argument);
+    if (failed(converted))
+      return op;
+    arguments.push_back(*converted);
+  }
+  OpBuilder before(op);
+  auto general = LLVM::CallIntrinsicOp::create(
+      before, op->getLoc(), op->getResultTypes(),
+      before.getStringAttr(call.getCalledFunction()->getName()), arguments,
+      LLVM::FastmathFlagsAttr::get(op->getContext(), {}));
+  upstream.setFastmathFlagsAttr(&call, general);
+  widened.emplace_back(op, general);
+  return general;
+}
+
 void Importer::completeInstruction(llvm::Instruction &instruction, Operation *op) {
   NamedAttrList properties;
   if (auto *call = dyn_cast<llvm::CallBase>(&instruction))
@@ -239,7 +263,7 @@ void Importer::completeInstruction(llvm::Instruction &instruction, Operation *op
 
 /// `op` is null for a phi.
 void Importer::reportLostHints(llvm::Instruction &instruction, Operation *op) {
-  auto lose = [&](StringRef what) { source.report(Finding::HintLost, &instruction, what); };
+  auto lose = [&](StringRef what) { source.report(GcFinding::HintLost, &instruction, what); };
   if (isa<llvm::FPMathOperator>(instruction) && instruction.getFastMathFlags().any() &&
       !(op && has(op, "fastmathFlags")))
     lose("these fast-math flags");

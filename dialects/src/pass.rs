@@ -7,11 +7,8 @@ use std::{
 };
 
 use crate::{
-    ffi::{
-        self, GcOptionDefinition, GcPassDefinition, GcPipelineDefinition, MlirOperation,
-        MlirStringCallback, Opaque, string_ref,
-    },
-    ir::{Op, Severity},
+    ffi::{self, GcOptionDefinition, MlirOperation, MlirStringCallback, string_ref},
+    ir::{Edit, Op, Severity},
 };
 
 /// A pass over a module.
@@ -25,7 +22,7 @@ pub struct Pass {
     /// The upstream passes that [`Invocation::run_nested_pipeline`] runs, if any.
     pub nested_pipeline: &'static str,
     /// Runs the pass. A failure must have been reported.
-    pub run: for<'c> fn(&Invocation<'c>) -> Result<(), Reported>,
+    pub run: fn(&mut Invocation) -> Result<(), Reported>,
 }
 
 /// A failure for which a diagnostic has been emitted.
@@ -47,18 +44,19 @@ impl PassOption {
     pub const fn flag(name: &'static str, description: &'static str) -> Self {
         Self { name, kind: OptionKind::Flag, description }
     }
+
+    /// An option that takes a whole number.
+    pub const fn number(name: &'static str, description: &'static str) -> Self {
+        Self { name, kind: OptionKind::Number, description }
+    }
+
+    /// An option that takes a string.
+    pub const fn text(name: &'static str, description: &'static str) -> Self {
+        Self { name, kind: OptionKind::Text, description }
+    }
 }
 
-/// The type of an option's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OptionKind {
-    /// Off unless it is named.
-    Flag,
-    /// A whole number.
-    Number,
-    /// A string.
-    Text,
-}
+pub use crate::ffi::GcOptionKind as OptionKind;
 
 /// A name for a sequence of passes.
 pub struct Pipeline {
@@ -75,7 +73,7 @@ pub struct Pipeline {
 /// The values that a pass or a pipeline was given for its options.
 pub struct Arguments {
     declared: &'static [PassOption],
-    values: Opaque,
+    values: *mut ffi::GcOptionValues,
 }
 
 impl Arguments {
@@ -108,14 +106,13 @@ impl Arguments {
 }
 
 /// One run of a pass, which also stands for its [`Arguments`].
-pub struct Invocation<'c> {
-    /// The module to work on.
-    pub module: Op<'c>,
+pub struct Invocation {
+    edit: Edit<'static>,
     arguments: Arguments,
-    pass: Opaque,
+    pass: *mut ffi::GcPass,
 }
 
-impl Deref for Invocation<'_> {
+impl Deref for Invocation {
     type Target = Arguments;
 
     fn deref(&self) -> &Arguments {
@@ -123,10 +120,17 @@ impl Deref for Invocation<'_> {
     }
 }
 
-impl Invocation<'_> {
-    /// Runs the pass's nested pipeline on the module. Every other handle is invalid afterwards.
-    pub fn run_nested_pipeline(&self) -> Result<(), Reported> {
-        let succeeded = mlir!(gcPassRunNested(self.pass, self.module.raw));
+impl Invocation {
+    /// The module to work on.
+    pub fn module(&self) -> Op<'_> {
+        self.edit.module()
+    }
+
+    /// Runs the pass's nested pipeline on the module. Upstream frees what it erases, so no handle
+    /// can be kept across this.
+    pub fn run_nested_pipeline(&mut self) -> Result<(), Reported> {
+        self.edit = Edit::begin(self.module().raw);
+        let succeeded = mlir!(gcPassRunNested(self.pass, self.module().raw));
         succeeded.then_some(()).ok_or(Reported)
     }
 }
@@ -134,52 +138,40 @@ impl Invocation<'_> {
 impl Pass {
     /// Makes the pass known to every pipeline of the process. Call it once.
     pub fn register(&'static self) {
-        let options = leak_definitions(self.options);
-        let definition = Box::leak(Box::new(GcPassDefinition {
-            name: string_ref(self.name),
-            description: string_ref(self.description),
-            nested_pipeline: string_ref(self.nested_pipeline),
-            options: options.as_ptr(),
-            option_count: options.len(),
-            run,
-            data: (&raw const *self).cast(),
-        }));
-        // SAFETY: the definition and all that it points to are never freed.
-        unsafe { ffi::gcRegisterPass(definition) };
+        let definition = definition(self, [self.name, self.description], self.options);
+        mlir!(gcRegisterPass(definition, string_ref(self.nested_pipeline), Some(run)));
     }
 }
 
 impl Pipeline {
     /// Makes the pipeline known to every other of the process. Call it once.
     pub fn register(&'static self) {
-        let options = leak_definitions(self.options);
-        let definition = Box::leak(Box::new(GcPipelineDefinition {
-            name: string_ref(self.name),
-            description: string_ref(self.description),
-            options: options.as_ptr(),
-            option_count: options.len(),
-            expand,
-            data: (&raw const *self).cast(),
-        }));
-        // SAFETY: the definition and all that it points to are never freed.
-        unsafe { ffi::gcRegisterPipeline(definition) };
+        let definition = definition(self, [self.name, self.description], self.options);
+        mlir!(gcRegisterPipeline(definition, Some(expand)));
     }
 }
 
-fn leak_definitions(options: &'static [PassOption]) -> &'static [GcOptionDefinition] {
+/// Nothing that it points to is ever freed.
+fn definition<T>(
+    owner: &'static T,
+    texts: [&'static str; 2],
+    options: &[PassOption],
+) -> ffi::GcDefinition {
     let definitions = options.iter().map(|option| GcOptionDefinition {
         name: string_ref(option.name),
         description: string_ref(option.description),
-        kind: option.kind as u32,
+        kind: option.kind,
     });
-    Vec::leak(definitions.collect())
+    let ([name, description], option_count) = (texts.map(string_ref), options.len());
+    let (options, data) = (Vec::leak(definitions.collect()).as_ptr(), (&raw const *owner).cast());
+    ffi::GcDefinition { name, description, options, option_count, data }
 }
 
 unsafe extern "C" fn expand(
     definition: *const c_void,
-    values: Opaque,
+    values: *mut ffi::GcOptionValues,
     append: MlirStringCallback,
-    text: Opaque,
+    text: *mut c_void,
 ) -> bool {
     // SAFETY: `register` passed a `&'static Pipeline`.
     let Pipeline { name, options, expand, .. } = unsafe { &*definition.cast::<Pipeline>() };
@@ -196,20 +188,20 @@ unsafe extern "C" fn expand(
 /// A panic must not unwind into C++, where it would abort the host: it fails the pass instead.
 unsafe extern "C" fn run(
     definition: *const c_void,
-    pass: Opaque,
-    values: Opaque,
+    pass: *mut ffi::GcPass,
+    values: *mut ffi::GcOptionValues,
     module: MlirOperation,
 ) -> bool {
     // SAFETY: `register` passed a `&'static Pass`.
     let Pass { name, options, run, .. } = unsafe { &*definition.cast::<Pass>() };
     let arguments = Arguments { declared: options, values };
-    let invocation = Invocation { module: Op::new(module), arguments, pass };
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&invocation)));
+    let mut invocation = Invocation { edit: Edit::begin(module), arguments, pass };
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&mut invocation)));
     if outcome.is_err() {
         let message = format!(
             "internal error in {name}\nhelp: this is a bug in gc-mlir; report it with this input"
         );
-        (invocation.module.location()).emit(Severity::Error, &message, &[]);
+        invocation.module().location().emit(Severity::Error, &message, &[]);
     }
     matches!(outcome, Ok(Ok(())))
 }

@@ -51,7 +51,7 @@ gc_mlir_thread *gc_mlir_spawn(void *(*body)(void *), void *argument);
 void *gc_mlir_join(gc_mlir_thread *thread);
 
 /* Makes a native call from C: `function` may block without holding up a collection, and may touch
- * only pinned objects. It must not throw. */
+ * only pinned objects. The call also ends if the thread is cancelled, or `function` throws. */
 void *gc_mlir_call_native(void *(*function)(void *), void *data);
 
 /* Handles: roots that native code holds. None of these functions collects. */
@@ -80,9 +80,8 @@ void *gc_mlir_catch(void *exception);
 
 /* Code that is compiled at run time. */
 
-/* Makes a section known, once it is relocated and before its code runs. Pass every section: those
- * that the runtime has no use for are ignored. Returns null, or why it is refused. That text lasts
- * until the thread's next call. */
+/* Makes a section known, once it is relocated and before its code runs. Pass every section, the
+ * code too. Returns null, or why it is refused. That text lasts until the thread's next call. */
 const char *gc_mlir_register_section(const char *name, const void *start, size_t size);
 
 /* Forgets a section, before it is freed. No frame of its code may be left on any stack. */

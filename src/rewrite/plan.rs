@@ -19,7 +19,7 @@ use super::{
     remat::{Chains, Remat, RematPlace},
     snapshot::{Held, Origin, Ref, Site, Snapshot, Stretch},
 };
-use crate::analysis::Node;
+use crate::graph::Node;
 
 /// A value that the rewrite adds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,7 +91,7 @@ pub fn plan(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Option<Plan> {
         epochs: Epochs::new(snapshot),
         chains: Chains::new(snapshot, bases, remat),
         recomputed: SecondaryMap::new(),
-        answers: HashMap::new(),
+        answers: HashMap::with_capacity(snapshot.uses.len()),
         open: Vec::new(),
         user: None,
         doubted: HashSet::new(),
@@ -334,7 +334,7 @@ impl Plan {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{analysis::testing::graph, rewrite::snapshot::Use};
+    use crate::{graph::testing::graph, rewrite::snapshot::Use};
 
     fn use_in(function: &mut Snapshot, block: Node, value: Ref) {
         let at = function.exits[block];

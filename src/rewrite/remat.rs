@@ -24,6 +24,12 @@ pub struct Remat {
     pub place: RematPlace,
 }
 
+impl Default for Remat {
+    fn default() -> Self {
+        Self { threshold: 6, place: RematPlace::AtUses }
+    }
+}
+
 /// The offsets and casts that lead to a reference from one that is made in some other way.
 #[derive(Clone, Copy, Default)]
 struct Chain {
@@ -39,7 +45,8 @@ pub struct Chains {
 
 impl Chains {
     pub fn new(snapshot: &Snapshot, bases: &Bases, remat: Remat) -> Self {
-        let mut chains: PrimaryMap<Ref, Chain> = PrimaryMap::new();
+        let mut chains: PrimaryMap<Ref, Chain> =
+            PrimaryMap::with_capacity(snapshot.definitions.len());
         for (value, definition) in &snapshot.definitions {
             let link = match definition.origin {
                 _ if bases.of(value) == Base::Value(value) => None,

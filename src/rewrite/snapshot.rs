@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::analysis::{Graph, Node};
+use crate::graph::{Graph, Node};
 
 /// A value that is a reference or a vector of them, or holds one. They are numbered so that the
 /// operand of an op comes before its result.
@@ -106,9 +106,9 @@ impl<'a> Snapshot<'a> {
             cfg,
             exits: cfg.nodes().map(Stretch::Entry).collect(),
             sites: PrimaryMap::new(),
-            definitions: PrimaryMap::new(),
+            definitions: PrimaryMap::with_capacity(4 * cfg.node_count()),
             inputs: Vec::new(),
-            uses: Vec::new(),
+            uses: Vec::with_capacity(4 * cfg.node_count()),
             held: Vec::new(),
         }
     }

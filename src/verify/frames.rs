@@ -4,17 +4,18 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
-use gc_mlir_dialects::{
-    gc::Statepoint,
-    ir::{Attribute, Op},
-};
+use gc_mlir_dialects::gc::Statepoint;
 use hashbrown::HashMap;
 
 use super::{
-    flow::Time,
+    horizon::Time,
     subject::{Step, Subject},
 };
-use crate::{diagnostic::Diagnostic, ir::Kind};
+use crate::{
+    diagnostic::Diagnostic,
+    graph::Node,
+    model::{Kind, slot_number},
+};
 
 /// What is done with one slot. Each list is in the order of time.
 #[derive(Default)]
@@ -27,24 +28,19 @@ struct Slot {
     reloads: Vec<(Time, Time)>,
 }
 
-/// The number that a spill or a `gc.root_slot` names.
-pub fn slot_number(op: Op) -> u32 {
-    op.inherent("slot").and_then(Attribute::as_integer).unwrap_or_default() as u32
-}
-
 pub fn check<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
     let (mut slots, mut spills) = (BTreeMap::<u32, Slot>::new(), HashMap::new());
     let mut statepoints = Vec::new();
-    for Step { op, kind, time, .. } in subject.steps() {
-        if subject.moves_objects(op, kind) {
+    for Step { op, kind, collects, time, .. } in subject.steps() {
+        if collects.moves_objects() {
             statepoints.push(time);
             for number in Statepoint::of(op).into_iter().flat_map(Statepoint::slots) {
                 slots.entry(number).or_default().listings.push(time);
             }
-        } else if kind == Kind::Frame {
+        } else if matches!(kind, Kind::Spill | Kind::RootSlot) {
             let slot = slots.entry(slot_number(op)).or_default();
             slot.fills.push(time);
-            slot.is_memory |= op.is("gc.root_slot");
+            slot.is_memory |= kind == Kind::RootSlot;
             spills.insert(op, time);
         } else if kind == Kind::Reload
             && let Some(spill) = op.operand(0).defining_op()
@@ -52,11 +48,8 @@ pub fn check<'c>(subject: &Subject<'_, 'c>) -> Vec<Diagnostic<'c>> {
             slots.entry(slot_number(spill)).or_default().reloads.push((spills[&spill], time));
         }
     }
-    let mut search = Search { subject, entered: vec![0; subject.flow.runs.len()], round: 0 };
-    slots
-        .iter_mut()
-        .filter_map(|(&number, slot)| search.fault(number, slot, &statepoints))
-        .collect()
+    let mut search = Search { subject, entered: vec![0; subject.order.len()], round: 0 };
+    slots.iter_mut().filter_map(|(&it, slot)| search.fault(it, slot, &statepoints)).collect()
 }
 
 struct Search<'a, 'c> {
@@ -74,14 +67,11 @@ impl<'c> Search<'_, 'c> {
         statepoints: &[Time],
     ) -> Option<Diagnostic<'c>> {
         let subject = self.subject;
-        let place = |time| subject.flow.op_at(time).location();
+        let place = |time| subject.at(time).op.location();
         let has = |times: &[Time], time| times.binary_search(&time).is_ok();
         if let (true, &[first, second, ..]) = (slot.is_memory, &slot.fills[..]) {
-            let error = Diagnostic::error(
-                place(second),
-                format!("slot {number} is taken"),
-                "number this anew",
-            );
+            let message = format!("slot {number} is taken");
+            let error = Diagnostic::error(place(second), message, "number this anew");
             return Some(error.with_note(place(first), "it is taken here"));
         }
 
@@ -91,23 +81,16 @@ impl<'c> Search<'_, 'c> {
         let is_good = |event| has(&slot.fills, event) || has(&slot.listings, event);
         if let Some((reader, event)) = self.bad_event_before(readers, events, is_good) {
             let help = "list a slot at every statepoint between its spill and its reloads, and at no other";
-            return Some(match event {
-                None => Diagnostic::error(
-                    place(reader),
-                    format!("slot {number} may be empty here"),
-                    help,
-                ),
-                Some(statepoint) => {
-                    let message = format!("this reads a stale reference from slot {number}");
-                    let fill =
-                        slot.fills.iter().rfind(|&&fill| fill < statepoint).or(slot.fills.first());
-                    Diagnostic::error(place(reader), message, help)
-                        .with_note(place(*fill.unwrap_or(&reader)), "it is stored here")
-                        .with_note(place(statepoint), "its object may move here")
-                }
-            });
+            let Some(statepoint) = event else {
+                let message = format!("slot {number} may be empty here");
+                return Some(Diagnostic::error(place(reader), message, help));
+            };
+            let message = format!("this reads a stale reference from slot {number}");
+            let fill = slot.fills.iter().rfind(|&&it| it < statepoint).or(slot.fills.first());
+            let error = Diagnostic::error(place(reader), message, help)
+                .with_note(place(*fill.unwrap_or(&reader)), "it is stored here");
+            return Some(error.with_note(place(statepoint), "its object may move here"));
         }
-
         slot.reloads.sort_unstable();
         let mut shared = slot.reloads.chunk_by(|a, b| a.0 == b.0).filter(|_| slot.fills.len() > 1);
         shared.find_map(|reloads| {
@@ -130,29 +113,25 @@ impl<'c> Search<'_, 'c> {
         events: [&[Time]; 2],
         is_good: impl Fn(Time) -> bool,
     ) -> Option<(Time, Option<Time>)> {
-        let flow = &self.subject.flow;
+        let subject = self.subject;
         self.round += 1;
         let mut open = Vec::new();
         readers.find_map(|reader| {
-            open.push((flow.run_at(reader), reader));
+            open.push((subject.at(reader).run, reader));
             while let Some((node, end)) = open.pop() {
                 let last =
                     |times: &[Time]| times[..times.partition_point(|&at| at < end)].last().copied();
-                match events
-                    .into_iter()
-                    .filter_map(last)
-                    .max()
-                    .filter(|&at| at > flow.runs[node].start)
-                {
+                let latest = events.into_iter().filter_map(last).max();
+                match latest.filter(|&at| at > subject.times(node).start) {
                     Some(event) if is_good(event) => continue,
                     Some(event) => return Some((reader, Some(event))),
-                    None if node == flow.order[0] => return Some((reader, None)),
+                    None if node == Node::ROOT => return Some((reader, None)),
                     None => {}
                 }
-                let earlier = flow.graph.predecessors(node).filter(|earlier| {
+                let earlier = subject.flow.graph.predecessors(node).filter(|earlier| {
                     std::mem::replace(&mut self.entered[earlier.index()], self.round) != self.round
                 });
-                open.extend(earlier.map(|earlier| (earlier, flow.runs[earlier].end())));
+                open.extend(earlier.map(|earlier| (earlier, subject.times(earlier).end)));
             }
             None
         })

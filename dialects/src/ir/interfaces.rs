@@ -2,26 +2,8 @@
 
 use std::{marker::PhantomData, ops::Range, ptr};
 
-use super::{Attribute, Context, Op, Type, Value};
-use crate::ffi::{self, GcOperandRange, MlirValue, Opaque};
-
-/// The interfaces and traits that an op has. They depend on its name alone.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Traits {
-    /// `CallOpInterface`
-    pub call: bool,
-    /// `FunctionOpInterface`
-    pub function: bool,
-    /// `LoopLikeOpInterface`
-    pub loop_like: bool,
-    /// `ConstantLike`
-    pub constant: bool,
-    /// `SymbolTable`
-    pub symbol_table: bool,
-    /// `ReturnLike`
-    pub return_like: bool,
-}
+use super::{Attribute, Context, Op, Region, Type, Value};
+use crate::ffi::{self, GcOperandRange, MlirRegion, MlirValue, gather};
 
 /// The promises of an `llvm.getelementptr`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,16 +16,6 @@ impl GepFlags {
     pub const IN_BOUNDS: Self = Self(3);
     /// `inbounds|nuw`
     pub const IN_BOUNDS_FORWARD: Self = Self(7);
-}
-
-/// The ways of wrapping around that make the result of an op poison.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C)]
-pub struct NoWrapFlags {
-    /// `nsw`
-    pub signed: bool,
-    /// `nuw`
-    pub unsigned: bool,
 }
 
 /// What a call calls.
@@ -65,7 +37,7 @@ pub struct Call<'c> {
 
 impl<'c> Op<'c> {
     /// Looks up the op's interfaces.
-    pub fn traits(self) -> Traits {
+    pub fn traits(self) -> ffi::GcTraits {
         mlir!(gcOpTraits(self.raw))
     }
 
@@ -92,7 +64,7 @@ impl<'c> Op<'c> {
     /// `BranchOpInterface`. A switch takes time in proportion to `successor`.
     pub fn forwarded_operands(self, successor: usize) -> Option<Range<usize>> {
         assert!(successor < self.successors().len());
-        let mut range = GcOperandRange::default();
+        let mut range = GcOperandRange { start: 0, count: 0 };
         // SAFETY: the successor exists, and the pointer is to a local.
         unsafe { ffi::gcForwardedOperands(self.raw, successor, &mut range) }.then(|| range.into())
     }
@@ -110,6 +82,28 @@ impl<'c> Op<'c> {
     pub fn erase_forwarded_operand(self, successor: usize, argument: usize) {
         assert!(self.forwarded_operands(successor).is_some_and(|all| argument < all.len()));
         mlir!(gcEraseForwardedOperand(self.raw, successor, argument));
+    }
+
+    /// Where control may go from the region `from`, or else as it enters the op, if the op has
+    /// `RegionBranchOpInterface`. None stands for out of the op.
+    pub fn region_successors(self, from: Option<Region<'c>>) -> Option<Vec<Option<Region<'c>>>> {
+        assert!(from.is_none_or(|from| from.entry().is_some_and(|entry| entry.parent() == self)));
+        let from = from.map_or(MlirRegion { ptr: ptr::null_mut() }, |from| from.raw);
+        let (says, all) =
+            gather(|visit, data| mlir!(gcRegionSuccessors(self.whole(), from, visit, data)));
+        says.then(|| all.into_iter().map(Region::nullable).collect())
+    }
+
+    /// The arguments and the results that `RegionBranchOpInterface` says an operand becomes.
+    pub fn region_receivers(self, position: usize) -> Vec<Value<'c>> {
+        let (op, _) = (self.placed(), self.operand(position));
+        let ((), all) = gather(|visit, data| mlir!(gcRegionReceivers(op, position, visit, data)));
+        all.into_iter().map(Value::new).collect()
+    }
+
+    /// Whether it is a load or a store that states only its alignment, its ordering and its type.
+    pub fn is_bare_access(self) -> bool {
+        mlir!(gcIsBareAccess(self.raw))
     }
 
     /// What an `llvm.getelementptr` promises.
@@ -132,25 +126,25 @@ impl<'c> Op<'c> {
     }
 
     /// The overflow flags of an op of `arith` or `llvm`.
-    pub fn no_wrap_flags(self) -> NoWrapFlags {
+    pub fn no_wrap_flags(self) -> ffi::GcNoWrapFlags {
         mlir!(gcNoWrapFlags(self.raw))
     }
 
     /// Whether the op may write or free memory, or does not say. The ops inside it do not count.
     pub fn may_write(self) -> bool {
-        mlir!(gcMayWrite(self.raw))
+        mlir!(gcMayWrite(self.whole()))
     }
 
     /// Whether the op touches no memory, and may run where it otherwise would not.
     pub fn is_pure(self) -> bool {
-        mlir!(gcIsPure(self.raw))
+        mlir!(gcIsPure(self.whole()))
     }
 
     /// The trip count of a loop, if it is a constant.
     pub fn trip_count(self) -> Option<u64> {
         let mut count = 0;
         // SAFETY: the op is a loop, and the pointer is to a local.
-        (self.traits().loop_like && unsafe { ffi::gcLoopTripCount(self.raw, &mut count) })
+        (self.traits().loop_like && unsafe { ffi::gcLoopTripCount(self.whole(), &mut count) })
             .then_some(count)
     }
 
@@ -162,7 +156,7 @@ impl<'c> Op<'c> {
 }
 
 /// Upstream's lowering of `scf` and `affine`, to apply to one op at a time.
-pub struct StructuredLowering<'c>(Opaque, PhantomData<Context<'c>>);
+pub struct StructuredLowering<'c>(*mut ffi::GcPatterns, PhantomData<Context<'c>>);
 
 // SAFETY: a frozen pattern set is immutable; MLIR shares them between threads too.
 unsafe impl Sync for StructuredLowering<'_> {}
@@ -178,7 +172,7 @@ impl<'c> StructuredLowering<'c> {
     /// Lowers `op` by one level and erases it, or returns false. The ops in its regions survive,
     /// except for their terminators.
     pub fn apply(&self, op: Op<'c>) -> bool {
-        mlir!(gcStructuredLoweringApply(self.0, op.raw))
+        mlir!(gcStructuredLoweringApply(self.0, op.placed()))
     }
 }
 

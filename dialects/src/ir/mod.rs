@@ -1,10 +1,8 @@
 //! Small `Copy` handles to MLIR's objects, for passes that read and edit IR in bulk.
 //!
 //! melior's types remain the boundary to users. These add what passes need on top of them: hashing,
-//! sharing between threads, use lists, and MLIR's interfaces. The rules are those of MLIR itself:
-//!
-//! - A handle is valid until its object is erased. Erase last, and keep no handle past that.
-//! - Threads may read anything, and each may edit the inside of a function of its own.
+//! sharing between threads, use lists, and MLIR's interfaces. As in MLIR itself,
+//! threads may read anything, and each may edit the inside of a function of its own.
 
 /// Defines a handle: a non-null pointer to an MLIR object in the context `'c`.
 macro_rules! handle {
@@ -18,12 +16,14 @@ macro_rules! handle {
         }
 
         impl $name<'_> {
+            #[inline]
             pub(crate) fn nullable(raw: $crate::ffi::$raw) -> Option<Self> {
                 let context = std::marker::PhantomData;
                 (!raw.ptr.is_null()).then_some(Self { raw, context })
             }
 
             #[allow(dead_code, reason = "some objects are only ever looked for")]
+            #[inline]
             #[track_caller]
             pub(crate) fn new(raw: $crate::ffi::$raw) -> Self {
                 Self::nullable(raw).expect(concat!("MLIR gave a null ", stringify!($name)))
@@ -31,6 +31,7 @@ macro_rules! handle {
         }
 
         impl PartialEq for $name<'_> {
+            #[inline]
             fn eq(&self, other: &Self) -> bool {
                 self.raw.ptr == other.raw.ptr
             }
@@ -55,6 +56,7 @@ mod attribute;
 mod block;
 mod builder;
 mod context;
+mod erase;
 mod interfaces;
 mod op;
 mod types;
@@ -64,7 +66,8 @@ pub use attribute::{Attribute, Name};
 pub use block::{Block, Region};
 pub use builder::{Builder, NewOp};
 pub use context::{Context, Location, Severity};
-pub use interfaces::{Call, Callee, GepFlags, NoWrapFlags, StructuredLowering, Traits};
-pub use op::{Op, OwnedOp};
-pub use types::Type;
+pub use erase::Edit;
+pub use interfaces::{Call, Callee, GepFlags, StructuredLowering};
+pub use op::Op;
+pub use types::{DataLayout, Type};
 pub use value::{Value, ValueNames};

@@ -1,9 +1,9 @@
 //! Types.
 
-use std::{ffi::c_void, fmt};
+use std::fmt;
 
 use super::{Attribute, Context};
-use crate::ffi::{self, MlirType, capture, lossy, string_ref};
+use crate::ffi::{capture, gather, lossy, string_ref};
 
 handle! {
     /// A type. Equal types are the same object.
@@ -12,6 +12,7 @@ handle! {
 
 impl<'c> Type<'c> {
     /// The context that owns this type.
+    #[inline]
     pub fn context(self) -> Context<'c> {
         Context::new(mlir!(mlirTypeGetContext(self.raw)))
     }
@@ -22,6 +23,7 @@ impl<'c> Type<'c> {
     }
 
     /// Whether this is `!gc.ref`, with or without a layout, or `!gc.tagged`.
+    #[inline]
     pub fn is_gc_ref(self) -> bool {
         mlir!(gcTypeIsRef(self.raw))
     }
@@ -37,11 +39,13 @@ impl<'c> Type<'c> {
     }
 
     /// Whether gc ops take this as a reference: `!gc.ref`, `!gc.tagged` or `!llvm.ptr<1>`.
+    #[inline]
     pub fn is_gc_operand(self) -> bool {
         self.is_gc_ref() || self.address_space() == Some(1)
     }
 
     /// The address space of an LLVM pointer.
+    #[inline]
     pub fn address_space(self) -> Option<u32> {
         mlir!(mlirTypeIsALLVMPointerType(self.raw))
             .then(|| mlir!(mlirLLVMPointerTypeGetAddressSpace(self.raw)))
@@ -80,17 +84,12 @@ impl<'c> Type<'c> {
 
     /// The types that a value of this type directly contains.
     pub fn members(self) -> Vec<Type<'c>> {
-        unsafe extern "C" fn push(member: MlirType, members: *mut c_void) {
-            // SAFETY: this is the vector below.
-            unsafe { (*members.cast::<Vec<Type>>()).push(Type::new(member)) }
-        }
-        let mut members: Vec<Type> = Vec::new();
-        // SAFETY: `push` gets the vector that it expects, and only during this call.
-        unsafe { ffi::gcTypeMembers(self.raw, push, (&raw mut members).cast()) };
-        members
+        let ((), members) = gather(|visit, data| mlir!(gcTypeMembers(self.raw, visit, data)));
+        members.into_iter().map(Type::new).collect()
     }
 
     /// Whether this is a struct or an array of the LLVM dialect.
+    #[inline]
     pub fn is_llvm_aggregate(self) -> bool {
         mlir!(mlirTypeIsALLVMStructType(self.raw)) || self.array_length().is_some()
     }
@@ -101,6 +100,7 @@ impl<'c> Type<'c> {
     }
 
     /// The length of an LLVM array.
+    #[inline]
     pub fn array_length(self) -> Option<usize> {
         usize::try_from(mlir!(gcArrayLength(self.raw))).ok()
     }
@@ -129,8 +129,25 @@ impl<'c> Type<'c> {
 
 impl fmt::Display for Type<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let ((), text) = capture(|write, data| mlir!(mlirTypePrint(self.raw, write, data)));
+        let ((), text) = capture(|write, data| mlir!(gcPrintTypeBriefly(self.raw, write, data)));
         formatter.write_str(&lossy(&text))
+    }
+}
+
+/// MLIR's `DataLayout`, with the sizes and alignments of the back end's target.
+#[derive(Clone, Copy)]
+pub struct DataLayout<'c>(Attribute<'c>);
+
+impl<'c> DataLayout<'c> {
+    /// Asks the back end.
+    pub fn of_target(context: Context<'c>) -> Self {
+        Self(Attribute::new(mlir!(gcTargetDataLayout(context.raw))))
+    }
+
+    /// The extent of an integer, a float or an LLVM pointer.
+    pub fn of_scalar(self, ty: Type<'c>) -> Option<crate::ffi::GcExtent> {
+        ty.integer_width().or(ty.float_width()).or(ty.address_space())?;
+        Some(mlir!(gcScalarExtent(self.0.raw, ty.raw)))
     }
 }
 
@@ -148,6 +165,11 @@ impl<'c> Context<'c> {
     /// `!gc.ref`, with no layout.
     pub fn gc_ref_type(self) -> Type<'c> {
         Type::new(mlir!(gcRefTypeGet(self.raw)))
+    }
+
+    /// `!gc.token`
+    pub fn token_type(self) -> Type<'c> {
+        self.parse_type("!gc.token")
     }
 
     /// An LLVM pointer type.

@@ -1,32 +1,16 @@
 //! The bundled collector's entry points. They are weak symbols, so that a program with a collector
 //! of its own can define them and still link with the rest.
 
-use std::{
-    arch::global_asm,
-    sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use gc_mlir_heap::{Layout, WORD};
 
 use crate::{
     collector,
-    settings::Settings,
+    support::{caller::keeping_errno, settings::Settings},
+    target::symbols::export_weakly,
     threads::{Caller, Thread, while_attached},
 };
-
-macro_rules! export_weakly {
-    ($($name:literal = $function:ident),* $(,)?) => {$(
-        global_asm!(
-            concat!(".pushsection .text.", $name, ", \"ax\", @progbits"),
-            concat!(".weak ", $name),
-            concat!(".type ", $name, ", @function"),
-            concat!($name, ": jmp {}"),
-            concat!(".size ", $name, ", . - ", $name),
-            ".popsection",
-            sym $function,
-        );
-    )*};
-}
 
 export_weakly! {
     "gc_mlir_allocate_slow" = allocate_slow,
@@ -42,7 +26,7 @@ extern "C" fn allocate_slow(size: usize) -> usize {
     let thread = Thread::running(Caller::Managed);
     // Placement counts an allocation as a poll.
     thread.stop_if_asked();
-    collector::get().allocate(thread, size)
+    keeping_errno(|| collector::get().allocate(thread, size))
 }
 
 extern "C" fn allocate(layout: &Layout, length: usize) -> *mut usize {
@@ -54,7 +38,7 @@ extern "C" fn allocate(layout: &Layout, length: usize) -> *mut usize {
         thread.buffer().set(buffer);
         buffer.cursor - size
     } else {
-        collector::get().allocate(thread, size)
+        keeping_errno(|| collector::get().allocate(thread, size))
     } as *mut usize;
     let head = [(&raw const *layout).addr(), length];
     // SAFETY: every object has room for a header, and an array for its length too.
@@ -65,7 +49,7 @@ extern "C" fn allocate(layout: &Layout, length: usize) -> *mut usize {
 extern "C" fn poll_slow() {
     let thread = Thread::running(Caller::Managed);
     if Settings::get().stress {
-        collector::get().stress(thread);
+        keeping_errno(|| collector::get().stress(thread));
     } else {
         thread.stop_if_asked();
     }
@@ -76,7 +60,7 @@ extern "C" fn collect() {
 }
 
 extern "C" fn remember(object: usize) {
-    collector::get().remember(Thread::require_running(), object);
+    keeping_errno(|| collector::get().remember(Thread::require_running(), object));
 }
 
 /// An element-atomic copy. It moves pieces as wide as the alignment allows, up to a word, so that

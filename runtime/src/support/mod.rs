@@ -1,0 +1,9 @@
+//! What every layer may use.
+
+pub mod caller;
+pub mod error;
+pub mod settings;
+pub mod statistics;
+mod sync;
+
+pub use sync::lock;
