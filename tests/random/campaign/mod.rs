@@ -1,4 +1,5 @@
-//! Checks that each program of a front end is compiled right, or refused with a located error.
+//! Checks that each program of a front end is compiled right. A located error will do only where
+//! upstream's passes have spoiled a program that is accepted without them.
 
 mod messages;
 mod recipe;
@@ -27,10 +28,10 @@ use crate::{
     shrink,
 };
 
-/// The programs are ones that their author would expect to compile, so few may be refused.
-const MOST_REFUSED_PERCENT: usize = 5;
+/// Upstream's passes seldom leave a program that cannot be compiled right.
+const MOST_SPOILED_PERCENT: usize = 5;
 
-/// What to do about a program that is compiled wrongly.
+/// What to do about a program that is compiled wrongly, or refused as written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnFailure {
     Shrink,
@@ -41,16 +42,19 @@ pub fn check(seeds: Range<u64>, on_failure: OnFailure) {
     let programs = seeds.clone().count();
     let findings = findings(seeds, on_failure);
     print!("{}", report::groups(&findings));
-    let first_wrong = findings.iter().find(|finding| finding.verdict == Verdict::Wrong);
-    if let (Some(finding), OnFailure::Shrink) = (first_wrong, on_failure) {
+    let first_failure = findings.iter().find(|finding| finding.is_failure());
+    if let (Some(finding), OnFailure::Shrink) = (first_failure, on_failure) {
         panic!("{}", shrunk(finding));
     }
-    let [wrong, refused] =
-        [Verdict::Wrong, Verdict::Refused].map(|verdict| report::count(&findings, verdict));
-    println!("{programs} programs: {wrong} wrong, {refused} refused");
-    assert_eq!(wrong, 0, "programs are compiled wrongly");
-    let most_refused = (programs * MOST_REFUSED_PERCENT).div_ceil(100);
-    assert!(refused <= most_refused, "more than {most_refused} programs are refused");
+    let [wrong, refused, spoiled] = [Verdict::Wrong, Verdict::Refused, Verdict::Spoiled]
+        .map(|verdict| findings.iter().filter(|finding| finding.verdict == verdict).count());
+    println!(
+        "{programs} programs: {wrong} wrong, {refused} refused as written, \
+         {spoiled} refused after upstream's passes"
+    );
+    assert!(first_failure.is_none(), "right programs are compiled wrongly, or refused");
+    let most = (programs * MOST_SPOILED_PERCENT).div_ceil(100);
+    assert!(spoiled <= most, "more than {most} programs are refused after upstream's passes");
 }
 
 fn workshop(name: &str, seed: u64) -> Workshop {
@@ -72,9 +76,9 @@ fn findings(seeds: Range<u64>, on_failure: OnFailure) -> Vec<Finding> {
             let programs = seeds.iter().map(|&seed| program(seed, &HashSet::new())).collect();
             let findings = trial::findings(&workshop, programs);
             fs::remove_dir_all(workshop.directory).unwrap();
-            let wrong = report::count(&findings, Verdict::Wrong);
-            println!("batch of seed {}: {wrong} of {} wrong", seeds[0], seeds.len());
-            if wrong > 0 && on_failure == OnFailure::Shrink {
+            let failures = findings.iter().filter(|finding| finding.is_failure()).count();
+            println!("batch of seed {}: {failures} of {} fail", seeds[0], seeds.len());
+            if failures > 0 && on_failure == OnFailure::Shrink {
                 next.store(batches.len(), Ordering::Relaxed);
             }
             all.lock().unwrap().extend(findings);
@@ -85,19 +89,25 @@ fn findings(seeds: Range<u64>, on_failure: OnFailure) -> Vec<Finding> {
     all.into_inner().unwrap()
 }
 
-/// Leaves the smallest form of a wrong program in a directory, and describes it.
+/// Leaves the smallest form of a failing program in a directory, and describes it.
 fn shrunk(finding: &Finding) -> String {
     let seed = finding.program.seed;
     let workshop = workshop("shrunk", seed);
     let failure = |program: &Program| {
-        let found = trial::findings(&workshop, vec![program.clone()]).pop();
-        found.filter(|found| found.verdict == Verdict::Wrong)
+        let found = trial::finding(&workshop, finding.build, program);
+        found.filter(|found| found.verdict == finding.verdict)
     };
-    let smallest = shrink::smallest(
-        |omitted| program(seed, omitted),
-        |program| &program.parts,
-        |program| failure(program).is_some(),
-    );
+    let whole = &finding.program;
+    let smallest = match failure(whole) {
+        Some(_) => shrink::smallest(
+            |omitted| program(seed, omitted),
+            |program| &program.parts,
+            |program| failure(program).is_some(),
+        ),
+        // It needs the others of its batch, and shrinking would prove nothing.
+        None => whole.clone(),
+    };
+    // The last attempt may have been one that passed, so this writes the files again.
     let last = failure(&smallest);
     let (finding, directory) = (last.as_ref().unwrap_or(finding), workshop.directory.display());
     let Finding { suspects, symptom, .. } = finding;

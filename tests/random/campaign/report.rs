@@ -4,10 +4,6 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use super::trial::{Finding, Verdict};
 
-pub fn count(findings: &[Finding], verdict: Verdict) -> usize {
-    findings.iter().filter(|finding| finding.verdict == verdict).count()
-}
-
 /// A paragraph for each group, with its simplest program.
 pub fn groups(findings: &[Finding]) -> String {
     let mut groups: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
@@ -24,7 +20,11 @@ pub fn groups(findings: &[Finding]) -> String {
     }
     let mut text = String::new();
     for ((verdict, suspects, symptom), group) in groups {
-        let verdict = if verdict == Verdict::Wrong { "wrong" } else { "refused" };
+        let verdict = match verdict {
+            Verdict::Spoiled => "refused after upstream's passes",
+            Verdict::Refused => "refused as written",
+            Verdict::Wrong => "wrong",
+        };
         writeln!(text, "{} {verdict}: {suspects}: {symptom}", group.len()).unwrap();
         writeln!(text, "    {}", example(group[0])).unwrap();
     }

@@ -3,7 +3,7 @@
 use super::{
     messages::{self, Refusal},
     recipe::USUAL_LAUNCH,
-    workshop::{Build, Ending, Workshop},
+    workshop::{Build, Ending, Stress, Workshop},
 };
 use crate::front_end::Program;
 
@@ -14,6 +14,9 @@ const UNUSUALLY_LAUNCHED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
+    /// Refused with a located error, but only after upstream's passes. This alone is no failure.
+    Spoiled,
+    /// Refused as it was written.
     Refused,
     Wrong,
 }
@@ -22,10 +25,17 @@ pub enum Verdict {
 pub struct Finding {
     pub program: Program,
     pub verdict: Verdict,
+    pub build: Build,
     /// What is likely to have caused it.
     pub suspects: String,
     pub symptom: String,
     pub commands: String,
+}
+
+impl Finding {
+    pub fn is_failure(&self) -> bool {
+        self.verdict != Verdict::Spoiled
+    }
 }
 
 struct Trial<'a> {
@@ -36,10 +46,9 @@ struct Trial<'a> {
     findings: Vec<Finding>,
 }
 
+/// Tries the programs in every build.
 pub fn findings(workshop: &Workshop, mut programs: Vec<Program>) -> Vec<Finding> {
-    let expected = workshop.expected(&programs);
-    assert_eq!(expected.lines().count(), programs.len());
-    let mut trial = Trial { workshop, expected, written: Vec::new(), findings: Vec::new() };
+    let mut trial = Trial::new(workshop, &programs);
     for collector in COLLECTORS {
         for level in [0, 2] {
             programs = trial.right_ones(Build { level, collector, launch: USUAL_LAUNCH }, programs);
@@ -48,10 +57,33 @@ pub fn findings(workshop: &Workshop, mut programs: Vec<Program>) -> Vec<Finding>
     programs.truncate(UNUSUALLY_LAUNCHED);
     let launch = workshop.recipe.unusual_launch;
     trial.right_ones(Build { level: 0, collector: COLLECTORS[0], launch }, programs);
-    trial.findings
+    trial.finish()
 }
 
-impl Trial<'_> {
+/// Tries one program in one build.
+pub fn finding(workshop: &Workshop, build: Build, program: &Program) -> Option<Finding> {
+    let programs = vec![program.clone()];
+    let mut trial = Trial::new(workshop, &programs);
+    trial.right_ones(build, programs);
+    trial.finish().pop()
+}
+
+impl<'a> Trial<'a> {
+    fn new(workshop: &'a Workshop, programs: &[Program]) -> Self {
+        let expected = workshop.expected(programs);
+        assert_eq!(expected.lines().count(), programs.len());
+        Self { workshop, expected, written: Vec::new(), findings: Vec::new() }
+    }
+
+    /// Excuses the refusals that upstream's passes have caused.
+    fn finish(mut self) -> Vec<Finding> {
+        for Finding { program, verdict, build, .. } in &mut self.findings {
+            if *verdict == Verdict::Refused && self.workshop.accepts_as_written(*build, program) {
+                *verdict = Verdict::Spoiled;
+            }
+        }
+        self.findings
+    }
     /// Records the other programs as findings.
     fn right_ones(&mut self, build: Build, mut programs: Vec<Program>) -> Vec<Program> {
         while !programs.is_empty() {
@@ -101,19 +133,15 @@ impl Trial<'_> {
     }
 
     fn run(&mut self, build: Build, mut programs: Vec<Program>) -> Vec<Program> {
-        let (together, count) = (self.workshop.run(build, None), programs.len());
+        let (together, count) = (self.workshop.run(build, Stress::On, None), programs.len());
         let expected: String = programs.iter().map(|program| self.line_of(program)).collect();
         if together.status == 0 && together.printed == expected {
             return programs;
         }
         // One program can spoil the heap for the next, so each gets a process of its own.
         programs.retain(|program| {
-            let alone = self.workshop.run(build, Some(program.seed));
-            let is_right = alone.status == 0 && alone.printed == self.line_of(program);
-            if !is_right {
-                self.record(build, program, Verdict::Wrong, &messages::run_symptom(&alone));
-            }
-            is_right
+            let symptom = self.symptom_alone(build, program);
+            symptom.map(|it| self.record(build, program, Verdict::Wrong, &it)).is_none()
         });
         if programs.len() == count {
             let pairs = together.printed.lines().zip(expected.lines());
@@ -122,6 +150,17 @@ impl Trial<'_> {
             self.blame_first(build, &mut programs, &messages::run_symptom(&together));
         }
         programs
+    }
+
+    fn symptom_alone(&self, build: Build, program: &Program) -> Option<String> {
+        let symptom = |stress| {
+            let ending = self.workshop.run(build, stress, Some(program.seed));
+            let is_right = ending.status == 0 && ending.printed == self.line_of(program);
+            (!is_right).then(|| messages::run_symptom(&ending))
+        };
+        let stressed = symptom(Stress::On)?;
+        // This tells wrong code from a lost root.
+        Some(symptom(Stress::Off).map_or(stressed, |calm| format!("{calm}, even without stress")))
     }
 
     fn blame_first(&mut self, build: Build, programs: &mut Vec<Program>, symptom: &str) {
@@ -148,6 +187,7 @@ impl Trial<'_> {
         self.findings.push(Finding {
             program: program.clone(),
             verdict,
+            build,
             suspects,
             symptom: symptom.to_owned(),
             commands: format!("{ahead}; {}", self.workshop.build_command(build)),

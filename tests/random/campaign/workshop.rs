@@ -1,6 +1,6 @@
 //! Builds and runs programs in a scratch directory.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, slice};
 
 use super::recipe::{Launch, Recipe};
 use crate::{
@@ -14,6 +14,12 @@ pub struct Build {
     pub level: u8,
     pub collector: &'static str,
     pub launch: Launch,
+}
+
+#[derive(Clone, Copy)]
+pub enum Stress {
+    Off = 0,
+    On = 1,
 }
 
 /// How a command ended.
@@ -68,25 +74,32 @@ impl Workshop {
         self.must(&(commands + "cc -DSTILL host.c still?.o -o still && ./still"))
     }
 
-    /// Writes the programs, and passes them through what runs ahead of gc-mlir.
-    pub fn write(&self, programs: &[Program]) -> Ending {
-        let (ahead, mut commands) = (self.recipe.ahead, Vec::new());
+    fn write_sources(&self, programs: &[Program]) {
         for file in 0..FILES {
-            let text = ahead.target().to_owned() + &front_end::file(programs, file);
+            let text = self.recipe.ahead.target().to_owned() + &front_end::file(programs, file);
             fs::write(self.directory.join(format!("source{file}.ll")), text).unwrap();
-            let (command, extension) = (ahead.command(), ahead.extension());
-            commands.push(format!("{command} source{file}.ll >input{file}.{extension}"));
         }
-        self.shell(&commands.join(" && "))
     }
 
-    pub fn build_command(&self, Build { level, collector, launch }: Build) -> String {
+    /// Writes the programs, and passes them through what runs ahead of gc-mlir.
+    pub fn write(&self, programs: &[Program]) -> Ending {
+        self.write_sources(programs);
+        let (command, extension) = (self.recipe.ahead.command(), self.recipe.ahead.extension());
+        let pass = |file| format!("{command} source{file}.ll >input{file}.{extension}");
+        self.shell(&Vec::from_iter((0..FILES).map(pass)).join(" && "))
+    }
+
+    pub fn build_command(&self, build: Build) -> String {
+        self.command_on("input?.*", build)
+    }
+
+    fn command_on(&self, files: &str, Build { level, collector, launch }: Build) -> String {
         let compiler = match launch.link_flags {
             "" => String::new(),
             flags => format!("CC='cc {flags}' "),
         };
         let flags = format!("{} -O{level} --collector={collector}", self.recipe.strategy);
-        format!("{compiler}gc-mlir build input?.* host.o {flags} -o program")
+        format!("{compiler}gc-mlir build {files} host.o {flags} -o program")
     }
 
     /// Builds what was written last.
@@ -94,12 +107,16 @@ impl Workshop {
         self.shell(&self.build_command(build))
     }
 
-    /// Runs what was built last under stress: all its programs, or one.
-    pub fn run(&self, build: Build, seed: Option<u64>) -> Ending {
+    /// Whether a program builds when nothing runs ahead of gc-mlir.
+    pub fn accepts_as_written(&self, build: Build, program: &Program) -> bool {
+        self.write_sources(slice::from_ref(program));
+        self.shell(&self.command_on("source?.ll", build)).status == 0
+    }
+
+    /// Runs what was built last: all its programs, or one.
+    pub fn run(&self, build: Build, stress: Stress, seed: Option<u64>) -> Ending {
         let seed = seed.map(|seed| seed.to_string()).unwrap_or_default();
-        self.shell(&format!(
-            "GC_MLIR_STRESS=1 timeout 120 {} ./program {seed}",
-            build.launch.loader
-        ))
+        let (stress, loader) = (stress as u8, build.launch.loader);
+        self.shell(&format!("GC_MLIR_STRESS={stress} timeout 120 {loader} ./program {seed}"))
     }
 }
