@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 extern const struct program {
   uint64_t seed;
@@ -22,7 +23,9 @@ int main(int count, char **arguments) {
   for (const struct program *program = programs; program->run; ++program) {
     if (count > 1 && strtoull(arguments[1], 0, 10) != program->seed) continue;
     // This ends an endless loop, and counts no time that a busy machine makes it wait.
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = 2}, 0);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = 1}, 0);
+    // A deadlock uses no such time.
+    alarm(10);
     spoil_stack();
     printf("%lu %lu\n", program->seed, program->run(program->seed * 0x9e3779b97f4a7c15));
     fflush(stdout);

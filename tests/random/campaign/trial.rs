@@ -3,7 +3,7 @@
 use super::{
     messages::{self, Refusal},
     recipe::USUAL_LAUNCH,
-    workshop::{Build, Ending, Stress, Workshop},
+    workshop::{Build, Ending, Workshop},
 };
 use crate::front_end::Program;
 
@@ -133,15 +133,19 @@ impl<'a> Trial<'a> {
     }
 
     fn run(&mut self, build: Build, mut programs: Vec<Program>) -> Vec<Program> {
-        let (together, count) = (self.workshop.run(build, Stress::On, None), programs.len());
+        let (together, count) = (self.workshop.run(build, None), programs.len());
         let expected: String = programs.iter().map(|program| self.line_of(program)).collect();
         if together.status == 0 && together.printed == expected {
             return programs;
         }
         // One program can spoil the heap for the next, so each gets a process of its own.
         programs.retain(|program| {
-            let symptom = self.symptom_alone(build, program);
-            symptom.map(|it| self.record(build, program, Verdict::Wrong, &it)).is_none()
+            let alone = self.workshop.run(build, Some(program.seed));
+            let is_right = alone.status == 0 && alone.printed == self.line_of(program);
+            if !is_right {
+                self.record(build, program, Verdict::Wrong, &messages::run_symptom(&alone));
+            }
+            is_right
         });
         if programs.len() == count {
             let pairs = together.printed.lines().zip(expected.lines());
@@ -150,17 +154,6 @@ impl<'a> Trial<'a> {
             self.blame_first(build, &mut programs, &messages::run_symptom(&together));
         }
         programs
-    }
-
-    fn symptom_alone(&self, build: Build, program: &Program) -> Option<String> {
-        let symptom = |stress| {
-            let ending = self.workshop.run(build, stress, Some(program.seed));
-            let is_right = ending.status == 0 && ending.printed == self.line_of(program);
-            (!is_right).then(|| messages::run_symptom(&ending))
-        };
-        let stressed = symptom(Stress::On)?;
-        // This tells wrong code from a lost root.
-        Some(symptom(Stress::Off).map_or(stressed, |calm| format!("{calm}, even without stress")))
     }
 
     fn blame_first(&mut self, build: Build, programs: &mut Vec<Program>, symptom: &str) {

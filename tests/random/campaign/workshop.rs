@@ -16,12 +16,6 @@ pub struct Build {
     pub launch: Launch,
 }
 
-#[derive(Clone, Copy)]
-pub enum Stress {
-    Off = 0,
-    On = 1,
-}
-
 /// How a command ended.
 pub struct Ending {
     pub status: i32,
@@ -113,10 +107,10 @@ impl Workshop {
         self.shell(&self.command_on("source?.ll", build)).status == 0
     }
 
-    /// Runs what was built last: all its programs, or one.
-    pub fn run(&self, build: Build, stress: Stress, seed: Option<u64>) -> Ending {
+    /// Runs what was built last under stress: all its programs, or one.
+    pub fn run(&self, build: Build, seed: Option<u64>) -> Ending {
         let seed = seed.map(|seed| seed.to_string()).unwrap_or_default();
-        let (stress, loader) = (stress as u8, build.launch.loader);
-        self.shell(&format!("GC_MLIR_STRESS={stress} timeout 120 {loader} ./program {seed}"))
+        let loader = build.launch.loader;
+        self.shell(&format!("GC_MLIR_STRESS=1 timeout 120 {loader} ./program {seed}"))
     }
 }
