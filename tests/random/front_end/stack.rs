@@ -1,5 +1,7 @@
 //! Statements that keep references in stack memory, or leave some of it unwritten.
 
+use std::slice;
+
 use super::{REFERENCE, STILL_ONLY, Scope, Unwritten, Writer, types::Type};
 
 impl Writer {
@@ -127,7 +129,7 @@ impl Writer {
             let result = writer.value(format!("insertvalue {flagged}, {payload} {value}, 1"));
             writer.line(format!("ret {ty} {result}"));
         });
-        let result = self.value(function.call(&[scope.hash.clone()]));
+        let result = self.value(function.call(slice::from_ref(&scope.hash)));
         self.meanwhile(scope);
         let is_some = self.value(format!("extractvalue {ty} {result}, 0"));
         self.when(scope, &is_some, |writer, scope| {
