@@ -8,14 +8,17 @@ fn number(name: &str) -> Option<usize> {
     env::var(name).ok().map(|number| number.parse().expect(name))
 }
 
+/// How many programs to try.
 pub fn programs() -> Option<usize> {
     number("RANDOM_PROGRAMS")
 }
 
+/// Where to start. A program of the front end has a seed of its own, and the next has the next.
 pub fn seed() -> Option<usize> {
     number("RANDOM_SEED")
 }
 
+/// Whether to list all failures of the front end's programs, instead of shrinking the first.
 pub fn keep_going() -> bool {
     number("RANDOM_KEEP_GOING").is_some_and(|number| number != 0)
 }

@@ -15,7 +15,8 @@ pub fn refusals(Ending { status, printed }: &Ending) -> Vec<Refusal> {
     let located = errors.filter_map(|error| {
         let (headline, rest) = error.split("warning: ").next()?.split_once('\n')?;
         let seed = headline.split_once("@p").and_then(|(_, name)| leading_number(name));
-        has_place(rest).then(|| Refusal { seed, reason: gist(headline) })
+        let is_refusal = has_place(rest) && !headline.contains("internal error");
+        is_refusal.then(|| Refusal { seed, reason: gist(headline) })
     });
     if *status == 1 { located.collect() } else { Vec::new() }
 }
@@ -65,5 +66,6 @@ fn only_an_error_with_a_place_is_a_refusal() {
     let located = "x error: in @p12.3: no\n ,-[input0.ll:5:3]\n";
     assert_eq!(seeds(1, located), [Some(12)]);
     assert_eq!(seeds(139, located), []);
+    assert_eq!(seeds(1, &located.replace("no", "internal error")), []);
     assert_eq!(seeds(1, "error: LLVM crashed\n! warning: odd\n ,-[input0.ll:5:3]\n"), []);
 }

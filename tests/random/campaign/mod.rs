@@ -31,7 +31,7 @@ use crate::{
 /// Upstream's passes seldom leave a program that cannot be compiled right.
 const MOST_SPOILED_PERCENT: usize = 5;
 
-/// What to do about a program that is compiled wrongly, or refused as written.
+/// What to do about a program that is compiled wrongly, or refused needlessly.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnFailure {
     Shrink,
@@ -49,7 +49,7 @@ pub fn check(seeds: Range<u64>, on_failure: OnFailure) {
     let [wrong, refused, spoiled] = [Verdict::Wrong, Verdict::Refused, Verdict::Spoiled]
         .map(|verdict| findings.iter().filter(|finding| finding.verdict == verdict).count());
     println!(
-        "{programs} programs: {wrong} wrong, {refused} refused as written, \
+        "{programs} programs: {wrong} wrong, {refused} refused needlessly, \
          {spoiled} refused after upstream's passes"
     );
     assert!(first_failure.is_none(), "right programs are compiled wrongly, or refused");

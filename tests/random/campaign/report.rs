@@ -22,7 +22,7 @@ pub fn groups(findings: &[Finding]) -> String {
     for ((verdict, suspects, symptom), group) in groups {
         let verdict = match verdict {
             Verdict::Spoiled => "refused after upstream's passes",
-            Verdict::Refused => "refused as written",
+            Verdict::Refused => "refused needlessly",
             Verdict::Wrong => "wrong",
         };
         writeln!(text, "{} {verdict}: {suspects}: {symptom}", group.len()).unwrap();

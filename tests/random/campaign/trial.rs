@@ -14,9 +14,9 @@ const UNUSUALLY_LAUNCHED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
-    /// Refused with a located error, but only after upstream's passes. This alone is no failure.
+    /// Refused as unsafe, but only after upstream's passes. This alone is no failure.
     Spoiled,
-    /// Refused as it was written.
+    /// Refused with a located error, and with no such excuse.
     Refused,
     Wrong,
 }
@@ -78,7 +78,7 @@ impl<'a> Trial<'a> {
     /// Excuses the refusals that upstream's passes have caused.
     fn finish(mut self) -> Vec<Finding> {
         for Finding { program, verdict, build, .. } in &mut self.findings {
-            if *verdict == Verdict::Refused && self.workshop.accepts_as_written(*build, program) {
+            if *verdict == Verdict::Refused && self.workshop.excuses_refusal(*build, program) {
                 *verdict = Verdict::Spoiled;
             }
         }

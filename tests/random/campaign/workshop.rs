@@ -68,32 +68,29 @@ impl Workshop {
         self.must(&(commands + "cc -DSTILL host.c still?.o -o still && ./still"))
     }
 
-    fn write_sources(&self, programs: &[Program]) {
-        for file in 0..FILES {
-            let text = self.recipe.ahead.target().to_owned() + &front_end::file(programs, file);
-            fs::write(self.directory.join(format!("source{file}.ll")), text).unwrap();
-        }
-    }
-
     /// Writes the programs, and passes them through what runs ahead of gc-mlir.
     pub fn write(&self, programs: &[Program]) -> Ending {
-        self.write_sources(programs);
-        let (command, extension) = (self.recipe.ahead.command(), self.recipe.ahead.extension());
-        let pass = |file| format!("{command} source{file}.ll >input{file}.{extension}");
-        self.shell(&Vec::from_iter((0..FILES).map(pass)).join(" && "))
+        let (ahead, mut commands) = (self.recipe.ahead, Vec::new());
+        for file in 0..FILES {
+            let text = ahead.target().to_owned() + &front_end::file(programs, file);
+            fs::write(self.directory.join(format!("source{file}.ll")), text).unwrap();
+            let (command, extension) = (ahead.command(), ahead.extension());
+            commands.push(format!("{command} source{file}.ll >input{file}.{extension}"));
+        }
+        self.shell(&commands.join(" && "))
     }
 
     pub fn build_command(&self, build: Build) -> String {
         self.command_on("input?.*", build)
     }
 
-    fn command_on(&self, files: &str, Build { level, collector, launch }: Build) -> String {
+    fn command_on(&self, inputs: &str, Build { level, collector, launch }: Build) -> String {
         let compiler = match launch.link_flags {
             "" => String::new(),
             flags => format!("CC='cc {flags}' "),
         };
         let flags = format!("{} -O{level} --collector={collector}", self.recipe.strategy);
-        format!("{compiler}gc-mlir build {files} host.o {flags} -o program")
+        format!("{compiler}gc-mlir build {inputs} host.o {flags} -o program")
     }
 
     /// Builds what was written last.
@@ -101,10 +98,12 @@ impl Workshop {
         self.shell(&self.build_command(build))
     }
 
-    /// Whether a program builds when nothing runs ahead of gc-mlir.
-    pub fn accepts_as_written(&self, build: Build, program: &Program) -> bool {
-        self.write_sources(slice::from_ref(program));
-        self.shell(&self.command_on("source?.ll", build)).status == 0
+    /// Whether a refusal is due to what runs ahead, and is one of safety. Any other error is a fault.
+    pub fn excuses_refusal(&self, build: Build, program: &Program) -> bool {
+        let builds = |inputs| self.shell(&self.command_on(inputs, build)).status == 0;
+        self.write(slice::from_ref(program)).status == 0
+            && builds("source?.ll")
+            && builds("input?.* --allow-unsafe")
     }
 
     /// Runs what was built last under stress: all its programs, or one.
