@@ -6,7 +6,7 @@ use melior::{ir::Module, pass::PassManager};
 pub use crate::{
     emit::llvm_ir,
     explain::{Account, Definition, LaterUse},
-    model::{MARK_SECTION, Row, marks_in},
+    model::{MARK_SECTION, Row, attr::ALLOW_UNSAFE, marks_in},
     pipeline::{PASSES, PIPELINE, register_own_passes, run_with as run_pipeline_with},
     read::{Format, read},
     verify::check_tokens,

@@ -47,6 +47,7 @@ mod optimise;
 mod place;
 mod predicates;
 mod read;
+mod reveal;
 mod rewrite;
 mod simplify;
 mod verify;

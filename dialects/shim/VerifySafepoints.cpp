@@ -282,9 +282,15 @@ LogicalResult ResultOp::verify() {
 }
 
 LogicalResult StrategyOp::verify() {
-  if (auto unknown = (*this)->getDiscardableAttrs(); !unknown.empty())
-    return emitOpError() << "has no field " << (*unknown.begin()).getName()
-                         << help << "docs/strategies.md lists the fields";
+  // These two are not in ODS, where they would change the op's bytecode.
+  for (NamedAttribute field : (*this)->getDiscardableAttrs()) {
+    if (field.getName() != "interior_pointers" && field.getName() != "direct_roots")
+      return emitOpError() << "has no field " << field.getName() << help
+                           << "docs/strategies.md lists the fields";
+    if (!isa<BoolAttr>(field.getValue()))
+      return emitOpError() << "has " << field.getValue() << " for " << field.getName() << help
+                           << "write true or false";
+  }
   uint64_t alignment = getAlignment().value_or(8);
   if (alignment < 8 || alignment > 4096 || !llvm::isPowerOf2_64(alignment))
     return emitOpError() << "has alignment " << int64_t(alignment) << help

@@ -149,6 +149,13 @@ void gc_mlir_copy(void *to, size_t to_offset, const void *from, size_t from_offs
 void gc_mlir_enter_native(void *const *pins, size_t count);
 void gc_mlir_leave_native(void);
 
+/* A leaf, which is called before an object goes into a pin of a stack map. */
+void gc_mlir_expect_pins(void);
+
+/* A leaf. It makes roots of `count` words of the calling thread's thread-local variables, `stride`
+ * bytes apart, until the thread ends. */
+void gc_mlir_add_thread_roots(void *start, size_t count, size_t stride);
+
 #ifdef __cplusplus
 }
 #endif

@@ -18,11 +18,12 @@ pub use hooks::{check_hook, supply_missing_hooks};
 pub use outline::outline_allocations;
 
 use crate::{
+    analysis::Inventory,
     diagnostic::{Diagnostic, Outcome, all_or_report},
     edit::{flatten, hoist_stack_slots, inline, into_statepoint},
     model::{
-        Build, Collects, Dialect, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program,
-        Role, Sign, attr,
+        Build, Collects, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program, Role,
+        Sign, attr,
     },
 };
 
@@ -63,17 +64,15 @@ pub fn run<'c>(
 }
 
 /// Sees to the function's native calls, and says whether it takes part in the expansion.
-pub fn survey<'c>(program: &Program<'c>, function: &Function<'c>) -> Outcome<'c, bool> {
-    let (mut calls, mut may_have_sites) = (Vec::new(), function.write_barriers().count() > 0);
-    for op in function.op.descendants() {
-        if op.kind().calls() {
-            calls.push(op);
-        } else if op.dialect() == Dialect::Gc {
-            may_have_sites = may_have_sites || function.strategy.hook_for(op).is_some();
-        }
-    }
-    native::prepare(program, function, calls)
-        .map(|()| may_have_sites || function.role == Role::Hook)
+pub fn survey<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    inventory: &Inventory<'c>,
+) -> Outcome<'c, bool> {
+    native::prepare(program, function, &inventory.calls)?;
+    Ok(function.write_barriers().count() > 0
+        || function.role == Role::Hook
+        || inventory.has_own_ops)
 }
 
 /// The ops to expand, in order, once all of them stand in the function's own blocks.

@@ -22,10 +22,10 @@ use crate::{
 pub fn prepare<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
-    calls: Vec<Op<'c>>,
+    calls: &[Op<'c>],
 ) -> Outcome<'c> {
     check_callback(function)?;
-    for op in calls.into_iter().filter(|&op| is_wanted(program, function, op)) {
+    for op in calls.iter().copied().filter(|&op| is_wanted(program, function, op)) {
         if is_declared_leaf(op) {
             let message = "objects move during a native call, so it cannot be a leaf";
             return Err(Diagnostic::error(op.location(), message, "leave out one of the two"));

@@ -5,6 +5,7 @@ mod components;
 mod dominators;
 mod nest;
 mod search;
+mod sweep;
 
 #[cfg(test)]
 pub use adjacency::testing;
@@ -13,3 +14,4 @@ pub use components::components;
 pub use dominators::DominatorTree;
 pub use nest::{Loop, Nest};
 pub use search::{DepthFirst, callees_first};
+pub use sweep::{Direction, END, Point, START, Sweep};

@@ -16,7 +16,7 @@ use crate::{
     graph::{DominatorTree, Node},
     model::{
         Access, Build, Flow, Function, Kind, Meaning, Operator, RootForm, Words, attr,
-        constant_integer, directives, slot_number,
+        constant_integer, directives, is_pin, slot_number,
     },
 };
 
@@ -116,13 +116,15 @@ impl<'c> Frame<'c> {
         let is_direct = strategy.follows_llvm
             && strategy.roots == RootForm::Relocates
             && matches!((count, words.stride), (Operand::Number(1), 1))
-            && !address.ty().is_gc_operand();
+            && !address.ty().is_gc_operand()
+            && !is_pin(address);
         let slot = if is_direct {
             Slot::Direct(address)
         } else {
             builder.escape(address);
+            let stride = if is_pin(address) { regions::PIN } else { words.stride };
             let numbers =
-                regions::describe(words.stride, words.references).into_iter().map(Operand::Number);
+                regions::describe(stride, words.references).into_iter().map(Operand::Number);
             Slot::Region([Operand::Value(address), count].into_iter().chain(numbers).collect())
         };
         self.slots.insert(slot_number(op), slot);

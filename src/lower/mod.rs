@@ -5,6 +5,7 @@ mod adapter;
 mod deopt;
 pub mod foreign;
 mod frame;
+mod globals;
 mod heap;
 mod pads;
 mod prepare;
@@ -30,6 +31,7 @@ use crate::{
 
 pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
     runtime::lower(program)?;
+    globals::lower(program)?;
     let returns = ReturnConventions::default();
     let needs = program.map_functions(|function| lower_function(program, function, &returns));
     symbols::lower(program, needs.into_iter().collect::<Outcome<_>>()?);

@@ -9,8 +9,8 @@ use gc_mlir_dialects::{
 use crate::{
     diagnostic::Outcome,
     model::{
-        Collector, Dialect, Function, Hook, Kind, Meaning, NewCall, Program, attr, define_like,
-        is_native, runtime, symbol_in,
+        Collector, Dialect, Function, Hook, Kind, Meaning, NewCall, Pins, Program, attr,
+        define_like, is_native, runtime, symbol_in,
     },
 };
 
@@ -49,6 +49,9 @@ fn lower_function<'c>(function: &Function<'c>) -> Vec<&'static str> {
         NewCall::leaf(builder, name, arguments, result)
     };
     let mut has_native_call = false;
+    for (_, store) in Vec::from_iter(Pins::among(function.entry().ops()).covered()) {
+        call(Builder::before(store), "gc_mlir_expect_pins", &[], None);
+    }
     let is_ours =
         |op: &Op| op.dialect() == Dialect::Gc || (is_callback && op.kind() == Kind::Return);
     for op in Vec::from_iter(function.op.descendants().filter(is_ours)) {

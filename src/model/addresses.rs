@@ -1,9 +1,9 @@
 //! Follows addresses from the casts that expose them.
 
 use gc_mlir_dialects::ir::{Op, Value};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::{Kind, Meaning, Operator, Strategy, constant_integer, member_path, receivers};
+use super::{Kind, Meaning, Operator, Strategy, constant_integer, made_by, member_path, receivers};
 
 /// A mask below this keeps no more of an address than its tag or its offset in a page.
 const PAGE: i64 = 4096;
@@ -32,11 +32,21 @@ pub struct Spread<'a, 'c> {
 impl<'c> Spread<'_, 'c> {
     pub fn from(&self, sources: &[Op<'c>]) -> Origins<'c> {
         // Whether a difference is an address depends on whether its right side is one.
-        self.round(sources, &self.round(sources, &Origins::new()))
+        self.round(sources, &self.round(sources, &Origins::new(), None), None)
+    }
+
+    /// Also goes through each [`Variable`]. `known` has all addresses that may be subtracted.
+    pub fn with_variables(&self, sources: &[Op<'c>], known: &Origins<'c>) -> Origins<'c> {
+        self.round(sources, known, Some(HashSet::new()))
     }
 
     /// Subtracting one of `known` gives no address; with none known, no subtraction does.
-    fn round(&self, sources: &[Op<'c>], known: &Origins<'c>) -> Origins<'c> {
+    fn round(
+        &self,
+        sources: &[Op<'c>],
+        known: &Origins<'c>,
+        mut slots: Option<HashSet<Value<'c>>>,
+    ) -> Origins<'c> {
         let results = |&op: &Op<'c>| op.results().map(move |result| (result, op, Members::MAX));
         let mut open = Vec::from_iter(sources.iter().rev().flat_map(results));
         let mut reached: HashMap<Value, (Op, Members)> = HashMap::new();
@@ -54,6 +64,14 @@ impl<'c> Spread<'_, 'c> {
                     Kind::Insert => members,
                     Kind::Extract if members & member_of(user) != 0 => Members::MAX,
                     Kind::Extract => continue,
+                    Kind::Store if position == 0 => {
+                        let is_new =
+                            slots.as_mut().is_some_and(|slots| slots.insert(user.operand(1)));
+                        let variable = is_new.then(|| Variable::of(user.operand(1))).flatten();
+                        let loads = variable.into_iter().flat_map(|variable| variable.loads);
+                        open.extend(loads.map(|load| (load.result(), source, members)));
+                        continue;
+                    }
                     _ if self.carries(user, position, known) => members,
                     _ => {
                         let next = receivers(self.function, user, position).into_iter();
@@ -121,4 +139,25 @@ pub fn accesses_through(pointer: Value<'_>) -> Option<Vec<Op<'_>>> {
 /// The outermost member that an insertion or an extraction names.
 fn member_of(op: Op) -> Members {
     member_path(op).next().map_or(Members::MAX, |index| 1 << (index % 64))
+}
+
+/// A stack slot that is only loaded and stored, by its own address.
+pub struct Variable<'c> {
+    pub loads: Vec<Op<'c>>,
+    pub stores: Vec<Op<'c>>,
+}
+
+impl<'c> Variable<'c> {
+    pub fn of(slot: Value<'c>) -> Option<Self> {
+        let (mut loads, mut stores) = (Vec::new(), Vec::new());
+        for (user, position) in made_by(slot, Kind::StackSlot)?.result().uses() {
+            match (user.kind(), position) {
+                (Kind::Load, _) => loads.push(user),
+                (Kind::Store, 1) => stores.push(user),
+                (Kind::LifeStart | Kind::LifeEnd | Kind::Debug, _) => {}
+                _ => return None,
+            }
+        }
+        Some(Self { loads, stores })
+    }
 }

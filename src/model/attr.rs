@@ -16,6 +16,10 @@ names! {
     PLACED = "gc.placed",
     /// A function that has its barriers, or a write that has in a function with foreign ops.
     REMEMBERED = "gc.remembered",
+    /// A stack slot whose object stays where it is.
+    PIN = "gc.pin",
+    /// A module that gets a warning in place of each refusal of what may go wrong.
+    ALLOW_UNSAFE = "gc.allow_unsafe",
     /// A call during which the thread holds up no collection, or a function whose calls are such.
     NATIVE = "gc.native",
     /// A function that native code may call from any thread, in any state.
@@ -42,7 +46,10 @@ names! {
 // Of upstream's symbols, calls, parameters and other ops.
 names! {
     SYM_NAME = "sym_name", FUNCTION_TYPE = "function_type", GLOBAL_TYPE = "global_type",
-    CONSTANT = "constant", LINKAGE = "llvm.linkage", DSO_LOCAL = "dso_local",
+    CONSTANT = "constant",
+    VALUE = "value",
+    THREAD_LOCAL = "thread_local_",
+    DATA_LAYOUT = "llvm.data_layout", LINKAGE = "llvm.linkage", DSO_LOCAL = "dso_local",
     LLVM_STRATEGY = "garbageCollector", PERSONALITY = "personality", PASSTHROUGH = "passthrough",
     NO_INLINE = "no_inline", OPTIMIZE_NONE = "optimize_none", MODULE_ASM = "llvm.module_asm",
     FRAME_POINTER = "frame_pointer",

@@ -153,6 +153,13 @@ pub trait Build<'c>: Copy {
         self.at().value_with("llvm.mlir.addressof", &[], &[(attr::GLOBAL_NAME, symbol)], ty)
     }
 
+    /// The address of a variable, in its own address space.
+    fn variable(self, variable: Op<'c>) -> Value<'c> {
+        let ty = variable.context().pointer_type(variable.number("addr_space").unwrap_or(0) as u32);
+        let name = [(attr::GLOBAL_NAME, variable.symbol().expect("it is a variable"))];
+        self.at().value_with("llvm.mlir.addressof", &[], &name, ty)
+    }
+
     /// The address of this thread's copy of a variable.
     fn thread_local(self, symbol: Attribute<'c>) -> Value<'c> {
         let variable = self.address_of(symbol);
@@ -204,6 +211,31 @@ pub trait Build<'c>: Copy {
     fn stack_array(self, ty: Type<'c>, count: Value<'c>) -> Value<'c> {
         let element = [(attr::ELEM_TYPE, ty.to_attribute())];
         self.at().value_with("llvm.alloca", &[count], &element, ty.context().pointer_type(0))
+    }
+
+    /// The type of `count` words, which are all references or all numbers.
+    fn word_array(self, count: u64, are_references: bool) -> Type<'c> {
+        let word = if are_references { "!llvm.ptr<1>" } else { "i64" };
+        let array = format!("!llvm.array<{count} x {word}>");
+        self.at().context().parse_type(if count == 1 { word } else { &array })
+    }
+
+    /// A load like `model`, of a `ty`.
+    fn load_like(self, model: Op<'c>, ty: Type<'c>) -> Value<'c> {
+        let kept = ["alignment", "ordering", "syncscope", "volatile_"];
+        let kept =
+            Vec::from_iter(kept.into_iter().filter_map(|it| Some((it, model.inherent(it)?))));
+        self.at().value_with("llvm.load", &[model.operand(0)], &kept, ty)
+    }
+
+    /// The address in an `!llvm.ptr<1>`, as an integer or a plain pointer.
+    fn exposed(self, reference: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        let is_pointer = ty.address_space().is_some();
+        self.llvm(
+            if is_pointer { Kind::Cast(Cast::AddressSpace) } else { Kind::ToInteger },
+            &[reference],
+            ty,
+        )
     }
 
     /// A stack slot for `count` references.

@@ -1,11 +1,12 @@
 //! Where the parts of an object lie. `runtime/include/gc_mlir.h` is the other side of this
 //! contract.
 
-use crate::model::target::WORD;
 use gc_mlir_dialects::{
     gc::Layout,
     ir::{DataLayout, Type},
 };
+
+use super::target::WORD;
 
 const DESCRIPTOR_VERSION: u32 = 1;
 /// An array's length follows its header.
@@ -52,6 +53,12 @@ impl ObjectLayout {
             element,
             fixed_size: end.next_multiple_of(WORD),
         }
+    }
+
+    /// The field or the element that starts this many bytes into an object.
+    pub fn member_at(&self, offset: i64) -> Option<Member> {
+        let field = self.fields.iter().find(|field| i64::from(field.0) == offset);
+        field.map(|field| field.1).or(self.element.filter(|_| offset >= self.fixed_size.into()))
     }
 
     /// The size of one element, or 0 if there are none.

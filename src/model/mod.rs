@@ -28,6 +28,9 @@ mod integers;
 mod layout;
 mod leaves;
 mod new_call;
+mod offsets;
+mod order;
+mod pins;
 mod program;
 mod resumptions;
 mod row;
@@ -41,6 +44,6 @@ mod writes;
 
 pub use self::{
     addresses::*, build::*, calls::*, collectors::*, conditions::*, effects::*, flow::*,
-    foreign::*, integers::*, layout::*, leaves::*, new_call::*, program::*, resumptions::*, row::*,
-    strategy::*, symbols::*, table::*, words::*, writes::*,
+    foreign::*, integers::*, layout::*, leaves::*, new_call::*, offsets::*, order::*, pins::*,
+    program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, words::*, writes::*,
 };

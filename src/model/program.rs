@@ -6,16 +6,15 @@ use std::sync::Arc;
 use gc_mlir_dialects::{
     gc::Layout,
     ir::{Attribute, Block, Builder, DataLayout, Op, Region, Value},
-    pass::Reported,
 };
 use hashbrown::{HashMap, HashSet};
 
 use super::{
     Calls, Cast, Collector, Collects, DEFAULT_STRATEGY, Dialect, Hook, Kind, Meaning, ObjectLayout,
-    Strategy, UNTOUCHED, attr, body_of, direct_callee, directives, functions_in, is_declared_leaf,
+    Order, Strategy, UNTOUCHED, attr, body_of, direct_callee, directives, is_declared_leaf,
     runtime,
 };
-use crate::diagnostic::{Diagnostic, Outcome, report};
+use crate::diagnostic::{Diagnostic, Outcome};
 
 /// What a managed function is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +34,10 @@ pub struct Function<'c> {
     pub body: Region<'c>,
     pub strategy: Arc<Strategy<'c>>,
     pub role: Role,
+    /// Whether the module shows that it runs on the bundled runtime, which can pin and knows all
+    /// kinds of root. Another is taken to know only what LLVM's own passes give it.
+    pub has_bundled_runtime: bool,
+    allows_unsafe: bool,
     pub(super) barriers: Barriers,
     pub(super) data_layout: DataLayout<'c>,
 }
@@ -50,6 +53,24 @@ pub(super) struct Barriers {
 impl<'c> Function<'c> {
     pub fn entry(&self) -> Block<'c> {
         self.body.entry().expect("it has a body")
+    }
+
+    /// A refusal of what may go wrong as objects move, which the user can make a warning of.
+    pub fn unsafe_code(&self, refusal: Diagnostic<'c>) -> Diagnostic<'c> {
+        refusal.only_warn_if(self.allows_unsafe)
+    }
+
+    /// Whether `op` is a variable of the LLVM dialect that can be given references.
+    pub fn is_root_variable(&self, op: Op<'c>) -> bool {
+        let ty = || op.inherent(attr::GLOBAL_TYPE).and_then(Attribute::as_type);
+        op.kind() == Kind::Variable
+            && !op.has(attr::CONSTANT)
+            && ty().is_some_and(|ty| self.strategy.holds_reference(ty))
+    }
+
+    /// Whether the collector follows a derived pointer that is taken for a base.
+    pub fn has_interior_pointers(&self) -> bool {
+        self.strategy.interior_pointers && !self.has_bundled_runtime
     }
 
     /// Whether placement has been over it.
@@ -88,6 +109,7 @@ pub struct Program<'c> {
 struct Scope<'c> {
     strategies: HashMap<&'c str, Arc<Strategy<'c>>>,
     collector: Collector,
+    allows_unsafe: bool,
     default: Option<(Op<'c>, &'c str)>,
 }
 
@@ -126,41 +148,6 @@ impl<'c> Program<'c> {
         Ok(programs)
     }
 
-    /// [`Self::all`], with a warning if no function is managed.
-    pub fn all_or_warn(root: Op<'c>) -> Result<Vec<Self>, Reported> {
-        let programs = Self::all(root)?;
-        if programs.iter().all(|program| program.functions.is_empty()) {
-            let help =
-                "use the gc dialect, or name a strategy with gc.strategy or garbageCollector";
-            let message = "no function is managed, so there is nothing to do";
-            report([Diagnostic::error(root.location(), message, help).only_warn()])?;
-        }
-        report(programs.iter().flat_map(Self::overlooked_functions))?;
-        Ok(programs)
-    }
-
-    /// Warnings for the functions that have no strategy, but references and calls that may collect.
-    fn overlooked_functions(&self) -> impl Iterator<Item = Diagnostic<'c>> {
-        let managed = self.functions.iter().map(|function| function.op);
-        let strategies = self.functions.iter().map(|function| &function.strategy);
-        let hooks = strategies.flat_map(|s| Hook::ALL.into_iter().filter_map(|h| s.hook_symbol(h)));
-        let seen: HashSet<Op> = managed.chain(hooks.filter_map(|hook| self.symbol(hook))).collect();
-        let is_overlooked = move |&function: &Op<'c>| {
-            let takes_reference = |op: Op| op.operands().any(|value| value.ty().is_gc_operand());
-            !seen.is_empty()
-                && !seen.contains(&function)
-                && strategy_name(function).is_none()
-                && !is_declared_leaf(function)
-                && function.descendants().any(|op| self.calls.needs_marking(op))
-                && function.descendants().any(takes_reference)
-        };
-        functions_in(self.module).filter(is_overlooked).map(|function| {
-            let message = "this function has references and calls, but no strategy, so no roots";
-            let help = "name a strategy on it or on the module, or declare it a leaf";
-            Diagnostic::error(function.location(), message, help).only_warn()
-        })
-    }
-
     fn new(module: Op<'c>, scope: &mut Scope<'c>, nested: &mut Vec<Op<'c>>) -> Outcome<'c, Self> {
         let mut program = Self {
             module,
@@ -172,6 +159,7 @@ impl<'c> Program<'c> {
         };
         let (data_layout, mut definitions) = (DataLayout::of_target(module.context()), Vec::new());
         scope.collector = Collector::of(module)?.unwrap_or(scope.collector);
+        scope.allows_unsafe |= module.has(attr::ALLOW_UNSAFE);
         for inherited in std::mem::take(&mut scope.strategies).into_values() {
             scope.add(Arc::unwrap_or_clone(inherited));
         }
@@ -212,6 +200,8 @@ impl<'c> Program<'c> {
                     body,
                     strategy,
                     role,
+                    has_bundled_runtime: false,
+                    allows_unsafe: scope.allows_unsafe,
                     barriers,
                     data_layout,
                 });
@@ -238,7 +228,9 @@ impl<'c> Program<'c> {
         collecting.retain(|barrier| barrier.descendants().any(may_collect));
         self.hook_callees =
             hooks.iter().flat_map(|hook| hook.descendants()).filter_map(direct_callee).collect();
+        let has_bundled_runtime = self.uses_bundled_runtime();
         for function in &mut self.functions {
+            function.has_bundled_runtime = has_bundled_runtime;
             let barriers = [Hook::ReadBarrier, Hook::WriteBarrier].into_iter();
             let mut barriers =
                 barriers.filter_map(|hook| self.symbols.get(&function.strategy.hook_symbol(hook)?));
@@ -293,6 +285,15 @@ impl<'c> Program<'c> {
                 || self.symbol(callee).is_some_and(|callee| directives::has(callee, "cold"))
         };
         statepoint.successors().len() == 0 && direct_callee(statepoint).is_some_and(is_slow)
+    }
+
+    /// The place of each op of `function`.
+    pub fn order_of(&self, function: &Function<'c>) -> Order<'c> {
+        Order::new(function.body, |op| self.collects(function, op) > Collects::Perhaps)
+    }
+
+    pub fn has_layouts(&self) -> bool {
+        !self.layouts.is_empty()
     }
 
     /// The layout that a verified op names.

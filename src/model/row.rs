@@ -55,6 +55,11 @@ impl Kind {
             || matches!(self, Load | HeapLoad | Update | Fetch | Reload)
     }
 
+    /// Whether it tells how two numbers or pointers stand to each other.
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Compare | Self::Binary(super::Operator::Subtract))
+    }
+
     /// Whether it is a call, marked or not.
     pub fn calls(self) -> bool {
         matches!(self, Self::Call | Self::Statepoint)

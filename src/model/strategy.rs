@@ -129,6 +129,10 @@ pub struct Strategy<'c> {
     pub constants_move: bool,
     /// Whether no pointer that is derived from an object is ever null.
     pub null_is_never_derived: bool,
+    /// Whether its own runtime finds the object of a derived pointer that has no base beside it.
+    pub interior_pointers: bool,
+    /// Whether its own runtime updates the reference in a slot that is a Direct location.
+    pub direct_roots: bool,
 }
 
 impl<'c> Strategy<'c> {
@@ -153,6 +157,8 @@ impl<'c> Strategy<'c> {
             undef_survives: true,
             constants_move: false,
             null_is_never_derived: false,
+            interior_pointers: false,
+            direct_roots: false,
         };
         if name == DEFAULT_STRATEGY {
             return Some(ours);
@@ -169,6 +175,7 @@ impl<'c> Strategy<'c> {
             call_exemption: CallExemption::Dominating,
             hooks: [poll, allocate, None, None, None],
             null_is_never_derived: true,
+            interior_pointers: name == "coreclr",
             roots: RootForm::Relocates,
             ..ours
         })
@@ -177,7 +184,7 @@ impl<'c> Strategy<'c> {
     /// The strategy that a `gc.strategy` op defines.
     pub fn defined_by(op: Op<'c>) -> Outcome<'c, Self> {
         let text = |field| op.inherent(field).and_then(Attribute::as_str);
-        let flag = |field| op.inherent(field).and_then(Attribute::as_bool);
+        let flag = |field| op.attribute(field).and_then(Attribute::as_bool);
         let number = |field| Some(op.inherent(field)?.as_integer()? as u32);
         let refuse = |message: String, help| Diagnostic::error(op.location(), message, help);
 
@@ -206,6 +213,8 @@ impl<'c> Strategy<'c> {
             null_survives: flag("null_survives").unwrap_or(parent.null_survives),
             undef_survives: flag("undef_survives").unwrap_or(parent.undef_survives),
             constants_move: flag("constants_move").unwrap_or(parent.constants_move),
+            interior_pointers: flag("interior_pointers").unwrap_or(parent.interior_pointers),
+            direct_roots: flag("direct_roots").unwrap_or(parent.direct_roots),
             ..parent
         };
 

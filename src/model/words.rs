@@ -1,13 +1,13 @@
 //! How large a type is, and where the references are in a value of it as it lies in memory.
 
-use gc_mlir_dialects::ir::{Attribute, Op, Type, Value};
+use gc_mlir_dialects::ir::{Attribute, Op, Type};
 use hashbrown::HashMap;
 
-use super::{DYNAMIC, Dialect, Function, Kind, Meaning, constant_integer, slot_type, target};
+use super::{DYNAMIC, Function, constant_integer, target};
 
 const WORD: u64 = target::WORD as u64;
 /// No element is described that has a reference behind this many words.
-const LONGEST_ELEMENT: u64 = 1 << 16;
+pub const LONGEST_ELEMENT: u64 = 1 << 16;
 
 /// A type as an array of like elements.
 pub struct Words {
@@ -67,28 +67,31 @@ pub fn indices_of(offset: Op) -> impl Iterator<Item = Option<i64>> {
     })
 }
 
-/// The pointer that a reachable `address` is made from by `llvm.getelementptr` alone, and how many
-/// bytes those add, if that is a constant.
-pub fn constant_offset_from<'c>(
-    function: &Function<'c>,
-    mut address: Value<'c>,
-) -> Option<(Value<'c>, i64)> {
-    let times = |ty, index: i64| index.checked_mul(shape(function, ty)?.size.try_into().ok()?);
-    let mut total = 0i64;
-    while let Some(op) = address.defining_op().filter(|op| op.is_of(Dialect::Llvm, Kind::Offset)) {
-        let (mut ty, mut indices) = (slot_type(op)?, indices_of(op));
-        (address, total) = (op.operand(0), total.checked_add(times(ty, indices.next()??)?)?);
-        for index in indices {
-            let at = if ty.array_length().is_some() { 0 } else { usize::try_from(index?).ok()? };
-            let member = *ty.members().get(at)?;
-            let start = match ty.array_length() {
-                Some(_) => times(member, index?)?,
-                None => (*shape(function, ty)?.members.get(at)?).try_into().ok()?,
-            };
-            (total, ty) = (total.checked_add(start)?, member);
-        }
+/// How a type lies in memory.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub bytes: u64,
+    pub alignment: u64,
+}
+
+/// There is none if the type has no fixed size.
+pub fn size_of<'c>(function: &Function<'c>, ty: Type<'c>) -> Option<Extent> {
+    let (mut count, mut element) = (1u64, ty);
+    while let Some(length) = element.array_length() {
+        (count, element) = (count.checked_mul(length as u64)?, element.members()[0]);
     }
-    Some((address, total))
+    let (size, alignment) = match element.integer_width() {
+        // The commonest need no question to MLIR.
+        Some(bits @ (8 | 16 | 32 | 64)) => ((bits / 8).into(), (bits / 8).into()),
+        _ if element.is_gc_operand() => (WORD, WORD),
+        _ => shape(function, element).map(|shape| (shape.size, shape.alignment))?,
+    };
+    Some(Extent { bytes: count.checked_mul(size)?, alignment })
+}
+
+/// Where a member of a struct starts.
+pub fn member_offset<'c>(function: &Function<'c>, ty: Type<'c>, member: usize) -> Option<i64> {
+    (*shape(function, ty)?.members.get(member)?).try_into().ok()
 }
 
 /// MLIR's data layout has no offsets of members, and does not notice an overflow. So it is asked for

@@ -7,7 +7,8 @@ use gc_mlir_dialects::{
 
 use super::rewrite::rewrite_program;
 use crate::{
-    diagnostic::{Diagnostic, all_or_report, report},
+    analysis::Inventory,
+    diagnostic::{all_or_report, report},
     expand, lower,
     model::Program,
     verify,
@@ -36,7 +37,7 @@ pub static PASS: Pass = Pass {
 fn convert(invocation: &mut Invocation) -> Result<bool, Reported> {
     let root = invocation.module();
     for program in &Program::all(root)? {
-        let due = program.map_functions(|it| expand::survey(program, it));
+        let due = program.map_functions(|it| expand::survey(program, it, &Inventory::of(it)));
         let due = program.functions.iter().zip(all_or_report(due)?).filter(|it| it.1);
         expand::run(
             program,
@@ -56,12 +57,6 @@ fn convert(invocation: &mut Invocation) -> Result<bool, Reported> {
 
 /// Rewrites and verifies the functions whose foreign ops have become code.
 fn root_again(program: &Program) -> Result<(), Reported> {
-    // The types are LLVM's by now, but the code was not written for LLVM's lenient rules.
-    let lenient = program.functions.iter().all(|function| function.strategy.follows_llvm);
-    let judge = |found: Vec<Diagnostic>| {
-        report(found.into_iter().map(|it| if lenient { it } else { it.into_error() }))
-    };
-    judge(rewrite_program(program, &Default::default())?.diagnostics)?;
-    let faults = program.map_functions(|function| verify::root_faults(program, function));
-    judge(faults.into_iter().flatten().collect())
+    report(rewrite_program(program, &Default::default())?.diagnostics)?;
+    report(program.map_functions(|it| verify::root_faults(program, it)).into_iter().flatten())
 }

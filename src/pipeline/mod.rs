@@ -4,6 +4,7 @@
 mod lower;
 mod passes;
 mod place;
+mod programs;
 mod rewrite;
 
 use std::{fmt, path::PathBuf, str::FromStr, sync::Once};
@@ -15,7 +16,7 @@ use gc_mlir_dialects::{
 };
 use melior::{ir::Module, pass::PassManager, utility};
 
-use self::passes::{RULES, STRATEGY};
+use self::passes::{ALLOW_UNSAFE, RULES, STRATEGY};
 pub use self::{place::place_all, rewrite::lifetimes};
 use crate::{
     emit,
@@ -69,12 +70,14 @@ pub struct Options {
     pub debug_info: bool,
     /// The bundled collector that the code will be linked with.
     pub collector: Collector,
+    /// Whether code that may go wrong as objects move gets a warning, in place of an error.
+    pub allow_unsafe: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (strategy, rules, roots, debug_info, collector) = Default::default();
-        Self { level: 2, strategy, rules, roots, debug_info, collector }
+        let (strategy, rules, roots, debug_info, collector, allow_unsafe) = Default::default();
+        Self { level: 2, strategy, rules, roots, debug_info, collector, allow_unsafe }
     }
 }
 
@@ -143,7 +146,9 @@ pub fn stages(options: &Options) -> Result<Vec<String>, Error> {
 
     let roots = option("roots", options.roots.map(RootForm::name))?;
 
-    let mut stages = vec![format!("gc-prepare{{{}}}", [collector, strategy].join(" ").trim())];
+    let allow_unsafe = if options.allow_unsafe { ALLOW_UNSAFE.name } else { "" };
+    let mut stages =
+        vec![format!("gc-prepare{{{}}}", [allow_unsafe, &collector, &strategy].join(" ").trim())];
     stages.extend((options.level > 0).then(|| "gc-optimise".to_owned()));
     stages.extend([
         "gc-place-safepoints".to_owned(),
@@ -241,7 +246,7 @@ const COLLECTOR: PassOption =
 pub static PIPELINE: Pipeline = Pipeline {
     name: "gc-pipeline",
     description: "Run every stage from plain references to the LLVM dialect, as gc-mlir build does",
-    options: &[LEVEL, STRATEGY, RULES, ROOTS, DEBUG_INFO, COLLECTOR],
+    options: &[LEVEL, STRATEGY, RULES, ROOTS, DEBUG_INFO, COLLECTOR, ALLOW_UNSAFE],
     expand: |arguments| match options_in(arguments).and_then(|options| stages(&options)) {
         Ok(stages) => Ok(stages.join(",")),
         Err(error) => Err(error.to_string()),
@@ -259,6 +264,7 @@ fn options_in(arguments: &Arguments) -> Result<Options, Error> {
         rules: rules.split_terminator(',').map(PathBuf::from).collect(),
         roots: roots.map_err(Error::Options)?,
         debug_info: arguments.flag(&DEBUG_INFO),
+        allow_unsafe: arguments.flag(&ALLOW_UNSAFE),
         collector: arguments.text(&COLLECTOR).map_or(Ok(default.collector), |name| name.parse())?,
     })
 }

@@ -6,6 +6,7 @@ use gc_mlir_dialects::{
 };
 use gc_mlir_patterns::{engine::Preference, rule};
 
+use super::programs;
 use crate::{
     diagnostic::{all_or_report, report},
     edit::remove_copy,
@@ -13,6 +14,7 @@ use crate::{
     model::{Cast, Kind, Meaning, Program, UNTOUCHED, attr, functions_in, strategy_name},
     optimise,
     predicates::{self, Scope},
+    reveal::Revealer,
     simplify::{self, Detail, Trace},
     verify,
 };
@@ -22,10 +24,13 @@ pub const STRATEGY: PassOption =
 const COLLECTOR: PassOption =
     PassOption::text("collector", "Build for this collector, whatever the input names");
 
+pub const ALLOW_UNSAFE: PassOption =
+    PassOption::flag("allow-unsafe", "Only warn of code that may go wrong as objects move");
+
 pub static PREPARE: Pass = Pass {
     name: "gc-prepare",
     description: "Choose the strategy, and supply the bundled poll and allocation where it has none",
-    options: &[STRATEGY, COLLECTOR],
+    options: &[STRATEGY, COLLECTOR, ALLOW_UNSAFE],
     nested_pipeline: "",
     run: |invocation| {
         let module = invocation.module();
@@ -34,6 +39,9 @@ pub static PREPARE: Pass = Pass {
         }
         if let Some(name) = invocation.text(&COLLECTOR) {
             module.set_attribute(attr::COLLECTOR, module.context().string(&name));
+        }
+        if invocation.flag(&ALLOW_UNSAFE) {
+            module.mark(attr::ALLOW_UNSAFE);
         }
         Ok(Program::all(module)?.iter().try_for_each(expand::supply_missing_hooks)?)
     },
@@ -57,7 +65,16 @@ pub static OPTIMISE: Pass = Pass {
     run: |invocation| {
         let has_slots =
             |it: &Program| it.map_functions(optimise::has_reference_slot).contains(&true);
-        if Program::all(invocation.module())?.iter().any(has_slots) {
+        let programs = Program::all(invocation.module())?;
+        if programs.iter().any(has_slots) {
+            for program in &programs {
+                let revealer = Revealer::new(program);
+                program.map_functions(|function| {
+                    revealer.type_slots(function);
+                    optimise::start_lives_with_null(function);
+                });
+            }
+            drop(programs);
             invocation.run_nested_pipeline()?;
         }
         let lowering = StructuredLowering::new(invocation.module().context());
@@ -138,7 +155,7 @@ pub static SIMPLIFY: Pass = Pass {
             (false, false) => Detail::Nothing,
         };
         let mut trace = Trace::new(options.rules, detail);
-        for program in &Program::all_or_warn(invocation.module())? {
+        for program in &programs::managed_in(invocation.module())? {
             simplify::run(program, &options, &mut trace)?;
         }
         trace.print();
@@ -158,7 +175,7 @@ pub static VERIFY: Pass = Pass {
     nested_pipeline: "",
     run: |invocation| {
         verify::check_tokens(invocation.module())?;
-        let programs = Program::all_or_warn(invocation.module())?;
+        let programs = programs::managed_in(invocation.module())?;
         report(programs.iter().flat_map(|program| verify::run(program, invocation.flag(&STRICT))))
     },
 };

@@ -7,9 +7,10 @@ use gc_mlir_dialects::{
     pass::{Pass, PassOption, Reported},
 };
 
+use super::programs;
 use crate::{
     expand,
-    model::{Hook, Program},
+    model::Hook,
     place::{self, BackEdgePoll, Options, Placement},
 };
 
@@ -69,7 +70,7 @@ pub static PASS: Pass = Pass {
 pub fn place_all(root: Op<'_>, options: Options) -> Result<Vec<(Op<'_>, Placement<'_>)>, Reported> {
     expand::outline_allocations(root)?;
     let mut all = Vec::new();
-    for mut program in Program::all_or_warn(root)? {
+    for mut program in programs::managed_in(root)? {
         let placements = place::run(&mut program, options)?;
         for (function, placement) in program.functions.iter().zip(placements) {
             if let Some(&poll) = placement.polls.first() {

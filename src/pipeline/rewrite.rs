@@ -6,10 +6,13 @@ use gc_mlir_dialects::{
 };
 use hashbrown::HashMap;
 
+use super::programs;
 use crate::{
+    analysis::Inventory,
     diagnostic::{Diagnostic, Outcome, all_or_report, report},
     expand,
     model::{Function, Kind, Meaning, Program, RootForm},
+    reveal::Revealer,
     rewrite::{
         self, Dumps, Findings, Options, Remat, RematPlace, Repair, Rewriter, lifetimes::Lifetimes,
     },
@@ -64,9 +67,9 @@ pub static PASS: Pass = Pass {
         let (root, options) = (invocation.module(), options_in(invocation)?);
         let [live_lists, sizes, bases] = [LIVE_LISTS, SIZES, BASES].map(|it| invocation.flag(&it));
         expand::outline_allocations(root)?;
-        for program in Program::all_or_warn(root)?.iter().filter(|it| !it.functions.is_empty()) {
+        for program in programs::managed_in(root)?.iter().filter(|it| !it.functions.is_empty()) {
             let diagnostics = rewrite_program(program, &options)?.diagnostics;
-            report(rewrite::unrooted_globals(program).chain(diagnostics))?;
+            report(diagnostics)?;
             Dumps { live_lists, sizes, bases }.print(program);
         }
         Ok(())
@@ -110,14 +113,23 @@ pub fn rewrite_program<'c>(
         (rewriter.findings, outcome)
     };
     // A function with nothing to expand is rewritten at once, while it is in the cache.
-    let early = all_or_report(
-        program.map_functions(|it| Ok((!expand::survey(program, it)?).then(|| rewrite(it)))),
-    )?;
+    let revealer = Revealer::new(program);
+    let (refusals, early): (Vec<_>, Vec<_>) = program
+        .map_functions(|function| {
+            let inventory = Inventory::of(function);
+            let refusals = revealer.run(function, &inventory);
+            let is_waiting = expand::survey(program, function, &inventory);
+            (refusals, is_waiting.map(|it| (!it).then(|| rewrite(function))))
+        })
+        .into_iter()
+        .unzip();
+    let early = all_or_report(early)?;
     let waiting = program.functions.iter().zip(&early).filter(|(_, done)| done.is_none());
     let waiting = Vec::from_iter(waiting.map(|(function, _)| function));
     expand::run(program, &waiting, &lowering)?;
     let mut late = program.module.context().map_in_parallel(&waiting, |it| rewrite(it)).into_iter();
-    let mut all = Findings::default();
+    let mut all =
+        Findings { diagnostics: refusals.into_iter().flatten().collect(), ..Findings::default() };
     for (findings, outcome) in early.into_iter().filter_map(|done| done.or_else(|| late.next())) {
         all.diagnostics.extend(findings.diagnostics.into_iter().chain(outcome.err()));
         all.called.extend(findings.called);
@@ -132,7 +144,7 @@ fn rewrite_function<'c>(
     lowering: &StructuredLowering<'c>,
 ) -> Outcome<'c> {
     let Rewriter { program, function, options, .. } = *rewriter;
-    let contents = rewriter.normalise(lowering)?;
+    let mut contents = rewriter.normalise(lowering)?;
     if contents.has_aggregates {
         rewriter.split_aggregates();
     }
@@ -141,6 +153,7 @@ fn rewrite_function<'c>(
         if contents.has_frame {
             rewriter.dissolve_frame();
         }
+        contents.memories.extend(rewriter.pin_addresses(&contents.casts));
         let first_slot = rewriter.root_stack_memory(&contents.memories);
         // A spill's slot goes to another reference once no path leads to a reload.
         if !options.clobber && !contents.resumes {
@@ -157,15 +170,7 @@ fn rewrite_function<'c>(
     let diagnostics = &mut rewriter.findings.diagnostics;
     diagnostics.extend(first.and_then(|first| verify::collecting_leaf(function, first)));
     if first.is_some() && !contents.casts.is_empty() {
-        let stale = verify::stale_addresses(program, function, &contents.casts);
-        let is_stale = !stale.is_empty();
-        diagnostics.extend(stale);
-        if is_stale
-            && !diagnostics.iter().any(Diagnostic::is_error)
-            && rewriter.read_addresses_again()
-        {
-            rewriter.repair(Repair::Relocates)?;
-        }
+        diagnostics.extend(verify::stale_addresses(program, function, &contents.casts));
     }
     // Every statepoint is finished now, so this clobbers whatever the first round missed.
     if options.clobber {

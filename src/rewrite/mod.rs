@@ -5,7 +5,6 @@
 //! [`remat`] and [`plan`] decide, without MLIR; and [`apply`] edits. [`stack`] and [`frame`] see to
 //! the roots that stay in the stack frame.
 
-mod addresses;
 mod aggregates;
 mod apply;
 mod bases;
@@ -15,6 +14,7 @@ mod frame;
 mod intrinsics;
 pub mod lifetimes;
 mod origins;
+mod pins;
 mod plan;
 mod prepare;
 mod refusals;
@@ -32,7 +32,6 @@ use hashbrown::HashMap;
 use intrinsics::RuntimeFunction;
 pub use intrinsics::declare_runtime_functions;
 use lifetimes::Lifetimes;
-pub use refusals::unrooted_globals;
 pub use remat::{Remat, RematPlace};
 use scan::Scanner;
 use snapshot::Origin;
@@ -99,7 +98,7 @@ impl<'c> Rewriter<'_, 'c> {
             return self.repair(Repair::Relocates);
         }
         let diagnostics = &mut self.findings.diagnostics;
-        diagnostics.extend(refusals::escapes(&handles, &bases));
+        diagnostics.extend(refusals::escapes(function, &handles, &bases));
         diagnostics.extend(refusals::unknown_escapes(&snapshot, &handles));
         let first = handles.sites.values().next().map(|site| site.op);
         let mut origins = snapshot.definitions.values().map(|definition| definition.origin);

@@ -6,7 +6,7 @@ use super::{
     scan::Scanner,
     snapshot::{Origin, Ref},
 };
-use crate::model::{Cast, Effect, Kind, Meaning, is_literal, is_small_integer};
+use crate::model::{Cast, Effect, Kind, Meaning, constant_integer, is_literal, is_small_integer};
 
 /// What an offset costs to compute again, if it is not a constant. A constant one is free, since it
 /// folds into an addressing mode.
@@ -65,7 +65,11 @@ impl<'c> Scanner<'_, 'c> {
                 let is_null = |&rest: &Ref| self.snapshot.definitions[rest].origin == Origin::Null;
                 rest.flatten().filter(is_null).map(|_| Origin::Base)
             }
-            Kind::LoweredRelocate => None,
+            Kind::LoweredRelocate => {
+                let [base, derived] =
+                    [1, 2].map(|at| op.operands().nth(at).and_then(constant_integer));
+                (base == derived).then_some(Origin::Base)
+            }
             // An op that is not known may compute an address from whatever it can see.
             kind if !kind.gives_bases() && (takes_references || op.has_regions()) => None,
             _ => Some(Origin::Base),

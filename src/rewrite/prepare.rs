@@ -13,7 +13,7 @@ use crate::{
     diagnostic::{Diagnostic, Outcome},
     edit::{flatten, into_statepoint, isolate_successors, split_edge},
     model::{
-        Build, Cast, Collects, DEOPT, Dialect, Kind, LaneMove, Meaning, NewCall, Reach, Resumption,
+        Cast, Collects, DEOPT, Dialect, Kind, LaneMove, Meaning, NewCall, Reach, Resumption,
         Spread, attr, bundle, directives, home_of, is_invoke, made_by, state_of,
     },
 };
@@ -123,9 +123,7 @@ impl<'c> Rewriter<'_, 'c> {
             kind @ Kind::Cast(_) if let Some(away) = made_by(op.operand(0), kind) => {
                 self.skip_cast(op, away.operand(0))
             }
-            Kind::Lanes(LaneMove::Insert | LaneMove::Shuffle) | Kind::MaskedLoad => {
-                self.define_every_lane(op)
-            }
+            Kind::Lanes(LaneMove::Shuffle) => self.define_every_lane(op),
             _ if is_invoke(op) => isolate_successors(op),
             // The values of a state are used at the call, even if that is no safepoint.
             _ if let Some(state) = state_of(op).filter(|state| state.next() != Some(op)) => {
@@ -189,13 +187,7 @@ impl<'c> Rewriter<'_, 'c> {
         if !op.results().any(|result| self.function.strategy.is_movable(result.ty())) {
             return;
         }
-        let is_undefined = |vector: Value| {
-            let maker = vector.defining_op().filter(|_| vector.ty().as_vector().is_some());
-            maker.is_some_and(|op| matches!(op.kind(), Kind::Undef | Kind::Poison))
-        };
-        for (position, vector) in op.operands().enumerate().filter(|entry| is_undefined(entry.1)) {
-            op.set_operand(position, Builder::before(op).null(vector.ty()));
-        }
+
         if let Some(mask) = op.inherent(attr::MASK) {
             let lanes: Vec<i32> = mask.i32_elements().map(|lane| lane.max(0)).collect();
             op.set_attribute(attr::MASK, op.context().i32_array(&lanes));
@@ -204,7 +196,7 @@ impl<'c> Rewriter<'_, 'c> {
 }
 
 fn needs_tidying(kind: Kind) -> bool {
-    use Kind::{BaseQuery, Call, InvariantStart, Lanes, MaskedLoad, PointerOffset};
-    matches!(kind, Call | BaseQuery | PointerOffset | InvariantStart | Lanes(_) | MaskedLoad)
+    use Kind::{BaseQuery, Call, InvariantStart, Lanes, PointerOffset};
+    matches!(kind, Call | BaseQuery | PointerOffset | InvariantStart | Lanes(_))
         || matches!(kind, Kind::Cast(Cast::Bits | Cast::AddressSpace))
 }

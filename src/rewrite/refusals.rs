@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use gc_mlir_dialects::{
     gc::{Segment, Statepoint},
-    ir::{Attribute, Op, Type, Value},
+    ir::{Op, Value},
 };
 
 use super::{
@@ -15,13 +15,19 @@ use super::{
 };
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    model::{Dialect, Function, Hook, Meaning, Program, attr, body_of, is_foreign, is_literal},
+    model::{Function, Program, attr, body_of, is_foreign, is_literal},
 };
 
-/// Derived pointers that go where they would be taken for bases. LLVM accepts that, so it is only
-/// a warning in LLVM's spelling.
-pub fn escapes<'c>(handles: &Handles<'c>, bases: &Bases) -> impl Iterator<Item = Diagnostic<'c>> {
-    let derived = handles.escapes.iter().filter(|&&(value, _)| bases.is_derived(value));
+/// Derived pointers that go where they would be taken for bases.
+pub fn escapes<'c>(
+    function: &Function<'c>,
+    handles: &Handles<'c>,
+    bases: &Bases,
+) -> impl Iterator<Item = Diagnostic<'c>> {
+    let is_lost = |&&(value, _): &&(Ref, Op<'c>)| {
+        bases.is_derived(value) && !function.has_interior_pointers()
+    };
+    let derived = handles.escapes.iter().filter(is_lost);
     derived.map(|&(value, op)| {
         let value = handles.values[value];
         let message = "a derived pointer escapes without its base";
@@ -29,7 +35,7 @@ pub fn escapes<'c>(handles: &Handles<'c>, bases: &Bases) -> impl Iterator<Item =
             "pass or store the object and an offset, and derive the pointer where it is used";
         let error = Diagnostic::error(op.location(), message, help)
             .with_note(value.location(), "it is defined here");
-        error.only_warn_if(!value.ty().is_gc_ref())
+        function.unsafe_code(error)
     })
 }
 
@@ -65,11 +71,6 @@ pub fn unknown_escapes<'c>(snapshot: &Snapshot, handles: &Handles<'c>) -> Vec<Di
     errors.collect()
 }
 
-/// An error, unless the strategy and the spelling are LLVM's, which accepts such code.
-fn unless_llvm_accepts<'c>(function: &Function, ty: Type, error: Diagnostic<'c>) -> Diagnostic<'c> {
-    error.only_warn_if(function.strategy.follows_llvm && ty.is_llvm_compatible())
-}
-
 pub fn doubt<'c>(function: &Function<'c>, handles: &Handles<'c>, doubt: &Doubt) -> Diagnostic<'c> {
     let value = handles.values[doubt.value];
     let is_reference = function.strategy.is_movable(value.ty());
@@ -87,10 +88,7 @@ pub fn doubt<'c>(function: &Function<'c>, handles: &Handles<'c>, doubt: &Doubt) 
     if let Some(user) = doubt.user {
         error = error.with_note(handles.uses[user].op.location(), "this later use needs it");
     }
-    match is_reference && value.defining_op().is_none_or(|op| op.dialect() != Dialect::Llvm) {
-        true => error,
-        false => unless_llvm_accepts(function, value.ty(), error),
-    }
+    function.unsafe_code(error)
 }
 
 pub fn too_large<'c>(function: &Function<'c>) -> Diagnostic<'c> {
@@ -139,7 +137,7 @@ pub fn stack_memory<'c>(
     let message = format!("this stack memory holds references, but cannot be a root: {reason}");
     let error = Diagnostic::error(address.location(), message, help)
         .with_note(safepoint.location(), "objects may move here");
-    unless_llvm_accepts(function, address.ty(), error)
+    function.unsafe_code(error)
 }
 
 /// `value` is live across a call that returns twice, and fits in no slot.
@@ -161,14 +159,16 @@ pub fn across_suspension<'c>(
         "keep the reference in a handle; or call the library's setjmp, and not the intrinsic";
     let error = Diagnostic::error(at.location(), message, help)
         .with_note(value.location(), "it is defined here");
-    unless_llvm_accepts(function, value.ty(), error)
+    function.unsafe_code(error)
 }
 
 /// A runtime that was written for LLVM's own rewriter has never met one.
-pub fn direct_location(slot: Value<'_>) -> Diagnostic<'_> {
+pub fn direct_location<'c>(function: &Function<'c>, slot: Value<'c>) -> Option<Diagnostic<'c>> {
     let message = "this slot goes into the stack map as a Direct location";
-    let help = "the runtime must update the reference in it; the bundled one does";
-    Diagnostic::error(slot.location(), message, help).only_warn()
+    let help = "keep the reference in an SSA value; or, if your runtime updates such slots, set \
+                `direct_roots = true` in a strategy";
+    let error = Diagnostic::error(slot.location(), message, help);
+    (!function.strategy.direct_roots).then(|| function.unsafe_code(error))
 }
 
 /// A variadic function keeps its further arguments in memory that no map describes, so a reference
@@ -191,21 +191,5 @@ pub fn variadic_reference<'c>(
     };
     let message = "a reference among variadic arguments is not updated when its object moves";
     let help = "pass it as a fixed parameter, or in an array on the stack";
-    is_affected.then(|| Diagnostic::error(op.location(), message, help).only_warn())
-}
-
-/// Writable globals of the LLVM dialect that hold references, which the bundled runtime cannot
-/// find.
-pub fn unrooted_globals<'c>(program: &Program<'c>) -> impl Iterator<Item = Diagnostic<'c>> {
-    let mut strategies = program.functions.iter().map(|function| &function.strategy);
-    let bundled = strategies.find(|s| s.is_bundled(Hook::Allocate));
-    let globals = program.module.children().filter(move |op| {
-        let ty = op.inherent(attr::GLOBAL_TYPE).and_then(Attribute::as_type);
-        let holds = bundled.zip(ty).is_some_and(|(strategy, ty)| strategy.holds_reference(ty));
-        holds && !op.has(attr::CONSTANT)
-    });
-    globals.map(|global| {
-        let message = "this global holds a reference, but is not a root";
-        Diagnostic::error(global.location(), message, "make it a gc.global").only_warn()
-    })
+    is_affected.then(|| function.unsafe_code(Diagnostic::error(op.location(), message, help)))
 }

@@ -16,8 +16,7 @@ use super::{
 use crate::{
     diagnostic::Diagnostic,
     model::{
-        Cast, Function, Kind, Meaning, Operator, Origins, Program, Reach, Spread, is_literal,
-        made_by,
+        Function, Kind, Meaning, Origins, Program, Reach, Spread, arguments_of, is_literal, made_by,
     },
 };
 
@@ -57,7 +56,7 @@ fn may_go_stale<'c>(program: &Program<'c>, function: &Function<'c>, casts: &[Op<
     };
     let precedes =
         |a, b: Value<'c>| b.defining_op() == Some(origins[&b]) && is_fresh_at(a, origins[&b]);
-    let is_suspect = |address, user: Op<'c>| match is_comparison(user.kind()) {
+    let is_suspect = |address, user: Op<'c>| match user.kind().compares() {
         true => {
             let [a, b] = [0, 1].map(|side| user.operand(side));
             origins.contains_key(&a)
@@ -65,14 +64,21 @@ fn may_go_stale<'c>(program: &Program<'c>, function: &Function<'c>, casts: &[Op<
                 && !precedes(a, b)
                 && !precedes(b, a)
         }
+        false
+            if is_handed_over(address, user)
+                && program.collects(function, user).moves_objects() =>
+        {
+            true
+        }
         false => function.consumes_address(user) && !is_fresh_at(address, user),
     };
     origins.keys().any(|&address| address.uses().any(|(user, _)| is_suspect(address, user)))
         || is_restored(function, &spread(function, Reach::Trace, casts))
 }
 
-fn is_comparison(kind: Kind) -> bool {
-    matches!(kind, Kind::Compare | Kind::Binary(Operator::Subtract))
+/// Whether `call` is given `address` as a pointer. A number may be no more than a hash.
+fn is_handed_over<'c>(address: Value<'c>, call: Op<'c>) -> bool {
+    address.ty().address_space().is_some() && arguments_of(call).contains(&address)
 }
 
 /// Whether `value` is a constant, or one offset from it.
@@ -100,7 +106,7 @@ pub fn check<'c>(
     is_fixed: impl Fn(Value<'c>) -> bool,
 ) -> Vec<(Value<'c>, Diagnostic<'c>)> {
     let function = subject.function;
-    let casts = casts(function, subject.steps().map(|step| step.op), is_fixed);
+    let casts = casts(function, subject.unpinned(), is_fixed);
     let mut crossings = Vec::new();
     for reach in [Reach::Address, Reach::Trace].into_iter().filter(|_| !casts.is_empty()) {
         let origins = spread(function, reach, &casts);
@@ -115,8 +121,7 @@ pub fn check<'c>(
         let help = "keep the reference, and take its address again after the safepoint";
         let error =
             with_places(subject, Diagnostic::error(user.location(), message, help), crossing);
-        // LLVM accepts this in its own spelling.
-        (cast.operand(0), error.only_warn_if(!is_gc_ref(cast.operand(0))))
+        (cast.operand(0), function.unsafe_code(error))
     });
     faults.collect()
 }
@@ -142,19 +147,29 @@ fn stale_uses<'c>(
         false => Source::Passed,
     };
     let ages = Ages::new(subject, |value| origins.contains_key(&value), source);
-    let faults = subject.steps().filter_map(|Step { op, kind, horizon, .. }| {
-        let mut sides = op.operands().filter_map(|operand| ages.at(operand, horizon)).peekable();
-        sides.peek()?;
-        let crossing = match reach {
-            Reach::Address if is_comparison(kind) => {
-                faulty_comparison([sides.next()?, sides.next()?])
-            }
-            Reach::Address if !subject.function.consumes_address(op) => None,
-            Reach::Trace if !subject.function.strategy.restores_address(op) => None,
-            _ => sides.find_map(|age| age.stale),
-        }?;
-        Some((origins[&crossing.value], op, crossing))
-    });
+    let faults =
+        subject.steps().filter_map(|Step { op, kind, collects, time, horizon, .. }| {
+            let mut sides =
+                op.operands().filter_map(|operand| ages.at(operand, horizon)).peekable();
+            sides.peek()?;
+            let crossing = match reach {
+                Reach::Address if kind.compares() => {
+                    faulty_comparison([sides.next()?, sides.next()?])
+                }
+                Reach::Address
+                    if collects.moves_objects()
+                        && let Some(value) = op
+                            .operands()
+                            .find(|&it| origins.contains_key(&it) && is_handed_over(it, op)) =>
+                {
+                    Some(Crossing { value, statepoint: time })
+                }
+                Reach::Address if !subject.function.consumes_address(op) => None,
+                Reach::Trace if !subject.function.strategy.restores_address(op) => None,
+                _ => sides.find_map(|age| age.stale),
+            }?;
+            Some((origins[&crossing.value], op, crossing))
+        });
     faults.collect()
 }
 
@@ -164,9 +179,4 @@ pub fn is_restored<'c>(function: &Function<'c>, origins: &Origins<'c>) -> bool {
         .keys()
         .flat_map(|it| it.uses())
         .any(|(user, _)| function.strategy.restores_address(user))
-}
-
-pub fn is_gc_ref(value: Value) -> bool {
-    let cast = made_by(value, Kind::Cast(Cast::Bits));
-    value.ty().is_gc_ref() || cast.is_some_and(|cast| cast.operand(0).ty().is_gc_ref())
 }

@@ -23,10 +23,16 @@ const MOST_CANDIDATES: usize = 8;
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>, strict: bool) -> Vec<Diagnostic<'c>> {
     let function = subject.function;
     let is_marked = |op: Op| function.op.has(attr::REMEMBERED) || op.has(attr::REMEMBERED);
-    let writes =
-        function.write_barriers().next().map(|_| heap_writes(function.op, &function.strategy));
+    let writes = function
+        .write_barriers()
+        .next()
+        .map(|_| heap_writes(subject.program, function, function.op));
     let targets: HashMap<Op, Value> = match writes {
-        Some(Ok(writes)) => writes.into_iter().map(|write| (write.op, write.target)).collect(),
+        Some(Ok(writes)) => writes
+            .into_iter()
+            .filter(|it| it.is_certain)
+            .map(|write| (write.op, write.target))
+            .collect(),
         Some(Err(refusal)) if strict || is_marked(function.op) => return vec![refusal],
         _ => return Vec::new(),
     };

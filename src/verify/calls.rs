@@ -14,20 +14,19 @@ use crate::{
 /// The callers of a leaf have no roots, so it must not collect at `safepoint`.
 pub fn collecting_leaf<'c>(function: &Function<'c>, safepoint: Op<'c>) -> Option<Diagnostic<'c>> {
     let help = "do not declare it a leaf, or declare what it calls a leaf too";
-    (function.role == Role::Leaf || function.op.has(attr::INFERRED_LEAF))
-        .then(|| broken_promise(function.op, "a leaf function may collect", help, safepoint))
+    (function.role == Role::Leaf || function.op.has(attr::INFERRED_LEAF)).then(|| {
+        broken_promise(function, function.op, ("a leaf function may collect", help), safepoint)
+    })
 }
 
-/// LLVM does not check its own spelling of a leaf, so there this is only a warning.
 fn broken_promise<'c>(
+    function: &Function<'c>,
     leaf: Op<'c>,
-    message: &'static str,
-    help: &'static str,
+    (message, help): (&'static str, &'static str),
     safepoint: Op<'c>,
 ) -> Diagnostic<'c> {
-    Diagnostic::error(leaf.location(), message, help)
-        .with_note(safepoint.location(), "objects may move here")
-        .only_warn_if(!leaf.has(attr::LEAF) && !leaf.has(attr::INFERRED_LEAF))
+    let error = Diagnostic::error(leaf.location(), message, help);
+    function.unsafe_code(error.with_note(safepoint.location(), "objects may move here"))
 }
 
 /// The calls that are marked as leaves though their callee is none.
@@ -47,7 +46,12 @@ pub fn false_leaf<'c>(
 ) -> Option<Diagnostic<'c>> {
     let help = "do not mark the call as a leaf, or declare the function one";
     let safepoint = *safepoints.get(&program.callee(call)?)?;
-    Some(broken_promise(call, "this leaf call may collect", help, safepoint))
+    Some(broken_promise(
+        program.functions.first()?,
+        call,
+        ("this leaf call may collect", help),
+        safepoint,
+    ))
 }
 
 /// The inferred leaves whose callers may reach another body than one that is checked here.

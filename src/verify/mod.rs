@@ -11,6 +11,7 @@ mod bases;
 mod calls;
 mod frames;
 mod horizon;
+mod pins;
 mod polls;
 mod slots;
 mod stale;
@@ -66,6 +67,7 @@ fn faults<'c>(subject: &Subject<'_, 'c>, strict: bool) -> Vec<Diagnostic<'c>> {
         let addresses = addresses::check(subject, |value| ages.is_fixed(value));
         kinds.extend([stale, bases, slots::check(subject, &ages), calls::second_returns(subject)]);
         kinds.push(addresses.into_iter().map(|fault| fault.1).collect());
+        kinds.push(pins::check(subject, &ages));
         kinds.push(barriers::check(subject, &ages, strict));
     }
     kinds.extend(strict.then(|| calls::unfinished(subject)));

@@ -8,9 +8,10 @@ use hashbrown::HashMap;
 
 use super::horizon::{self, Horizon, Time};
 use crate::{
-    graph::{DominatorTree, Node},
+    graph::{DominatorTree, Node, Point},
     model::{
-        Collects, Flow, Function, Hook, Kind, Meaning, Program, Provider, body_of, direct_callee,
+        Collects, Flow, Function, Hook, Kind, Meaning, Pins, Program, Provider, body_of,
+        direct_callee,
     },
 };
 
@@ -23,6 +24,8 @@ pub struct Subject<'a, 'c> {
     pub order: Vec<Node>,
     /// Every op that can be reached, in that order. The one at `n` has the time `2n + 1`.
     pub steps: Vec<Step<'c>>,
+    /// The ops that a pin covers, each with the store into it.
+    pub pinned: HashMap<Op<'c>, Op<'c>>,
     spans: SecondaryMap<Node, Range<usize>>,
     exit_horizons: SecondaryMap<Node, Horizon>,
     holders: RefCell<HashMap<Type<'c>, bool>>,
@@ -68,7 +71,22 @@ impl<'a, 'c> Subject<'a, 'c> {
             }
         }
         let (exit_horizons, holders) = (horizons, RefCell::default());
-        Self { program, function, flow, dominators, order, steps, spans, exit_horizons, holders }
+        let may_pin =
+            |step: &&Step| step.kind == Kind::StackSlot || step.collects == Collects::Lowered;
+        let pinned =
+            Pins::among(steps.iter().filter(may_pin).map(|step| step.op)).covered().collect();
+        Self {
+            program,
+            function,
+            flow,
+            dominators,
+            order,
+            steps,
+            pinned,
+            spans,
+            exit_horizons,
+            holders,
+        }
     }
 
     /// Whether `value` is a reference, or has one inside it.
@@ -85,9 +103,19 @@ impl<'a, 'c> Subject<'a, 'c> {
         self.steps.iter().copied()
     }
 
+    /// Every op that no pin covers.
+    pub fn unpinned(&self) -> impl Iterator<Item = Op<'c>> {
+        self.steps().map(|step| step.op).filter(|op| !self.pinned.contains_key(op))
+    }
+
     /// The op at a time that is not the start of a run.
     pub fn at(&self, time: Time) -> Step<'c> {
         self.steps[time as usize / 2]
+    }
+
+    /// The op at a point of an [`Order`](crate::model::Order).
+    pub fn op_at(&self, (run, position): Point) -> Op<'c> {
+        self.steps_of(run)[position as usize - 1].op
     }
 
     /// From the start of a run to just past its last op.

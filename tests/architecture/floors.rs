@@ -2,10 +2,11 @@
 
 use crate::imports::{Mentions, Sources, assert_found, read_sources};
 
-const STAGES: [&str; 10] = [
+const STAGES: [&str; 11] = [
     "read",
     "optimise",
     "place",
+    "reveal",
     "expand",
     "rewrite",
     "predicates",

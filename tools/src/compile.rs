@@ -55,6 +55,7 @@ impl Flags {
         options.level = self.level.unwrap_or(options.level);
         options.strategy.clone_from(&self.strategy);
         options.roots = self.roots;
+        options.allow_unsafe = self.strictness.allow_unsafe;
         options
     }
 

@@ -32,6 +32,9 @@ pub struct Strictness {
     /// Fail on any warning
     #[arg(long)]
     warnings_as_errors: bool,
+    /// Only warn of code that may go wrong as objects move
+    #[arg(long)]
+    pub allow_unsafe: bool,
 }
 
 #[derive(Default)]

@@ -177,6 +177,12 @@ impl<'c> Context<'c> {
         Type::new(mlir!(mlirLLVMPointerTypeGet(self.raw, address_space)))
     }
 
+    /// An LLVM struct type without a name.
+    pub fn llvm_struct_type(self, members: &[Type<'c>]) -> Type<'c> {
+        let (count, start) = (members.len() as isize, members.as_ptr().cast());
+        Type::new(mlir!(mlirLLVMStructTypeLiteralGet(self.raw, count, start, false)))
+    }
+
     /// An LLVM function type with a fixed number of parameters.
     pub fn llvm_function_type(self, parameters: &[Type<'c>], result: Option<Type<'c>>) -> Type<'c> {
         let result = result.map_or_else(|| mlir!(mlirLLVMVoidTypeGet(self.raw)), |ty| ty.raw);

@@ -34,14 +34,8 @@ impl Entry<'_> {
             }
         }
         for region in rest.iter().flat_map(|rest| &rest.regions) {
-            let value = |location| match location {
-                Location::Constant(value) => Ok(value as usize),
-                Location::Address(slot) => Ok(frame.address_of(slot)),
-                Location::Spilled(slot, WORD) => Ok(frame.word_in(slot)),
-                _ => Err(Error::Corrupt),
-            };
-            let start = value(region.start)?;
-            for element in 0..value(region.count)? {
+            let start = value_in(frame, region.start)?;
+            for element in 0..value_in(frame, region.count)? {
                 for &word in &region.references {
                     let address = start + (element * region.stride as usize + word as usize) * WORD;
                     visit(address, address);
@@ -49,6 +43,13 @@ impl Entry<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Gives `visit` the address of each of those roots whose object must stay where it is.
+    pub fn visit_pins(self, frame: &impl Frame, mut visit: impl FnMut(usize)) -> Result<()> {
+        let (_, rest) = Reader(self.0).head()?;
+        let mut pins = rest.iter().flat_map(|rest| &rest.regions).filter(|it| it.is_pin());
+        pins.try_for_each(|pin| value_in(frame, pin.start).map(&mut visit))
     }
 
     /// The whole record.
@@ -62,6 +63,15 @@ impl Entry<'_> {
         }
         record.bases.sort_unstable();
         Ok(record)
+    }
+}
+
+fn value_in(frame: &impl Frame, location: Location) -> Result<usize> {
+    match location {
+        Location::Constant(value) => Ok(value as usize),
+        Location::Address(slot) => Ok(frame.address_of(slot)),
+        Location::Spilled(slot, WORD) => Ok(frame.word_in(slot)),
+        _ => Err(Error::Corrupt),
     }
 }
 

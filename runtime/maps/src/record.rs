@@ -81,6 +81,13 @@ pub struct Region<T = Location> {
     pub references: Vec<u32>,
 }
 
+impl<T> Region<T> {
+    /// Whether it is one reference, whose object must stay where it is.
+    pub fn is_pin(&self) -> bool {
+        self.stride == crate::regions::PIN
+    }
+}
+
 /// The roots and the deopt state of a frame that is stopped at a statepoint.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -106,7 +113,7 @@ impl Default for Record {
 impl Record {
     pub(crate) fn add_region(&mut self, region: Region) {
         match (region.start, region.count) {
-            (Location::Address(start), Location::Constant(1)) => {
+            (Location::Address(start), Location::Constant(1)) if !region.is_pin() => {
                 self.bases
                     .extend(region.references.iter().map(|&at| start.plus_words(at as usize)));
             }

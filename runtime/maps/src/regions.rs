@@ -9,6 +9,9 @@ const VERSION: u8 = 1;
 /// The last value of a tail, with the version in its lowest byte.
 const MARK: i64 = i64::from_be_bytes(*b"gcroots\0");
 
+/// The stride of a pin: a region of one reference, whose object must not move.
+pub const PIN: u32 = u32::MAX;
+
 /// The numbers for an element of `stride` words, of which those at `references` are references:
 /// the stride and the length of a bitmap in one, and then the bitmap.
 pub fn describe(stride: u32, references: impl IntoIterator<Item = u32>) -> Vec<i64> {

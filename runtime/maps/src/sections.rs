@@ -10,6 +10,9 @@ use crate::WORD;
 
 /// An array of the global roots.
 pub const ROOTS: &str = "gc_mlir_roots";
+/// The references in other variables. An entry is three words: the address of the first of a run,
+/// their number, and their distance in bytes.
+pub const ROOT_RUNS: &str = "gc_mlir_root_runs";
 /// One entry from each object, which says what collector it was built for.
 pub const MARKS: &str = "gc_mlir_collector";
 /// The functions in which each call that may collect is a statepoint. An entry is the signed

@@ -103,13 +103,22 @@ pub unsafe extern "C" fn allocate(allocator: Allocator, size: usize, buffer: &mu
 }
 
 pub unsafe extern "C" fn remember(allocator: Allocator, object: usize) {
-    if let Some(object) = object_of(object) {
-        // SAFETY: the running thread passes its own allocator. This barrier ignores the slot.
-        let (mutator, slot) = unsafe {
-            (mutator(allocator), objects::Slot::at(object.to_raw_address().to_mut_ptr()))
-        };
-        mutator.barrier().object_reference_write_post(object, slot, None);
+    let Some(object) = object_of(object) else { return };
+    // The barrier's bits are set a byte at a time, so also for words inside an old object. Compiled
+    // code may pass one of those, if its caller has remembered the object. Only a start is marked.
+    if object.is_movable()
+        && !Binding::LOCAL_MARK_BIT_SPEC.is_marked::<Binding>(object, Ordering::Relaxed)
+    {
+        return Binding::GLOBAL_LOG_BIT_SPEC.clear::<Binding>(object, Ordering::Relaxed);
     }
+    // SAFETY: the running thread passes its own allocator.
+    log(unsafe { mutator(allocator) }, object);
+}
+
+fn log(mutator: &mut Mutator<Binding>, object: ObjectReference) {
+    // SAFETY: this barrier ignores the slot.
+    let slot = unsafe { objects::Slot::at(object.to_raw_address().to_mut_ptr()) };
+    mutator.barrier().object_reference_write_post(object, slot, None);
 }
 
 pub unsafe extern "C" fn collect(allocator: Allocator, everything: bool) {
@@ -150,6 +159,10 @@ impl Collection<Binding> for Binding {
     }
 
     fn resume_mutators(_: VMWorkerThread) {
+        // Whoever has pinned an object may write it through a plain pointer, with no barrier.
+        if let Some(mutator) = Self::mutators().next() {
+            crate::scanning::take_pinned().into_iter().for_each(|object| log(mutator, object));
+        }
         (host().resume_world)(objects::take_copied());
     }
 

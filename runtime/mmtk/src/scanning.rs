@@ -30,6 +30,12 @@ const PACKET: usize = 4096;
 
 /// The copies of this collection's strong roots.
 static BASES: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static PINNED: Mutex<Vec<ObjectReference>> = Mutex::new(Vec::new());
+
+/// The objects that this collection has left where they are.
+pub fn take_pinned() -> Vec<ObjectReference> {
+    std::mem::take(&mut PINNED.lock().expect("a panic aborts"))
+}
 
 /// Replaces each root that is an object with what `forward` makes of it.
 fn update_roots<F>(strength: Strength, mut forward: F)
@@ -97,6 +103,7 @@ impl Scanning<Binding> for Binding {
             pinned.push(object);
             Some(object)
         });
+        PINNED.lock().expect("a panic aborts").clone_from(&pinned);
         if !pinned.is_empty() {
             factory.create_process_pinning_roots_work(pinned);
         }

@@ -9,12 +9,15 @@ use std::{
 use gc_mlir_heap::contract::{Forward, Strength};
 
 use crate::{
-    maps::Section,
-    roots::Pause,
+    maps::{Run, Section},
+    roots::{Pause, thread_locals},
     stack::{deopt, walker},
-    support::{caller::without_cancellation, lock},
+    support::{
+        caller::{keeping_errno, without_cancellation},
+        lock,
+    },
     target::anchor::with_anchor,
-    threads::while_attached,
+    threads::{Thread, while_attached},
 };
 
 thread_local! {
@@ -86,6 +89,19 @@ unsafe extern "C" fn gc_mlir_register_section(
             message.as_ptr()
         }),
     }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_expect_pins() {
+    Thread::current().inspect(|thread| thread.may_have_pins().set(true));
+}
+
+/// # Safety
+///
+/// The words must be the calling thread's own variables, and hold references or null.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_add_thread_roots(start: usize, count: usize, stride: usize) {
+    keeping_errno(|| thread_locals::add(Run { start, count, stride }));
 }
 
 #[unsafe(no_mangle)]

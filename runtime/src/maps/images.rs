@@ -4,6 +4,7 @@ use std::{mem, ops::Range};
 
 use super::{copies, locate, unit::Unit};
 use crate::{
+    maps::Run,
     support::error::Fatal,
     target::image::{self, Generation, Identity, Image},
 };
@@ -32,6 +33,11 @@ impl Images {
     pub fn global_roots(&self) -> impl Iterator<Item = Range<usize>> {
         let own = self.units.iter().flat_map(|(_, unit)| unit.global_roots());
         own.chain(self.copied_roots.iter().cloned())
+    }
+
+    /// The references in other variables.
+    pub fn root_runs(&self) -> impl Iterator<Item = Run> {
+        self.units.iter().flat_map(|(_, unit)| unit.root_runs())
     }
 
     /// Whether a file has been loaded or unloaded since [`Self::read`].

@@ -4,7 +4,10 @@ use gc_mlir_heap::WORD;
 use gc_mlir_maps::Entry;
 
 use super::{images::Images, section::Section, unit::Unit};
-use crate::support::{caller::without_cancellation, error::Fatal};
+use crate::{
+    maps::Run,
+    support::{caller::without_cancellation, error::Fatal},
+};
 
 /// A call that a frame is stopped in.
 #[derive(Clone, Copy)]
@@ -90,6 +93,11 @@ impl Program {
     pub fn global_roots(&self) -> impl Iterator<Item = *mut usize> {
         let registered = self.registered.iter().flat_map(|(_, unit)| unit.global_roots());
         let arrays = self.images.global_roots().chain(registered);
-        arrays.flat_map(|it| (it.start..it.end & !(WORD - 1)).step_by(WORD)).map(|slot| slot as _)
+        let registered = self.registered.iter().flat_map(|(_, unit)| unit.root_runs());
+        arrays
+            .map(Run::of_words)
+            .chain(self.images.root_runs())
+            .chain(registered)
+            .flat_map(Run::slots)
     }
 }

@@ -11,6 +11,7 @@ use gc_mlir_maps::{
 pub enum Content {
     StackMaps(Format),
     GlobalRoots,
+    RootRuns,
     /// One entry from each object, which says what collector it was built for.
     Marks,
     ManagedFunctions,
@@ -22,6 +23,7 @@ impl Content {
     fn of(name: &[u8]) -> Self {
         match str::from_utf8(name) {
             Ok(ROOTS) => Self::GlobalRoots,
+            Ok(gc_mlir_maps::sections::ROOT_RUNS) => Self::RootRuns,
             Ok(MARKS) => Self::Marks,
             Ok(FUNCTIONS) => Self::ManagedFunctions,
             _ => Format::of_section(name).map_or(Self::Other, Self::StackMaps),

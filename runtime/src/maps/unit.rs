@@ -8,7 +8,7 @@ use super::{
     linked::{Kind, linked},
     section::{Content, Section},
 };
-use crate::support::error::Fatal;
+use crate::{maps::Run, support::error::Fatal};
 
 /// The version of the entries of `gc_mlir_collector`, and of the fast paths that they vouch for.
 const INTERFACE_VERSION: u32 = 1;
@@ -42,6 +42,15 @@ impl Unit {
     pub fn global_roots(&self) -> impl Iterator<Item = Range<usize>> {
         let sections = self.sections.iter().filter(|it| it.content == Content::GlobalRoots);
         sections.map(|section| section.addresses.clone())
+    }
+
+    /// The references in its other variables. An entry that is yet to be relocated has none.
+    pub fn root_runs(&self) -> impl Iterator<Item = Run> {
+        let words = self.bytes(Content::RootRuns).map(|bytes| bytes.as_chunks().0);
+        words.flat_map(|words| words.as_chunks().0).map(|entry: &[_; 3]| {
+            let [start, count, stride] = entry.map(usize::from_le_bytes);
+            Run { start, count, stride }
+        })
     }
 
     /// Whether `address` lies in one of the sections.

@@ -4,6 +4,7 @@ use gc_mlir_maps::Entry;
 
 use super::forward::Forward;
 use crate::{
+    roots::thread_locals,
     stack::Walker,
     support::error::Fatal,
     target::frame::Frame,
@@ -21,16 +22,18 @@ pub unsafe fn update(
     threads: &[Thread],
     forward: Forward,
 ) -> Result<(), Fatal> {
-    for slot in walker.program.global_roots() {
-        // SAFETY: it is an aligned word of a loaded image. One that holds an object has been
-        // written, though a constant of the executable may share its name with a library's root.
+    let mut update = |slot: *mut usize| {
+        // SAFETY: it is an aligned word of a variable. One that holds an object has been written,
+        // though a constant of the executable may share its name with a library's root.
         unsafe {
             let moved = forward(*slot);
             if moved != *slot {
                 *slot = moved;
             }
         }
-    }
+    };
+    walker.program.global_roots().for_each(&mut update);
+    thread_locals::for_each(update);
 
     for (anchor, caller) in threads.iter().map(|thread| thread.stack()) {
         let mut found_managed_frame = false;
@@ -52,4 +55,29 @@ pub unsafe fn update(
         loss.map_or(Ok(()), Err)?;
     }
     Ok(())
+}
+
+/// Gives `visit` the objects that the frames of a thread have pinned.
+///
+/// # Safety
+///
+/// The thread must be stopped.
+pub unsafe fn for_each_pin(
+    walker: &mut Walker,
+    thread: Thread,
+    visit: Forward,
+) -> Result<(), Fatal> {
+    // Few stacks have any, and the others are not walked twice.
+    if !thread.may_have_pins().take() {
+        return Ok(());
+    }
+    let visit = |frame: &Frame, entry: Entry| {
+        entry.visit_pins(frame, |slot| {
+            thread.may_have_pins().set(true);
+            // SAFETY: the stack map says that this live frame has a reference there.
+            visit(unsafe { *(slot as *const usize) });
+        })
+    };
+    // SAFETY: a stopped thread cannot return from the frame of its anchor.
+    unsafe { walker.walk(&thread.stack().0, visit) }.map(drop)
 }

@@ -4,5 +4,6 @@ mod forward;
 pub mod handles;
 mod mapped;
 mod pause;
+pub mod thread_locals;
 
 pub use pause::Pause;

@@ -52,6 +52,10 @@ impl Pause {
             Strength::Pinned => {
                 for thread in &self.threads {
                     thread.for_each_pin(|object| _ = forward(object));
+                    // SAFETY: it is stopped.
+                    let visited =
+                        unsafe { mapped::for_each_pin(&mut lock(walker()), *thread, forward) };
+                    visited.unwrap_or_else(|fatal| fatal.exit());
                 }
             }
             Strength::Weak => {}

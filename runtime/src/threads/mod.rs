@@ -84,6 +84,7 @@ struct State {
     departure: Cell<Departure>,
     attachments: RefCell<Vec<Before>>,
     caller: Cell<Caller>,
+    may_have_pins: Cell<bool>,
     allocator: Cell<Allocator>,
     release_allocator: Cell<Option<Release>>,
 }
@@ -183,6 +184,8 @@ impl Thread {
             departure: Cell::new(Departure::at(Anchor::default())),
             attachments: RefCell::new(Vec::with_capacity(4)),
             caller: Cell::new(Caller::Any),
+            // It may have pinned before it had to attach.
+            may_have_pins: Cell::new(true),
             allocator: Cell::new(ptr::null_mut()),
             release_allocator: Cell::new(None),
         };
@@ -274,6 +277,11 @@ impl Thread {
     pub unsafe fn own_allocator(self, allocator: Allocator, release: Release) {
         self.allocator().set(allocator);
         self.state().release_allocator.set(Some(release));
+    }
+
+    /// Whether any frame on its stack may have a pin.
+    pub fn may_have_pins(&self) -> &Cell<bool> {
+        &self.state().may_have_pins
     }
 
     /// Where the stack of a stopped thread is walked from, and who stopped there.

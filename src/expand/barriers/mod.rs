@@ -3,8 +3,8 @@
 //! One that stands in for the store needs a `gc.store`. One that remembers the object needs neither
 //! the slot nor the value, and so serves stores, atomics and copies alike.
 
+mod callees;
 mod fresh;
-mod interior;
 
 use gc_mlir_dialects::{
     ir::{Builder, Op, StructuredLowering},
@@ -13,6 +13,7 @@ use gc_mlir_dialects::{
 use hashbrown::HashSet;
 
 use crate::{
+    analysis::Parameters,
     diagnostic::{Diagnostic, Outcome, all_or_report, report},
     edit::flatten,
     model::{
@@ -30,21 +31,23 @@ pub fn prepare<'c>(
         return Ok(HashSet::new());
     }
     report(unmanaged_writes(program))?;
-    let writes = all_or_report(program.map_functions(|function| due_writes(function, lowering)))?;
-    report(interior::refusals(program, writes.iter().flatten()))?;
+    report(refused_handovers(program))?;
+    let writes =
+        all_or_report(program.map_functions(|function| due_writes(program, function, lowering)))?;
 
     let (mut remembered, mut refusals) = (HashSet::new(), Vec::new());
     for (function, writes) in program.functions.iter().zip(&writes) {
         let young = fresh::young_writes(program, function, writes);
         // The sites of a write are in front of it, so the hook that replaces it comes last.
-        for &Write { op, target } in writes {
+        for &Write { op, target, is_certain } in writes {
             for hook in function.write_barriers() {
                 match hook {
                     Hook::Remember if young.contains(&op) => {}
                     Hook::Remember => {
                         remembered.extend(Builder::before(op).base_of(target).defining_op())
                     }
-                    _ => refusals.extend(into_heap_store(op)),
+                    _ if is_certain => refusals.extend(into_heap_store(program, function, op)),
+                    _ => {}
                 }
             }
         }
@@ -52,21 +55,45 @@ pub fn prepare<'c>(
     report(refusals).map(|()| remembered)
 }
 
+fn refused_handovers<'c>(program: &Program<'c>) -> Vec<Diagnostic<'c>> {
+    let stands_in = |it: &&Function| it.write_barriers().any(|hook| hook == Hook::WriteBarrier);
+    let functions = Vec::from_iter(program.functions.iter().filter(stands_in));
+    let parameters = (!functions.is_empty()).then(|| Parameters::of(program));
+    let refusals = |function: &Function<'c>, parameters| {
+        let all = callees::Handovers::of(program, function).refusals(parameters);
+        Vec::from_iter(all.into_iter().map(|refusal| function.unsafe_code(refusal)))
+    };
+    parameters
+        .iter()
+        .flat_map(|it| functions.iter().flat_map(move |function| refusals(function, it)))
+        .collect()
+}
+
 /// The writes that have no barriers yet, once all of them stand in the function's own blocks.
 ///
 /// They are marked as having them. So is the function, unless its foreign ops may yet become writes.
 fn due_writes<'c>(
+    program: &Program<'c>,
     function: &Function<'c>,
     lowering: &StructuredLowering<'c>,
 ) -> Outcome<'c, Vec<Write<'c>>> {
     if function.write_barriers().count() == 0 || function.op.has(attr::REMEMBERED) {
         return Ok(Vec::new());
     }
-    let mut writes = heap_writes(function.op, &function.strategy)?;
+    let remembers = function.strategy.hook(Hook::Remember).is_some();
+    let find = || {
+        let mut writes = heap_writes(program, function, function.op)?;
+        writes.retain(|write| write.is_certain || remembers);
+        if remembers {
+            writes.extend(callees::Handovers::of(program, function).writes(function));
+        }
+        Outcome::Ok(writes)
+    };
+    let mut writes = find()?;
     if writes.iter().any(|write| write.op.block().parent() != function.op) {
         let ops: HashSet<Op> = writes.iter().map(|write| write.op).collect();
         flatten(lowering, function, |op| ops.contains(&op), |_| false)?;
-        writes = heap_writes(function.op, &function.strategy)?;
+        writes = find()?;
     }
     writes.retain(|write| !write.op.has(attr::REMEMBERED));
     if function.op.descendants().any(is_foreign) {
@@ -86,7 +113,11 @@ pub fn exempt<'c>(function: &Function<'c>, copy: &[Op<'c>]) {
     }
 }
 
-fn into_heap_store(op: Op<'_>) -> Option<Diagnostic<'_>> {
+fn into_heap_store<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    op: Op<'c>,
+) -> Option<Diagnostic<'c>> {
     if is_plain_store(op) && op.operands().all(|operand| operand.ty().is_gc_operand()) {
         Builder::before(op).perform(Kind::HeapStore, &[op.operand(0), op.operand(1)]);
         op.erase();
@@ -95,8 +126,10 @@ fn into_heap_store(op: Op<'_>) -> Option<Diagnostic<'_>> {
         None
     } else if op.action().stored.is_none() {
         let message = "the strategy's barrier does not see the references that this may copy";
-        let help = "if there are any, copy them one by one";
-        Some(Diagnostic::error(op.location(), message, help).only_warn())
+        let help = "copy references one by one, and numbers to a place that gc.derive names";
+        let is_numbers =
+            program.member_accessed_by(function, op).is_some_and(|it| !it.is_reference);
+        (!is_numbers).then(|| function.unsafe_code(Diagnostic::error(op.location(), message, help)))
     } else {
         let message = "the strategy's barrier cannot stand in for this write of a reference";
         let help = "store each reference plainly, or call a function of your collector";
@@ -113,8 +146,12 @@ fn unmanaged_writes<'c>(program: &Program<'c>) -> impl Iterator<Item = Diagnosti
         move |function| {
             let message = "this write needs a barrier, but its function has no strategy";
             let help = "name a strategy on the function or on the module";
-            match heap_writes(function, &remembering?.strategy) {
-                Ok(writes) => Some(Diagnostic::error(writes.first()?.op.location(), message, help)),
+            match heap_writes(program, remembering?, function) {
+                Ok(writes) => Some(Diagnostic::error(
+                    writes.iter().find(|it| it.is_certain)?.op.location(),
+                    message,
+                    help,
+                )),
                 Err(refusal) => Some(refusal),
             }
         },

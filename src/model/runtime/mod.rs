@@ -1,6 +1,7 @@
 //! The bundled runtime, as compiled code sees it. `runtime/include/gc_mlir.h` is the other side.
 
-use gc_mlir_dialects::ir::Op;
+use gc_mlir_dialects::ir::{Attribute, Op};
+use gc_mlir_maps::sections;
 
 use crate::model::{Meaning, is_private};
 
@@ -43,3 +44,42 @@ pub fn root(global: Op) -> String {
         false => format!("llvm.mlir.global {linkage} @root(#llvm.zero) {place} : !llvm.ptr<1>"),
     }
 }
+
+/// Whether a variable is one that [`root`] has made.
+pub fn is_root(variable: Op) -> bool {
+    variable.inherent("section").and_then(Attribute::as_str) == Some(sections::ROOTS)
+}
+
+/// The name of the table of the references in the module's other variables.
+pub const RUNS: &str = "gc.root_runs";
+
+/// That table, with `count` entries that are yet to be filled in.
+pub fn runs(count: usize) -> String {
+    let place = format!(r#"{{alignment = 8, section = "{}"}}"#, sections::ROOT_RUNS);
+    empty_array("internal", &place, &format!("!llvm.array<{count} x struct<(ptr, i64, i64)>>"))
+}
+
+/// The name of LLVM's list of what must be kept though nothing uses it.
+pub const RETAINED: &str = "llvm.used";
+
+/// That list, likewise.
+pub fn retained(count: usize) -> String {
+    let ty = format!("!llvm.array<{count} x ptr>");
+    empty_array("appending", r#"{section = "llvm.metadata"}"#, &ty)
+}
+
+fn empty_array(linkage: &str, place: &str, ty: &str) -> String {
+    format!(
+        "llvm.mlir.global {linkage} @array() {place} : {ty} {{
+           %empty = llvm.mlir.zero : {ty}
+           llvm.return %empty : {ty}
+         }}"
+    )
+}
+
+/// What makes a root of a thread-local variable, and the function of the runtime that it calls.
+pub const THREAD_LOCALS: &str = include_str!("thread_locals.mlir");
+pub const ADD_THREAD_ROOTS: &str = "gc_mlir_add_thread_roots";
+
+/// The function by which a program pins an object for as long as it likes.
+pub const PIN: &str = "gc_mlir_pin";

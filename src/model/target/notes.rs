@@ -12,7 +12,7 @@ use super::elf::{Group, Object, Section};
 /// section starts and ends only if its name is an identifier of C.
 pub fn add(object: &mut Object) {
     let has = |object: &Object, name: &str| named(object, name).next().is_some();
-    let noted = [Format::Compact.section(), FUNCTIONS, ROOTS, MARKS];
+    let noted = [Format::Compact.section(), FUNCTIONS, ROOTS, sections::ROOT_RUNS, MARKS];
     if !(has(object, Format::Llvm.section()) || noted.iter().any(|name| has(object, name))) {
         return;
     }

@@ -3,6 +3,8 @@
 //! Its life starts at its alloca or at a lifetime marker, and ends at a marker or where the stack is
 //! restored. The collector must not read it outside its life, when other data may have its place.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gc_mlir_dialects::{
     gc::Statepoint,
@@ -11,7 +13,7 @@ use gc_mlir_dialects::{
 use hashbrown::HashMap;
 
 use crate::{
-    graph::{DominatorTree, Node},
+    graph::{Direction, DominatorTree, END, Node, Point, START, Sweep},
     model::{Flow, Kind, Meaning, accesses_through, constant_integer, made_by},
 };
 
@@ -53,13 +55,15 @@ pub struct Timeline<'a, 'c> {
     places: HashMap<Op<'c>, (Node, usize)>,
     pub statepoints: Vec<Statepoint<'c>>,
     indices: HashMap<Op<'c>, usize>,
+    /// Where the statepoints are.
+    points: BTreeSet<Point>,
 }
 
 impl<'a, 'c> Timeline<'a, 'c> {
     pub fn new(flow: &'a Flow<'c>) -> Self {
-        let (events, places, statepoints, indices) = Default::default();
+        let (events, places, statepoints, indices, points) = Default::default();
         let dominators = DominatorTree::new(&flow.graph);
-        let mut timeline = Self { flow, dominators, events, places, statepoints, indices };
+        let mut timeline = Self { flow, dominators, events, places, statepoints, indices, points };
         use Kind::{LifeEnd, LifeStart, StackRestore, StackSave, StackSlot};
         let matters = |op: Op| {
             matches!(op.kind(), StackSlot | StackSave | StackRestore | LifeStart | LifeEnd)
@@ -69,6 +73,7 @@ impl<'a, 'c> Timeline<'a, 'c> {
                 if let Some(statepoint) = Statepoint::of(op) {
                     timeline.indices.insert(op, timeline.statepoints.len());
                     timeline.statepoints.push(statepoint);
+                    timeline.points.insert((node, timeline.events[node].len() as u32 + 1));
                 } else if !matters(op) {
                     continue;
                 }
@@ -80,7 +85,9 @@ impl<'a, 'c> Timeline<'a, 'c> {
     }
 
     /// The life of an alloca or an argument, or else a statepoint at which that is not clear.
-    pub fn life_of(&self, address: Value<'c>) -> Result<Life, usize> {
+    ///
+    /// If the function `is_crowded` with such memory, a long life is made whole, to share a listing.
+    pub fn life_of(&self, address: Value<'c>, is_crowded: bool) -> Result<Life, usize> {
         let Some(alloca) = address.defining_op() else {
             return Ok(Life::Whole);
         };
@@ -89,10 +96,10 @@ impl<'a, 'c> Timeline<'a, 'c> {
             return Ok(Life::Scoped(Vec::new()));
         };
         let is_fixed = constant_integer(alloca.operand(0)).is_some();
-        if is_fixed && home == Node::ROOT && markers(address).next().is_none() {
-            return Ok(Life::Whole);
+        if is_fixed && home == Node::ROOT {
+            return Ok(self.between_markers(alloca, is_crowded).map_or(Life::Whole, Life::Scoped));
         }
-        let (states, piles_up) = self.states(alloca, is_fixed && home == Node::ROOT);
+        let (states, piles_up) = self.states(alloca);
         let with = |test: fn(States) -> bool| {
             let states = &states;
             (0..states.len()).filter(move |&index| test(states[index]))
@@ -108,8 +115,38 @@ impl<'a, 'c> Timeline<'a, 'c> {
         }
     }
 
+    /// The statepoints in the life of a slot that is made once, unless it may be live at one of them
+    /// and may not. This takes time for that life, and not for the whole function.
+    fn between_markers(&self, alloca: Op<'c>, is_crowded: bool) -> Option<Vec<usize>> {
+        const LONG_LIFE: usize = 64;
+        let point = |op| self.places.get(&op).map(|&(node, index)| (node, index as u32 + 1));
+        let all = Vec::from_iter(markers(alloca.result()));
+        let (mut starts, ends): (Vec<Op>, Vec<Op>) =
+            all.iter().partition(|op| op.kind() == Kind::LifeStart);
+        starts.extend(starts.is_empty().then_some(alloca));
+        let sweep = |stops: &[Op<'c>]| {
+            Sweep::new(
+                &self.flow.graph,
+                Direction::Forward,
+                stops.iter().filter_map(|&op| point(op)),
+            )
+        };
+        let live =
+            (!all.is_empty()).then(|| sweep(&ends).beyond(starts.into_iter().filter_map(point)))?;
+        let is_mixed = |&(node, position): &Point| {
+            position == START
+                && self.flow.graph.predecessors(node).any(|it| !live.covers((it, END)))
+        };
+        let mixed = live.stretches().into_iter().map(|stretch| *stretch.start()).filter(is_mixed);
+        let is_clear = sweep(&all).beyond(mixed).among(&self.points).next().is_none();
+        let is_long = is_crowded && live.among(&self.points).nth(LONG_LIFE).is_some();
+        let index =
+            |(node, position): Point| self.indices[&self.events[node][position as usize - 1]];
+        (is_clear && !is_long).then(|| live.among(&self.points).map(index).collect())
+    }
+
     /// The states at each statepoint, and whether the alloca can run again while its memory lives.
-    fn states(&self, alloca: Op<'c>, is_static: bool) -> (Vec<States>, bool) {
+    fn states(&self, alloca: Op<'c>) -> (Vec<States>, bool) {
         let dominates = self.dominators.dominance();
         let precedes = |first: Op<'c>, second: Op<'c>| {
             let places = self.places.get(&first).zip(self.places.get(&second));
@@ -136,7 +173,7 @@ impl<'a, 'c> Timeline<'a, 'c> {
                     states = LIVE;
                 } else if op.kind() == Kind::LifeEnd && is_own(op) {
                     states = DORMANT;
-                } else if op.kind() == Kind::StackRestore && !is_static {
+                } else if op.kind() == Kind::StackRestore {
                     states = match stack_save(op.operand(0)) {
                         Some(save) if precedes(save, alloca) => ABSENT,
                         Some(save) if precedes(alloca, save) => states,

@@ -5,6 +5,7 @@
 //! the collector reads it whether or not the program has written it.
 
 mod life;
+mod merge;
 
 use gc_mlir_dialects::{
     gc::{Segment, Statepoint},
@@ -66,13 +67,18 @@ impl<'c> Rewriter<'_, 'c> {
         }
         let flow = Flow::of_blocks(function.body);
         let timeline = Timeline::new(&flow);
-        let is_llvm_format = function.strategy.follows_llvm && form == RootForm::Relocates;
+        let is_llvm_format = function.strategy.follows_llvm
+            && form == RootForm::Relocates
+            && !function.has_bundled_runtime;
         let mut lists =
             Vec::from_iter(timeline.statepoints.iter().map(|it| Vec::from_iter(it.slots())));
         let (first_number, mut rooted) =
             (lists.iter().flatten().max().map_or(0, |last| last + 1), Vec::new());
-        for &memory in memories.iter().filter(|memory| !memory.is_listed_already()) {
-            let life = timeline.life_of(memory.address);
+        let is_crowded = memories.len() > merge::FEW && !is_llvm_format;
+        let memories = memories.iter().copied().filter(|memory| !memory.is_listed_already());
+        let lives =
+            memories.map(|memory| (memory, timeline.life_of(memory.address, is_crowded))).collect();
+        for (memory, life) in if is_crowded { merge::merge(function, lives) } else { lives } {
             let statepoints = match &life {
                 Ok(life) => life.statepoints(&timeline),
                 &Err(unclear) => vec![unclear],
@@ -89,8 +95,10 @@ impl<'c> Rewriter<'_, 'c> {
             };
             let obstacle = match (Words::of(function, memory.element).filter(fits), life) {
                 (Some(words), Ok(life)) => {
-                    diagnostics
-                        .extend(is_llvm_format.then(|| refusals::direct_location(memory.address)));
+                    diagnostics.extend(
+                        refusals::direct_location(function, memory.address)
+                            .filter(|_| is_llvm_format),
+                    );
                     let number = first_number + rooted.len() as u32;
                     statepoints.into_iter().for_each(|index| lists[index].push(number));
                     rooted.push((memory, words, life));
@@ -134,12 +142,12 @@ fn declare<'c>(
     let mut starts =
         Vec::from_iter(markers(memory.address).filter(|op| op.kind() == Kind::LifeStart));
     if let (Some(alloca), Life::Whole) = (alloca, life) {
-        let count = constant_integer(alloca.operand(0)).expect("only a fixed size is hoisted");
-        let count = entry.constant(64, count);
+        let size = constant_integer(alloca.operand(0)).expect("only a fixed size is hoisted");
+        let count = entry.constant(64, size);
         alloca.set_operand(0, count);
         alloca.move_before(count.defining_op().and_then(Op::next).expect("a terminator follows"));
         starts.clear();
-        Vec::from_iter(markers(memory.address)).into_iter().for_each(Op::erase);
+        zero_at_markers(memory.address, words.bytes().saturating_mul(size as u64));
     }
     let builder = alloca.map_or(entry, Builder::after);
     let count = alloca.map_or_else(|| builder.constant(64, 1), |alloca| alloca.operand(0));
@@ -149,6 +157,16 @@ fn declare<'c>(
     for builder in starts.into_iter().map(Builder::after).chain(first) {
         let bytes = builder.arithmetic(Operator::Multiply, count, words.bytes() as i64);
         builder.zero(memory.address, bytes);
+    }
+}
+
+/// Replaces the markers of memory that is to live on. It is null as it starts, and holds on to
+/// nothing once it has ended.
+fn zero_at_markers(address: Value, bytes: u64) {
+    for marker in Vec::from_iter(markers(address)) {
+        let builder = Builder::before(marker);
+        builder.zero(address, builder.constant(64, bytes as i64));
+        marker.erase();
     }
 }
 

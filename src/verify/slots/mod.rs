@@ -77,7 +77,7 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
             slots[slot].extend(access(subject, ages, step, position).map(|access| (time, access)));
         }
     }
-    let ops = subject.steps().map(|step| step.op).take_while(|_| !slots.is_empty());
+    let ops = subject.unpinned().take_while(|_| !slots.is_empty());
     let casts = addresses::casts(subject.function, ops, |it| ages.is_fixed(it));
     let addresses = &addresses::spread(subject.function, Reach::Address, &casts);
     let search = |accesses: &Vec<_>| {
@@ -100,7 +100,8 @@ fn access<'c>(
     Some(match step.kind {
         Kind::Store if position == 1 => {
             let stored = op.operand(0);
-            Access::Write(op.operand(1), subject.holds_reference(stored) && !ages.is_fixed(stored))
+            let stays = ages.is_fixed(stored) || subject.pinned.contains_key(&op);
+            Access::Write(op.operand(1), subject.holds_reference(stored) && !stays)
         }
         Kind::Load => Access::Read(op.operand(0)),
         Kind::LifeStart | Kind::LifeEnd => Access::End,

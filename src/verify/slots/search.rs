@@ -34,18 +34,26 @@ enum Content {
     Misplaced,
     /// The address of an object, of which a reference is made later.
     Address,
+    /// The same as a plain pointer, which any reader may go through.
+    Pointer,
     /// Whatever a copy or a callee has put there, which is later loaded as a reference.
     Unknown,
 }
 
 impl<'c> Search<'_, 'c> {
     pub fn fault(&self) -> Option<Diagnostic<'c>> {
-        let is_root = self.accesses.iter().any(|entry| entry.1 == Access::Root);
-        let hidden = [Content::Address, Content::Unknown].into_iter();
-        let hidden = hidden.filter(|&content| !is_root && self.gives_reference_from(content));
+        let listings = self.accesses.iter().filter(|entry| entry.1 == Access::Root).count();
+        let is_root = listings > 0;
+        let is_pinned =
+            |entry: &(Time, Access)| self.subject.pinned.contains_key(&self.subject.at(entry.0).op);
+        let unknown =
+            (!is_root && !self.accesses.iter().any(is_pinned)).then_some(Content::Unknown);
+        let hidden = once(Content::Address)
+            .chain(unknown)
+            .filter(|&content| self.gives_reference_from(content));
         once(Content::Reference)
             .chain(hidden)
-            .find_map(|content| self.first_fault(content, is_root))
+            .find_map(|content| self.first_fault(content, listings))
     }
 
     /// Whether what is loaded from the slot is a reference, or is made into one if it is an address.
@@ -56,18 +64,17 @@ impl<'c> Search<'_, 'c> {
         if content != Content::Address {
             return loads.any(|load| subject.holds_reference(load.result()));
         }
-        let stores_address = |&(time, access): &(Time, Access)| {
-            matches!(access, Access::Write(..))
-                && addresses.contains_key(&subject.at(time).op.operand(0))
-        };
-        accesses.iter().any(stores_address)
-            && is_restored(
-                subject.function,
-                &addresses::spread(subject.function, Reach::Trace, &Vec::from_iter(loads)),
-            )
+        let stores = accesses.iter().filter(|entry| matches!(entry.1, Access::Write(..)));
+        let stored = stores.map(|entry| subject.at(entry.0).op.operand(0));
+        let stored = Vec::from_iter(stored.filter(|value| addresses.contains_key(value)));
+        let is_root = accesses.iter().any(|entry| entry.1 == Access::Root);
+        let traces = || addresses::spread(subject.function, Reach::Trace, &Vec::from_iter(loads));
+        stored.iter().any(|value| value.ty().address_space().is_some())
+            || (!stored.is_empty() && !is_root && is_restored(subject.function, &traces()))
     }
 
-    fn first_fault(&self, content: Content, is_root: bool) -> Option<Diagnostic<'c>> {
+    /// `listings` is how many statepoints have the slot for a root.
+    fn first_fault(&self, content: Content, listings: usize) -> Option<Diagnostic<'c>> {
         // Stores at one address share a search, so each run is entered at most twice for it.
         let mut entered: HashSet<(Value, usize, bool)> = HashSet::new();
         self.accesses.iter().find_map(|&(stored, access)| {
@@ -82,11 +89,18 @@ impl<'c> Search<'_, 'c> {
                 (Content::Unknown, Access::Escape) => op.operand(0),
                 _ => return None,
             };
-            let content = if content == Content::Reference && is_root && self.is_misplaced(address)
-            {
-                Content::Misplaced
-            } else {
-                content
+            let content =
+                if content == Content::Reference && listings > 0 && self.is_misplaced(address) {
+                    Content::Misplaced
+                } else {
+                    content
+                };
+            if content == Content::Reference && listings == self.statepoints.len() {
+                return None;
+            }
+            let content = match op.operand(0).ty().address_space() {
+                Some(_) if content == Content::Address => Content::Pointer,
+                _ => content,
             };
             let mut open: Vec<(Node, Time, Option<Time>)> =
                 vec![(subject.at(stored).run, stored + 1, None)];
@@ -136,10 +150,11 @@ impl<'c> Search<'_, 'c> {
             let has = |wanted: Access<'c>| group.iter().any(|entry| entry.1 == wanted);
             // A callee that is handed the slot may read it after a collection of its own.
             let until =
-                if has(Access::Root) && content != Content::Misplaced { time } else { time + 1 };
+                if has(Access::Root) && content == Content::Reference { time } else { time + 1 };
             *crossed = crossed.or(self.first_statepoint(from..until));
             from = time + 1;
-            let is_read = (content == Content::Reference && has(Access::Escape))
+            let is_read = (matches!(content, Content::Reference | Content::Pointer)
+                && has(Access::Escape))
                 || group.iter().any(|entry| self.may_read(entry, (content, address)));
             let overwrites = |entry: &(Time, Access<'c>)| match entry.1 {
                 Access::Write(at, _) => at == address || content == Content::Unknown,
@@ -166,6 +181,11 @@ impl<'c> Search<'_, 'c> {
             Access::Read(from) if content == Content::Misplaced => {
                 loads_reference() && self.is_misplaced(from)
             }
+            Access::Read(from) if content == Content::Pointer => {
+                let place = |it| constant_offset_from(self.subject.function, it);
+                self.subject.at(time).op.result().ty().address_space() == Some(0)
+                    && place(from).zip(place(address)).is_none_or(|(read, written)| read == written)
+            }
             Access::Read(from) => from == address || loads_reference(),
             _ => false,
         }
@@ -185,11 +205,9 @@ impl<'c> Search<'_, 'c> {
         let error = Diagnostic::error(read, message, help)
             .with_note(store, "it is stored here")
             .with_note(statepoint, "its object may move here");
-        let cast = || self.addresses[&self.subject.at(times[0]).op.operand(0)];
         match content {
             Content::Reference | Content::Misplaced => error,
-            Content::Address if addresses::is_gc_ref(cast().operand(0)) => error,
-            _ => error.only_warn(),
+            _ => self.subject.function.unsafe_code(error),
         }
     }
 }

@@ -51,6 +51,10 @@ fn roots(Record { id, bases, derived, regions, deopt }: &Record) -> String {
         parts.push(format!("{} derived from {}", content(pair.derived), content(pair.base)));
     }
     for region in regions {
+        if region.is_pin() {
+            parts.push(format!("a pin at {}", location(&region.start)));
+            continue;
+        }
         parts.push(format!(
             "{} elements of {} bytes at {}, with roots at {}",
             location(&region.count),

@@ -108,7 +108,17 @@ fn process(
     let options = &arguments.options;
     let mut module = timer.time("Parser", || session.parse(bytes))?;
     let passes = timer.watch(pipeline(arguments, &session.context)?);
+    // The option holds for this run, and is not written out.
+    let is_lent =
+        options.strictness.allow_unsafe && Op::of_module(&module).attribute(ALLOW_UNSAFE).is_none();
+    if is_lent {
+        let op = Op::of_module(&module);
+        op.set_attribute(ALLOW_UNSAFE, op.context().unit());
+    }
     session.run(&passes.0, &mut module)?;
+    if is_lent {
+        Op::of_module(&module).remove_attribute(ALLOW_UNSAFE);
+    }
     timer.time("Output", || match options.emit {
         Format::Mlir => {
             let validity = if options.verify_each { Validity::Verified } else { Validity::Unknown };

@@ -1,0 +1,55 @@
+//! Pins: stack slots whose object stays where it is.
+//!
+//! A store into one covers the op behind it, which exposes that object's address or puts it in
+//! memory that is no root.
+
+use gc_mlir_dialects::ir::{Builder, Op, Value};
+use hashbrown::HashSet;
+
+use super::{Access, Build, Function, Kind, Meaning, attr, listed_regions, made_by};
+
+/// The slots of one function that are pins.
+pub struct Pins<'c>(HashSet<Value<'c>>);
+
+impl<'c> Pins<'c> {
+    /// Those that `ops` make, or list if they have been lowered.
+    pub fn among(ops: impl Iterator<Item = Op<'c>>) -> Self {
+        let mut slots = HashSet::new();
+        for op in ops {
+            match op.kind() {
+                Kind::StackSlot if is_pin(op.result()) => _ = slots.insert(op.result()),
+                Kind::Call => {
+                    let regions = listed_regions(op).into_iter();
+                    slots.extend(regions.filter(|it| it.is_pin()).map(|it| it.start));
+                }
+                _ => {}
+            }
+        }
+        Self(slots)
+    }
+
+    /// Each op that is covered, with the last store that does so.
+    pub fn covered(&self) -> impl Iterator<Item = (Op<'c>, Op<'c>)> {
+        let uses = self.0.iter().flat_map(|slot| slot.uses());
+        let stores = uses.filter(|&(op, at)| op.kind() == Kind::Store && at == 1).map(|it| it.0);
+        let holding = stores.filter(|store| made_by(store.operand(0), Kind::Null).is_none());
+        holding.filter_map(|store| Some((store.next()?, store)))
+    }
+}
+
+/// Whether `slot` has been made by [`new_pin`].
+pub fn is_pin(slot: Value) -> bool {
+    made_by(slot, Kind::StackSlot).is_some_and(|op| op.has(attr::PIN))
+}
+
+/// Adds a pin to a function. It becomes a root like any other slot.
+pub fn new_pin<'c>(function: &Function<'c>) -> Value<'c> {
+    let slot = function.prologue().stack_slot(function.op.context().pointer_type(1));
+    slot.defining_op().expect("it has just been made").mark(attr::PIN);
+    slot
+}
+
+/// Puts `object` in a pin, in place of what was there.
+pub fn set_pin<'c>(builder: Builder<'c>, pin: Value<'c>, object: Value<'c>) {
+    builder.store(builder.cast(object, builder.context().pointer_type(1)), pin, Access::Volatile);
+}

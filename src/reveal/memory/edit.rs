@@ -1,0 +1,190 @@
+//! Carries out what a [`Survey`] has found.
+
+use gc_mlir_dialects::ir::{Builder, Location, Value};
+use hashbrown::{HashMap, HashSet};
+
+use super::{Survey, words::Memory};
+use crate::{
+    analysis::Touch,
+    diagnostic::Diagnostic,
+    model::{
+        Access, Build, Kind, Meaning, Offsets, Operator, Sign, attr, is_literal, new_pin, set_pin,
+        size_of, target::WORD,
+    },
+    reveal::Subject,
+};
+
+/// Gives a slot a type that has a reference in each word which holds nothing else.
+pub fn retype(memory: &Memory) {
+    let Some(((slot, size, alignment), roots)) = memory.slot.zip(memory.new_roots()) else {
+        return;
+    };
+    let (builder, context) = (Builder::before(slot), slot.context());
+    let runs =
+        roots.chunk_by(|a, b| a == b).map(|run| builder.word_array(run.len() as u64, run[0]));
+    let ty = match Vec::from_iter(runs)[..] {
+        [only] => only,
+        ref members => context.llvm_struct_type(members),
+    };
+    let count = match memory.is_fixed() {
+        true => builder.constant(64, 1),
+        false => {
+            let bytes = builder.arithmetic(
+                Operator::Multiply,
+                builder.widened(slot.operand(0)),
+                size as i64,
+            );
+            let padded = builder.arithmetic(Operator::Add, bytes, memory.period as i64 - 1);
+            builder.arithmetic(Operator::Divide(Sign::Unsigned), padded, memory.period as i64)
+        }
+    };
+    slot.set_operand(0, count);
+    slot.set_attribute(attr::ELEM_TYPE, ty.to_attribute());
+    slot.set_attribute(attr::ALIGNMENT, context.integer(64, alignment.max(WORD.into()) as i64));
+}
+
+pub struct Editor<'a, 'c> {
+    subject: &'a Subject<'a, 'c>,
+    survey: &'a Survey<'c>,
+    /// For each word that holds numbers too, by its memory and its number.
+    pins: HashMap<(usize, u64), Value<'c>>,
+    /// A place where such a word gets a reference that cannot be pinned.
+    unpinned: Option<(usize, Location<'c>)>,
+}
+
+impl<'a, 'c> Editor<'a, 'c> {
+    pub(super) fn new(subject: &'a Subject<'a, 'c>, survey: &'a Survey<'c>) -> Self {
+        Self { subject, survey, pins: HashMap::new(), unpinned: None }
+    }
+
+    /// Returns the refusal, if there is one.
+    pub fn run(mut self) -> Option<Diagnostic<'c>> {
+        let memories = self.survey.memories.iter().enumerate();
+        let memories = Vec::from_iter(memories.filter(|(_, memory)| memory.has_references()));
+        memories.iter().for_each(|&(index, memory)| self.pin_stores(index, memory));
+        self.pin_copies();
+        let mut converted = HashSet::new();
+        for is_write in [false, true] {
+            for &(_, memory) in &memories {
+                let touches =
+                    memory.touches.iter().filter(|it| it.is_certain && it.op.next().is_some());
+                for &touch in touches.filter(|it| it.value().is_some_and(|it| it.1 == is_write)) {
+                    converted.insert(touch.op).then(|| self.convert(memory, touch));
+                }
+            }
+        }
+        let (memory, write) =
+            self.unpinned.filter(|_| !self.subject.order().safepoints.is_empty())?;
+        let message = "a word of this stack memory holds both references and numbers";
+        let help = "give the references words of their own";
+        let error =
+            Diagnostic::error(self.survey.memories[memory].address.location(), message, help);
+        Some(error.with_note(write, "it gets a reference here"))
+    }
+
+    /// The pin of the one word that a touch is sure to name.
+    fn pin(&mut self, index: usize, touch: Touch<'c>, at: Offsets) -> Option<Value<'c>> {
+        let (function, memory) = (self.subject.function, &self.survey.memories[index]);
+        let is_clear = touch.is_certain && at.exact().is_some() && memory.is_fixed();
+        let word =
+            memory.words_at(at).next().filter(|_| is_clear && function.has_bundled_runtime)?;
+        Some(*self.pins.entry((index, word)).or_insert_with(|| new_pin(function)))
+    }
+
+    fn pin_stores(&mut self, index: usize, memory: &Memory<'c>) {
+        for &(word, _, callee) in
+            memory.accesses.iter().filter(|it| it.0.is_write && it.0.is_reference)
+        {
+            if let Some(place) = callee.filter(|_| memory.at(word.at).is_mixed()) {
+                self.unpinned = Some((index, place));
+            }
+        }
+        for &touch in &memory.touches {
+            let Some((value, true)) = touch.value().filter(|it| !is_literal(it.0)) else {
+                continue;
+            };
+            for word in touch.words(self.subject.function).into_iter().filter(|it| it.is_reference)
+            {
+                if memory.words_at(word.at).any(|word| memory.word(word).is_mixed()) {
+                    match self.pin(index, touch, word.at).filter(|_| value.ty().is_gc_operand()) {
+                        Some(pin) => set_pin(Builder::before(touch.op), pin, value),
+                        None => self.unpinned = Some((index, touch.op.location())),
+                    }
+                }
+            }
+        }
+    }
+
+    /// A copy takes the pin along with the word.
+    fn pin_copies(&mut self) {
+        let memories = &self.survey.memories;
+        for (write, transfer) in &self.survey.transfers {
+            for [((source, read), from), ((target, written), to)] in transfer.words(memories) {
+                let (before, after) = (memories[source].at(from), memories[target].at(to));
+                if !before.reference || !after.is_mixed() {
+                    continue;
+                }
+                let builder = Builder::before(read.op);
+                let place = match before.is_mixed() {
+                    true => self.pin(source, read, from),
+                    false => Some(word_of(builder, read, from.first - read.at.first))
+                        .filter(|_| read.is_certain),
+                };
+                match place.zip(self.pin(target, written, to)) {
+                    Some((place, pin)) => {
+                        let object =
+                            builder.load(place, builder.context().pointer_type(1), Access::Plain);
+                        set_pin(Builder::before(*write), pin, object);
+                    }
+                    None => self.unpinned = Some((target, write.location())),
+                }
+            }
+        }
+    }
+
+    /// Has a root be read and written as a reference, where the program takes it for a number.
+    fn convert(&self, memory: &Memory<'c>, touch: Touch<'c>) {
+        let (function, op) = (self.subject.function, touch.op);
+        let Some((value, _)) =
+            touch.value().filter(|it| !function.strategy.holds_reference(it.0.ty()))
+        else {
+            return;
+        };
+        let is_root = |offset: &i64| {
+            let at = touch.at.plus(Offsets::exactly(*offset));
+            let mut words = memory.words_at(at).map(|word| memory.word(word).is_only_reference());
+            at.first % i64::from(WORD) == 0 && words.next() == Some(true) && words.all(|it| it)
+        };
+        let (builder, ty) = (Builder::before(op), op.context().pointer_type(1));
+        let is_word =
+            value.ty().integer_width() == Some(64) || value.ty().address_space() == Some(0);
+        match op.kind() {
+            Kind::Load if is_word && is_root(&0) => {
+                let reference = builder.load_like(op, ty);
+                op.replace_with([builder.exposed(reference, value.ty())]);
+            }
+            Kind::Store if is_word && is_root(&0) => {
+                let cast = value.defining_op().filter(|&it| function.strategy.exposes_address(it));
+                if let Some(cast) = cast.filter(|cast| cast.operand(0).ty() == ty) {
+                    op.set_operand(0, cast.operand(0));
+                    (!value.is_used()).then(|| cast.erase());
+                }
+            }
+            // No type says which parts of a wider value are references.
+            Kind::Load if function.has_bundled_runtime => {
+                let words =
+                    size_of(function, value.ty()).map_or(0, |it| it.bytes) / u64::from(WORD);
+                for offset in (0..words as i64).map(|it| it * i64::from(WORD)).filter(is_root) {
+                    let object = builder.load(word_of(builder, touch, offset), ty, Access::Plain);
+                    set_pin(builder, new_pin(function), object);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The address that lies `offset` bytes behind the operand of a touch.
+fn word_of<'c>(builder: Builder<'c>, touch: Touch<'c>, offset: i64) -> Value<'c> {
+    builder.offset(touch.op.operand(touch.position), builder.constant(64, offset), 1)
+}
