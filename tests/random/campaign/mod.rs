@@ -95,7 +95,12 @@ fn shrunk(finding: &Finding) -> String {
     let workshop = workshop("shrunk", seed);
     let failure = |program: &Program| {
         let found = trial::finding(&workshop, finding.build, program);
-        found.filter(|found| found.verdict == finding.verdict)
+        // A lost root shows in many ways, but another reason for a refusal is another fault.
+        found.filter(|found| match found.verdict {
+            Verdict::Wrong => finding.verdict == Verdict::Wrong,
+            Verdict::Refused => found.symptom == finding.symptom,
+            Verdict::Spoiled => false,
+        })
     };
     let whole = &finding.program;
     let smallest = match failure(whole) {
