@@ -60,6 +60,8 @@ const UNUSUAL_LAUNCHES: [Launch; 3] = [
 pub struct Recipe {
     pub ahead: Ahead,
     pub strategy: &'static str,
+    /// The level of optimisation for each collector in turn.
+    pub levels: [u8; 2],
     pub unusual_launch: Launch,
 }
 
@@ -82,6 +84,8 @@ impl Recipe {
         Self {
             ahead: AHEAD[batch % AHEAD.len()],
             strategy: STRATEGIES[batch % STRATEGIES.len()],
+            // The order changes from one round of `AHEAD` to the next, so that each meets each.
+            levels: [[0, 2], [2, 0]][(batch + batch / AHEAD.len()) % 2],
             unusual_launch: UNUSUAL_LAUNCHES[batch % UNUSUAL_LAUNCHES.len()],
         }
     }

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::front_end::Program;
 
-const COLLECTORS: &[&str] =
-    if cfg!(feature = "mmtk") { &["semispace", "mmtk"] } else { &["semispace"] };
+const COLLECTORS: [&str; 2] =
+    ["semispace", if cfg!(feature = "mmtk") { "mmtk" } else { "semispace" }];
 /// How a program is linked and started has little to do with its code, so a few are enough.
 const UNUSUALLY_LAUNCHED: usize = 3;
 
@@ -46,13 +46,17 @@ struct Trial<'a> {
     findings: Vec<Finding>,
 }
 
-/// Tries the programs in every build.
+/// Tries the programs at each level and on each collector.
 pub fn findings(workshop: &Workshop, mut programs: Vec<Program>) -> Vec<Finding> {
     let mut trial = Trial::new(workshop, &programs);
-    for collector in COLLECTORS {
-        for level in [0, 2] {
-            programs = trial.right_ones(Build { level, collector, launch: USUAL_LAUNCH }, programs);
-        }
+    let [first, second] = workshop.recipe.levels;
+    let mut pairs = vec![(COLLECTORS[0], first), (COLLECTORS[1], second)];
+    // Builds take most of the time, so only a seed that is tried alone gets the other two pairs.
+    if programs.len() == 1 {
+        pairs.extend([(COLLECTORS[0], second), (COLLECTORS[1], first)]);
+    }
+    for (collector, level) in pairs {
+        programs = trial.right_ones(Build { level, collector, launch: USUAL_LAUNCH }, programs);
     }
     programs.truncate(UNUSUALLY_LAUNCHED);
     let launch = workshop.recipe.unusual_launch;
