@@ -91,10 +91,14 @@ impl<'a, 'c> Revealer<'a, 'c> {
     }
 }
 
-/// The collector reads a root whether or not the program will.
+/// The collector reads a root whether or not the program will. One that relocates undefined values
+/// has said that it can.
 fn define<'c>(function: &Function<'c>, undefined: Op<'c>) {
     let ty = undefined.result().ty();
-    if function.strategy.holds_reference(ty) && (ty.is_gc_ref() || ty.is_llvm_compatible()) {
+    if function.strategy.undef_survives
+        && function.strategy.holds_reference(ty)
+        && (ty.is_gc_ref() || ty.is_llvm_compatible())
+    {
         undefined.replace_with([Builder::before(undefined).null(ty)]);
     }
 }

@@ -245,7 +245,7 @@ impl<'c> Splitter<'_, 'c> {
             };
             if let Some(shape) = self.shape(whole.ty()).filter(|_| !is_usable) {
                 let (builder, parts) = (Builder::before(user), self.parts_of(whole));
-                let empty = builder.llvm(Kind::Poison, &[], whole.ty());
+                let empty = builder.null(whole.ty());
                 let joined = shape.iter().zip(&*parts).fold(empty, |joined, ((path, _), &part)| {
                     builder.insert_into(joined, path, part)
                 });

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sends the passes of a RUN line through unmodified mlir-opt with the plug-in. The real command is
-# left only with what mlir-opt cannot do: reading and printing LLVM IR, and --warnings-as-errors.
+# left only with what mlir-opt cannot do: reading and printing LLVM IR, and choosing severities.
 
 gc-mlir-opt() {
   local arguments=("$@") passes=() flags=() split=() input=- output=- emit=mlir pipeline='' name
@@ -11,7 +11,7 @@ gc-mlir-opt() {
       --pass-pipeline=*) pipeline=${1#*=} ;;
       --split-input-file) split=("$1") ;;
       --verify-* | --allow-unregistered-dialect | --mlir-*) flags+=("$1") ;;
-      --warnings-as-errors) command gc-mlir-opt "${arguments[@]}"; return ;;
+      --warnings-as-errors | --allow-unsafe) command gc-mlir-opt "${arguments[@]}"; return ;;
       --*=*) name=${1%%=*}; passes+=("${name#--}{${1#*=}}") ;;
       --*) passes+=("${1#--}") ;;
       *) input=$1 ;;

@@ -2,7 +2,7 @@
 
 use std::{
     ptr,
-    sync::{Mutex, MutexGuard},
+    sync::{Mutex, MutexGuard, atomic::Ordering},
     thread,
 };
 
@@ -14,11 +14,11 @@ use mmtk::{
     AllocationSemantics, Mutator, MutatorContext, memory_manager,
     plan::STICKY_IMMIX_CONSTRAINTS,
     util::{
-        Address, OpaquePointer, VMMutatorThread, VMThread, VMWorkerThread,
+        Address, ObjectReference, OpaquePointer, VMMutatorThread, VMThread, VMWorkerThread,
         alloc::{AllocationError, AllocatorSelector, BumpPointer, ImmixAllocator},
         heap::GCTriggerPolicy,
     },
-    vm::{ActivePlan, Collection, GCThreadContext},
+    vm::{ActivePlan, Collection, GCThreadContext, ObjectModel},
 };
 
 use crate::{Binding, host, instance, object_of, objects, options, sizing::Sizing};

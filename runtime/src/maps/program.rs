@@ -1,6 +1,5 @@
 //! All the code of this process: that of files, and that which was compiled at run time.
 
-use gc_mlir_heap::WORD;
 use gc_mlir_maps::Entry;
 
 use super::{images::Images, section::Section, unit::Unit};

@@ -6,7 +6,7 @@ use std::{
     sync::{LazyLock, Mutex},
 };
 
-use crate::{maps::Run, support::sync::lock};
+use crate::{maps::Run, support::lock};
 
 /// Each run, behind its thread.
 static RUNS: Mutex<Vec<(libc::pthread_t, Run)>> = Mutex::new(Vec::new());

@@ -81,10 +81,8 @@ impl<'c> Subject<'_, 'c> {
         let copies =
             arguments.filter_map(|(it, attributes)| Some((it, attributes.get(attr::BYVAL)?)));
         let variable = |op: Op<'c>| {
-            Some((
-                op.result(),
-                self.program.symbol(named_symbol(op)?)?.inherent(attr::GLOBAL_TYPE)?,
-            ))
+            let ty = self.program.symbol(named_symbol(op)?)?.inherent(attr::GLOBAL_TYPE)?;
+            Some((op.result(), ty))
         };
         let variables = function.op.descendants().take_while(|_| self.module.has_root_variables);
         let typed = copies.chain(variables.filter_map(variable));

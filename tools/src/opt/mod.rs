@@ -2,6 +2,7 @@
 
 mod arguments;
 
+use gc_mlir::commands::ALLOW_UNSAFE;
 use std::{borrow::Cow, process::ExitCode, sync::Arc};
 
 use arguments::{Arguments, Format};
