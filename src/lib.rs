@@ -42,6 +42,7 @@ mod pipeline;
 
 mod emit;
 mod expand;
+mod link;
 mod lower;
 mod optimise;
 mod place;

@@ -241,12 +241,12 @@ void Importer::run() {
 /// if anything worse than a lost hint was found.
 MlirModule gcImportLlvm(MlirContext wrapped, MlirStringRef bytes,
                                    MlirStringRef name, GcFindingCallback callback,
-                                   void *data) {
+                                   GcCompleteLayout complete, void *data) {
   MLIRContext *context = unwrap(wrapped);
   registerLLVMDialectImport(*context);
   context->loadDialect<LLVM::LLVMDialect, DLTIDialect>();
   context->getOrLoadDialect("gc");
-  LlvmSource source(StringAttr::get(context, unwrap(name)), callback, data);
+  LlvmSource source(StringAttr::get(context, unwrap(name)), callback, complete, data);
   if (failed(source.parse(unwrap(bytes))))
     return {nullptr};
   OwningOpRef<ModuleOp> module = ModuleOp::create(source.locate(nullptr));

@@ -85,6 +85,15 @@ const llvm::Value *LlvmSource::findMention(const llvm::Function &function,
   return first;
 }
 
+std::string LlvmSource::completeLayout(StringRef triple, StringRef stated) const {
+  std::string text;
+  auto append = [](MlirStringRef part, void *text) {
+    *static_cast<std::string *>(text) += unwrap(part);
+  };
+  complete(wrap(triple), wrap(stated), append, &text, data);
+  return text;
+}
+
 void LlvmSource::parseText(StringRef bytes) {
   llvm::SourceMgr sources;
   auto buffer = llvm::MemoryBuffer::getMemBufferCopy(bytes, name.getValue());
@@ -94,8 +103,15 @@ void LlvmSource::parseText(StringRef bytes) {
   llvm::SMDiagnostic error;
   llvm::LLParser parser(text, sources, error, module, nullptr, context, nullptr,
                         &placesInText);
+  // The parser takes the alignment of each access that states none from the layout.
+  auto layout = [&](StringRef triple, StringRef stated) -> std::optional<std::string> {
+    // A malformed one is left for the parser to report.
+    if (llvm::errorToBool(llvm::DataLayout::parse(stated).takeError()))
+      return std::nullopt;
+    return completeLayout(triple, stated);
+  };
   // The upgrade would verify the module, and end the process if it is broken.
-  if (parser.Run(/*UpgradeDebugInfo=*/false))
+  if (parser.Run(/*UpgradeDebugInfo=*/false, layout))
     report(GcFinding::Invalid,
            FileLineColLoc::get(name, std::max(error.getLineNo(), 0),
                                error.getColumnNo() + 1),
@@ -111,6 +127,9 @@ void LlvmSource::parseBitcode(StringRef bytes) {
   llvm::raw_null_ostream nowhere;
   nowhere.SetBuffered();
   module->print(nowhere, &recorder);
+  // Only now, since it may add a line to the listing.
+  module->setDataLayout(
+      completeLayout(module->getTargetTriple().str(), module->getDataLayoutStr()));
 }
 
 void LlvmSource::verify() {

@@ -18,8 +18,9 @@ namespace mlir::gc {
 /// A parsed module that knows where its functions and instructions stand.
 class LlvmSource {
 public:
-  LlvmSource(StringAttr name, GcFindingCallback callback, void *data)
-      : name(name), callback(callback), data(data) {}
+  LlvmSource(StringAttr name, GcFindingCallback callback, GcCompleteLayout complete,
+             void *data)
+      : name(name), callback(callback), complete(complete), data(data) {}
 
   /// Reads and verifies text or bitcode.
   LogicalResult parse(StringRef bytes);
@@ -45,9 +46,11 @@ private:
   void parseText(StringRef text);
   void parseBitcode(StringRef bytes);
   void verify();
+  std::string completeLayout(StringRef triple, StringRef stated) const;
 
   StringAttr name;
   GcFindingCallback callback;
+  GcCompleteLayout complete;
   void *data;
   bool failed = false;
   llvm::AsmParserContext placesInText;

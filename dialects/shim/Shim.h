@@ -149,12 +149,15 @@ enum class GcFinding : uint32_t {
   HintLost,    ///< The program means the same without it. The text names it.
 };
 typedef void (*GcFindingCallback)(GcFinding, MlirLocation, MlirStringRef text, void *);
+/// Appends to `text` the data layout to read a module under, given what it states.
+typedef void (*GcCompleteLayout)(MlirStringRef triple, MlirStringRef stated, MlirStringCallback,
+                                 void *text, void *data);
 /// What a part has of a function: its signature, its body to inline, or its code.
 enum class GcShare : uint8_t { Declaration, Copy, Definition };
 
 void gcDisassemble(MlirStringRef bytes, MlirStringCallback, void *);
 MlirModule gcImportLlvm(MlirContext, MlirStringRef bytes, MlirStringRef name,
-                        GcFindingCallback, void *);
+                        GcFindingCallback, GcCompleteLayout, void *);
 LLVMModuleRef gcExportLlvm(MlirOperation module, LLVMContextRef);
 LLVMModuleRef gcLoadPart(MlirStringRef bitcode, LLVMContextRef, const GcShare *,
                          bool ownsVariables);
@@ -165,6 +168,7 @@ LLVMModuleRef gcLoadPart(MlirStringRef bitcode, LLVMContextRef, const GcShare *,
 struct GcExtent { uint64_t bits, alignment; };
 
 MlirAttribute gcTargetDataLayout(MlirContext);
+MlirAttribute gcParseDataLayout(MlirContext, MlirStringRef text, MlirAttribute overrides);
 GcExtent gcScalarExtent(MlirAttribute layout, MlirType);
 MlirType gcLLVMFunctionResult(MlirType);
 bool gcIsVariadicFunction(MlirType);

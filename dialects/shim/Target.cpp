@@ -5,10 +5,11 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
-#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Import.h"
 #include "mlir/Target/LLVMIR/TypeToLLVM.h"
 #include "llvm-c/TargetMachine.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
@@ -46,8 +47,29 @@ const llvm::TargetLibraryInfoImpl &cLibrary() {
 } // namespace
 
 MlirAttribute gcTargetDataLayout(MlirContext context) {
-  unwrap(context)->getOrLoadDialect<DLTIDialect>();
+  unwrap(context)->loadDialect<DLTIDialect, LLVM::LLVMDialect>();
   return wrap(translateDataLayout(llvm::DataLayout(triple().computeDataLayout()), unwrap(context)));
+}
+
+/// LLVM's string in MLIR's form, under the entries of `overrides`, which may be null.
+/// The result is null if either is malformed.
+MlirAttribute gcParseDataLayout(MlirContext context, MlirStringRef text,
+                                MlirAttribute overrides) {
+  unwrap(context)->loadDialect<DLTIDialect, LLVM::LLVMDialect>();
+  llvm::Expected<llvm::DataLayout> parsed = llvm::DataLayout::parse(unwrap(text));
+  if (!parsed)
+    return consumeError(parsed.takeError()), MlirAttribute{};
+  DataLayoutSpecInterface base = translateDataLayout(*parsed, unwrap(context));
+  if (!base || !overrides.ptr)
+    return wrap(base);
+  auto own = dyn_cast<DataLayoutSpecAttr>(unwrap(overrides));
+  if (!own)
+    return {};
+  llvm::MapVector<DataLayoutEntryKey, DataLayoutEntryInterface> entries;
+  for (DataLayoutEntryListRef list : {base.getEntries(), own.getEntries()})
+    for (DataLayoutEntryInterface entry : list)
+      entries[entry.getKey()] = entry;
+  return wrap(DataLayoutSpecAttr::get(unwrap(context), llvm::to_vector(entries.values())));
 }
 
 GcExtent gcScalarExtent(MlirAttribute specification, MlirType type) {

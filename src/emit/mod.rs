@@ -47,6 +47,12 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
         return Err(refuse(message, "remove the target triple").into());
     }
 
+    // Constants have been folded under it, and the back end would lay the same types out otherwise.
+    if let Some(entry) = target::data_layout::contradiction(&translated.data_layout()) {
+        let message = format!("the data layout says {entry}, which is not so on {}", target::NAME);
+        return Err(refuse(message, "remove the data layout, or that entry").into());
+    }
+
     let target = Target::new(level);
     translated.set_target(&target);
     translated.assume_static_thread_local(c"gc_mlir_mutator");

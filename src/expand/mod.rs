@@ -3,10 +3,13 @@
 //! That code is a fast path and a slow call. The call needs roots, so this precedes the rewrite.
 
 mod barriers;
+mod blocking;
 mod hooks;
 mod native;
 mod outline;
+mod results;
 
+pub use blocking::mark_blocking_calls;
 use gc_mlir_dialects::{
     gc::{Path, Place},
     ir::{Builder, Op, StructuredLowering, Value},
@@ -71,6 +74,9 @@ pub fn survey<'c>(program: &Program<'c>, function: &Function<'c>) -> Outcome<'c,
         } else if op.dialect() == Dialect::Gc {
             may_have_sites = may_have_sites || function.strategy.hook_for(op).is_some();
         }
+    }
+    for call in &mut calls {
+        *call = results::redirect(program, function, *call)?;
     }
     native::prepare(program, function, calls)
         .map(|()| may_have_sites || function.role == Role::Hook)

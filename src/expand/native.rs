@@ -13,7 +13,7 @@ use crate::{
     diagnostic::{Diagnostic, Outcome},
     edit::into_statepoint,
     model::{
-        Build, Function, Hook, Meaning, Program, TRANSITION, attr, body_of, bundle,
+        Build, Function, HeapAddress, Hook, Meaning, Program, TRANSITION, attr, body_of, bundle,
         is_declared_leaf, is_native,
     },
 };
@@ -74,6 +74,8 @@ fn pin_arguments<'c>(function: &Function<'c>, old: Statepoint<'c>) -> Outcome<'c
         return refuse("a native call cannot return a reference, which could move meanwhile", help);
     }
     let mut references = Vec::from_iter(old.operands(Segment::Arguments));
+    let behind = |it| HeapAddress::of(&function.strategy, it).filter(|_| old.is_pending());
+    references.iter_mut().for_each(|it| *it = behind(*it).map_or(*it, |raw| raw.reference));
     references.retain(|argument| holds(argument.ty()));
     if !references.iter().all(|reference| reference.ty().is_gc_operand()) {
         let help = "pass each reference as an argument of its own";

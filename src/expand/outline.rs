@@ -9,7 +9,7 @@ use crate::{
     diagnostic::{Diagnostic, Outcome},
     model::{
         Build, Effect, Function, Kind, Meaning, Program, Role, Strategy, attr, define_function,
-        is_declared_leaf, is_foreign, names_foreign_code,
+        is_declared_leaf, is_foreign, names_foreign_code, target::features,
     },
 };
 
@@ -101,6 +101,7 @@ impl<'c> Outliner<'_, 'c> {
         let ty = context.function_type(&parameters, &results);
         let entry = define_function(self.program.module, symbol, ty);
         entry.parent().set_location(location);
+        features::inherit(entry.parent(), caller.op);
         entry.parent().set_attribute(attr::STRATEGY, context.string(caller.strategy.name));
         [attr::PLACED, attr::UNFINISHED].into_iter().for_each(|name| entry.parent().mark(name));
         let results = Vec::from_iter(op.results());

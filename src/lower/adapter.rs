@@ -1,21 +1,25 @@
 //! Adapters: functions that a statepoint calls in place of its callee.
 //!
-//! LLVM's back end crashes on a statepoint whose result has an x87 value after any other, as three
-//! doubles do. The statepoint calls an adapter instead, which makes the plain call and stores its
-//! result. The adapter's frame has no roots. A native call has one too, for [`transition`].
+//! LLVM's back end gets many calls wrong as statepoints that it gets right as plain calls. Such a
+//! statepoint calls an adapter, under C's convention and with no result. That makes the plain call
+//! and stores its result. Its frame has no roots, and saves each register that the callee does not.
+//! A native call has one too, for [`transition`].
 
 use gc_mlir_dialects::ir::{Attribute, Builder, Callee, Op, Type, Value};
 
-use super::transition;
-use crate::model::{Access, Build, Kind, Meaning, NewCall, TRANSITION, attr, define_function};
+use super::{swift_errors, transition};
+use crate::model::{
+    Access, Build, Kind, NewCall, TRANSITION, attr, define_function, directives, target::features,
+};
 
 /// A function to define, which takes the arguments, any pins, the callee, and a slot for the result.
 pub struct Adapter<'c> {
+    caller: Op<'c>,
     name: Attribute<'c>,
     parameters: Vec<(Type<'c>, Attribute<'c>)>,
     result: Option<Type<'c>>,
     variadic: Option<Attribute<'c>>,
-    convention: Option<Attribute<'c>>,
+    convention: Vec<(&'c str, Attribute<'c>)>,
     /// How many objects it pins, if it makes a native call.
     pins: Option<usize>,
 }
@@ -25,7 +29,7 @@ impl<'c> Adapter<'c> {
     /// If it is a `native` call, the references among its transition operands are pinned.
     pub fn divert(
         call: &mut NewCall<'c>,
-        name: &[u8],
+        (caller, name): (Op<'c>, &[u8]),
         [target, slot]: [Value<'c>; 2],
         native: bool,
     ) -> Self {
@@ -37,13 +41,16 @@ impl<'c> Adapter<'c> {
         );
         let added = pins.iter().copied().chain([target, slot]);
         call.arguments.extend(added.map(|pointer| (pointer, context.dictionary([]))));
-        let convention = call.attribute(attr::CCONV);
-        [attr::CCONV, attr::TAIL_CALL_KIND, attr::RES_ATTRS]
-            .into_iter()
-            .for_each(|name| call.drop_attribute(name));
+        let is_convention = |it: &mut (&str, _)| [attr::CCONV, attr::OTHER_CCONV].contains(&it.0);
+        let convention = call.attributes.extract_if(.., is_convention).collect();
+        [attr::TAIL_CALL_KIND, attr::RES_ATTRS].into_iter().for_each(|it| call.drop_attribute(it));
+        // Only the real call passes them in any special way.
+        let parameters = (call.arguments.iter_mut())
+            .map(|(value, own)| (value.ty(), std::mem::replace(own, context.dictionary([]))));
         Self {
+            caller,
             name: context.string(name),
-            parameters: call.arguments.iter().map(|&(value, own)| (value.ty(), own)).collect(),
+            parameters: parameters.collect(),
             result: call.result.take(),
             variadic: call.variadic.take(),
             convention,
@@ -56,23 +63,25 @@ impl<'c> Adapter<'c> {
         let (types, dictionaries): (Vec<_>, Vec<_>) = self.parameters.into_iter().unzip();
         let entry = define_function(module, self.name, context.llvm_function_type(&types, None));
         let (function, values) = (entry.parent(), Vec::from_iter(entry.arguments()));
-        function.mark(attr::NO_INLINE);
-        function.set_attribute(attr::ARG_ATTRS, context.array(&dictionaries));
+        directives::forbid_inlining(function);
+        features::inherit(function, self.caller);
         let (arguments, &[target, slot]) = values.split_last_chunk().expect("`divert` adds two");
         let (arguments, pins) = arguments.split_at(arguments.len() - self.pins.unwrap_or(0));
-        let call = NewCall {
+        let mut call = NewCall {
             arguments: arguments.iter().copied().zip(dictionaries).collect(),
             result: self.result,
             variadic: self.variadic,
-            attributes: Vec::from_iter(self.convention.map(|convention| (attr::CCONV, convention))),
+            attributes: self.convention,
             ..NewCall::of(Callee::Indirect(target))
         };
         let builder = Builder::at_end(entry, function.location());
+        let error = swift_errors::replace(&mut call, builder, |ty| builder.swift_error_slot(ty));
         let (result, builder) = match self.pins {
             Some(_) => transition::build(function, entry, call, pins),
             None => (call.build(builder).results().next(), builder),
         };
         result.into_iter().for_each(|result| builder.store(result, slot, Access::Plain));
+        error.inspect(|error| error.copy_back(builder));
         builder.perform(Kind::Return, &[]);
     }
 }

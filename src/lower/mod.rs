@@ -10,6 +10,7 @@ mod pads;
 mod prepare;
 mod runtime;
 mod statepoint;
+mod swift_errors;
 mod symbols;
 mod tails;
 mod transition;
@@ -21,7 +22,7 @@ use gc_mlir_dialects::{
     pass::Reported,
 };
 pub use prepare::{erase_unreachable_blocks, needs_conversion, prepare};
-use statepoint::{Needs, ReturnConventions, StatepointLowering};
+use statepoint::{Conventions, Needs, StatepointLowering};
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
@@ -30,8 +31,8 @@ use crate::{
 
 pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
     runtime::lower(program)?;
-    let returns = ReturnConventions::default();
-    let needs = program.map_functions(|function| lower_function(program, function, &returns));
+    let conventions = Conventions::new(program);
+    let needs = program.map_functions(|function| lower_function(program, function, &conventions));
     symbols::lower(program, needs.into_iter().collect::<Outcome<_>>()?);
     tails::lower(program)
 }
@@ -60,20 +61,21 @@ pub fn finish(root: Op) -> Result<(), Reported> {
 fn lower_function<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
-    returns: &ReturnConventions<'c>,
+    conventions: &Conventions<'c>,
 ) -> Outcome<'c, Needs<'c>> {
     // Pads and projections go with their statepoint.
     let ops = function.op.descendants().filter(|op| op.dialect() == Dialect::Gc && !op.row().leads);
     let mut ops = Vec::from_iter(ops);
+    swift_errors::check(function)?;
     let pads = pads::lower(function.op)?;
     let frame = Frame::lower(function, &mut ops)?;
-    let mut statepoints = StatepointLowering::new(program, function, returns, frame);
+    let mut statepoints = StatepointLowering::new(program, function, conventions, frame);
     statepoints.needs.pads = pads;
     // What the conversion could not retype stays, and is reported.
     for op in ops.into_iter().filter(|op| op.operands().all(|it| it.ty().is_llvm_compatible())) {
         match Statepoint::of(op) {
             Some(statepoint) if !statepoint::has_llvm_result(statepoint) => {}
-            Some(statepoint) => statepoints.lower(statepoint),
+            Some(statepoint) => statepoints.lower(statepoint)?,
             None => heap::lower(program, op),
         }
     }

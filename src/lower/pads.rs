@@ -35,17 +35,18 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
     };
     let named = |kind| Vec::from_iter(function.descendants().filter(|op| op.kind() == kind));
     let own: Vec<LandingPad> = function.descendants().filter_map(LandingPad::of).collect();
-    if own.is_empty() {
+    let (native, mut resumes) = (named(Kind::NativePad), named(Kind::Resume));
+    if own.is_empty() && native.iter().all(|pad| can_land(pad.result().ty())) {
         return Ok(None);
     }
-    let (native, mut resumes) = (named(Kind::NativePad), named(Kind::Resume));
     let token = function.context().parse_type("!llvm.token");
     let relocates = own.iter().any(|pad| pad.continuation().projections().next().is_some())
         || native.iter().any(|pad| pad.result().ty() == token);
     let mut exceptions = (own.iter().filter_map(|pad| pad.exception()))
         .chain(native.iter().map(|pad| pad.result()))
         .chain(resumes.iter().map(|resume| resume.operand(0)));
-    let ty = exceptions.next().filter(|_| !relocates).map_or(token, Value::ty);
+    let ty = exceptions.next().filter(|_| !relocates).map(Value::ty).filter(|&ty| can_land(ty));
+    let ty = ty.unwrap_or(token);
 
     let own = own.iter().map(|pad| (pad.op(), pad.exception(), 1));
     let native = native.iter().map(|&pad| (pad, Some(pad.result()), 0));
@@ -68,7 +69,7 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
         }
     }
     resumes.retain(|resume| resume.operand(0).ty() != token);
-    if !relocates || (wrapped.is_none() && resumes.is_empty()) {
+    if ty != token || (wrapped.is_none() && resumes.is_empty()) {
         return Ok(None);
     }
     resumes.into_iter().try_for_each(call_resume)?;
@@ -83,6 +84,13 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
         function.set_attribute(attr::PERSONALITY, wrapper);
     }
     Ok(Some(Support { wrapped }))
+}
+
+/// Whether LLVM's back end has landing pads of this type. It crashes on others.
+fn can_land(ty: Type) -> bool {
+    let is_word = |member: &Type| member.address_space().or(member.integer_width()).is_some();
+    let members = ty.members();
+    ty.is_llvm_token() || (members.len() == 2 && members.iter().all(is_word))
 }
 
 fn check_exception<'c>(op: Op<'c>, ty: Type<'c>, relocates: bool) -> Outcome<'c> {

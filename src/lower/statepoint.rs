@@ -1,8 +1,8 @@
 //! Lowers a statepoint and its projections to LLVM's intrinsics.
 //!
 //! LLVM's back end gets some kinds of statepoint wrong, so each is lowered as one that it gets
-//! right: a result that is returned through memory or in x87 registers, a variadic callee, and a
-//! callee that comes out of an aggregate.
+//! right: a result that is returned through memory, a variadic callee, a callee that comes out of an
+//! aggregate, and all that only an [`Adapter`] can call.
 
 use std::sync::Mutex;
 
@@ -18,10 +18,15 @@ use super::{
     deopt,
     frame::{Frame, Operand},
     pads::Support,
+    swift_errors,
 };
-use crate::model::{
-    Access, Build, DEOPT, Function, Kind, LIVE, Meaning, NewCall, Program, STATEPOINT_INTRINSIC,
-    TRANSITION, attr, is_native, named_symbol, target,
+use crate::{
+    diagnostic::{Diagnostic, Outcome},
+    model::{
+        Access, Build, DEOPT, Function, Kind, LIVE, Meaning, NewCall, Program,
+        STATEPOINT_INTRINSIC, TRANSITION, attr, directives, is_native, named_symbol,
+        target::{self, Convention, features},
+    },
 };
 
 /// The symbols that lowered code refers to.
@@ -33,17 +38,30 @@ pub struct Needs<'c> {
     pub pads: Option<Support<'c>>,
 }
 
-/// Remembers which result types the back end returns through memory, by calling convention.
-#[derive(Default)]
-pub struct ReturnConventions<'c>(Mutex<HashMap<(Type<'c>, Option<Attribute<'c>>), bool>>);
+/// Whether every convention returns it in one register.
+fn is_small(ty: Type) -> bool {
+    let bits = ty.integer_width().or(ty.float_width());
+    ty.address_space().is_some() || bits.is_some_and(|bits| bits <= 64)
+}
 
-impl<'c> ReturnConventions<'c> {
+/// What the statepoints of a module share.
+pub struct Conventions<'c> {
+    /// Which result types the back end returns through memory, by calling convention.
+    in_memory: Mutex<HashMap<(Type<'c>, Option<Attribute<'c>>), bool>>,
+    /// Another runtime counts on the frames that LLVM would make, so it gets no needless adapter.
+    is_walked_by_us: bool,
+}
+
+impl<'c> Conventions<'c> {
+    pub fn new(program: &Program<'c>) -> Self {
+        Self { in_memory: Mutex::default(), is_walked_by_us: program.uses_bundled_runtime() }
+    }
+
     fn is_in_memory(&self, ty: Type<'c>, convention: Option<Attribute<'c>>) -> bool {
-        let bits = ty.integer_width().or(ty.float_width());
-        if ty.address_space().is_some() || bits.is_some_and(|bits| bits <= 64) {
+        if is_small(ty) {
             return false;
         }
-        let mut known = self.0.lock().expect("no thread panics with it");
+        let mut known = self.in_memory.lock().expect("no thread panics with it");
         let ask = || !Target::new(0).returns_in_registers(ty, convention);
         *known.entry((ty, convention)).or_insert_with(ask)
     }
@@ -53,6 +71,15 @@ impl<'c> ReturnConventions<'c> {
 pub fn has_llvm_result(statepoint: Statepoint) -> bool {
     let mut results = statepoint.result_types();
     results.next().is_none_or(Type::is_llvm_compatible) && results.next().is_none()
+}
+
+/// Whether the callee is variadic, and gives something or may get something in a vector register.
+fn needs_trampoline(call: &NewCall) -> bool {
+    let is_word = |ty: Type| ty.address_space().or(ty.integer_width()).is_some();
+    call.variadic.is_some()
+        && (call.result.is_some()
+            || call.arguments.first().is_some_and(|first| first.1.get(attr::SRET).is_some())
+            || !call.arguments.iter().all(|argument| is_word(argument.0.ty())))
 }
 
 /// Tells LLVM what is known about a relocate.
@@ -68,7 +95,7 @@ fn carry_facts<'c>(relocate: Op<'c>, lowered: Value<'c>) {
 
 pub struct StatepointLowering<'a, 'c> {
     program: &'a Program<'c>,
-    returns: &'a ReturnConventions<'c>,
+    conventions: &'a Conventions<'c>,
     context: Context<'c>,
     function: &'a Function<'c>,
     frame: Frame<'c>,
@@ -82,14 +109,14 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     pub fn new(
         program: &'a Program<'c>,
         function: &'a Function<'c>,
-        returns: &'a ReturnConventions<'c>,
+        conventions: &'a Conventions<'c>,
         frame: Frame<'c>,
     ) -> Self {
         let (context, (constants, types, needs)) = (function.op.context(), Default::default());
-        Self { program, returns, context, function, frame, constants, types, needs }
+        Self { program, conventions, context, function, frame, constants, types, needs }
     }
 
-    pub fn lower(&mut self, statepoint: Statepoint<'c>) {
+    pub fn lower(&mut self, statepoint: Statepoint<'c>) -> Outcome<'c> {
         let pad = statepoint.landing_pad();
         let projections: Vec<Op> = statepoint.projections().collect();
         let wants_result = projections.iter().any(|op| op.kind() == Kind::Result);
@@ -99,7 +126,9 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
                 let call = NewCall::plain(self.program, statepoint);
                 (None, call.build(Builder::before(statepoint.op())).results().next())
             }
-            false => self.wrap(statepoint, NewCall::inside(self.program, statepoint), wants_result),
+            false => {
+                self.wrap(statepoint, NewCall::inside(self.program, statepoint), wants_result)?
+            }
         };
         for op in projections {
             let value = Relocate::of(op).zip(token).map(|(relocate, token)| {
@@ -117,6 +146,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         }
         pad.into_iter().for_each(|pad| pad.op().erase());
         statepoint.op().erase();
+        Ok(())
     }
 
     /// LLVM's collectors take only address space 1 for managed.
@@ -149,15 +179,20 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         statepoint: Statepoint<'c>,
         mut call: NewCall<'c>,
         wants_result: bool,
-    ) -> (Option<Value<'c>>, Option<Value<'c>>) {
+    ) -> Outcome<'c, (Option<Value<'c>>, Option<Value<'c>>)> {
         let (builder, context) = (Builder::before(statepoint.op()), self.context);
         let result_type = call.result;
-        let result_slot = match is_native(statepoint) {
-            true => Some(self.divert(builder, &mut call, true)),
-            false => self.return_through_memory(&mut call).or_else(|| {
-                let needs_adapter = call.result.is_some_and(target::crashes_a_statepoint);
-                needs_adapter.then(|| self.divert(builder, &mut call, false))
-            }),
+        let types = call.arguments.iter().map(|argument| argument.0.ty());
+        if types.chain(call.result).any(features::matter_to) {
+            // LLVM takes an intrinsic to mean the same under the features of any function.
+            directives::forbid_inlining(self.function.op);
+        }
+        let (result_slot, error) = if self.needs_adapter(statepoint, &call)? {
+            let slot = |ty| self.function.prologue().stack_slot(ty);
+            let error = swift_errors::replace(&mut call, builder, slot);
+            (Some(self.divert(builder, &mut call, is_native(statepoint))), error)
+        } else {
+            (self.return_through_memory(&mut call), None)
         };
         let target = self.target(builder, &mut call);
 
@@ -217,6 +252,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let returned = statepoint.op().successors().next();
         let builder =
             returned.map_or(builder, |b| Builder::at_start(b, statepoint.op().location()));
+        error.inspect(|error| error.copy_back(builder));
         let result = result_type.filter(|_| wants_result).map(|ty| match result_slot {
             Some(slot) => builder.load(slot, ty, Access::Plain),
             None => {
@@ -227,7 +263,41 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
                 value
             }
         });
-        (Some(token), result)
+        Ok((Some(token), result))
+    }
+
+    /// Whether the statepoint cannot make `call` itself.
+    fn needs_adapter(&self, statepoint: Statepoint<'c>, call: &NewCall<'c>) -> Outcome<'c, bool> {
+        let convention = Convention::of(call);
+        let is_odd = |ty| {
+            // The back end is asked only about the baseline, and about conventions with a name.
+            let is_unknown = convention == Convention::Unnamed
+                || (features::matter_to(ty) && features::are_named_by(self.function.op));
+            is_unknown
+                || (!self.conventions.is_in_memory(ty, call.attribute(attr::CCONV))
+                    && target::crashes_a_statepoint(ty))
+        };
+        let mut dictionaries = call.arguments.iter().map(|argument| argument.1);
+        // The trampoline is for C's convention, and takes its callee as the `nest` argument.
+        let fits_trampoline = convention == Convention::C
+            && dictionaries.clone().all(|it| it.get(attr::NEST).is_none());
+        let reason = if call.result.is_some_and(|ty| !is_small(ty) && is_odd(ty)) {
+            Some("a result of this type")
+        } else if dictionaries.any(swift_errors::is_marked) {
+            Some("a swifterror argument")
+        } else {
+            (needs_trampoline(call) && !fits_trampoline).then_some("these variadic arguments")
+        };
+        let is_patched = statepoint.patch_bytes().unwrap_or(0) > 0;
+        if let Some(reason) = reason.filter(|_| is_patched) {
+            let message = format!("a statepoint with patch bytes cannot have {reason}");
+            let help = "remove the patch bytes, or pass the values through memory";
+            return Err(Diagnostic::error(statepoint.op().location(), message, help));
+        }
+        let may_lose_frame = matches!(convention, Convention::Other | Convention::Unnamed);
+        Ok(is_native(statepoint)
+            || reason.is_some()
+            || (may_lose_frame && self.conventions.is_walked_by_us && !is_patched))
     }
 
     fn append_to_deopt(&mut self, call: &mut NewCall<'c>, tail: Vec<Operand<'c>>) {
@@ -246,7 +316,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     /// back end would do so itself, but then call the wrong address.
     fn return_through_memory(&self, call: &mut NewCall<'c>) -> Option<Value<'c>> {
         let convention = call.attribute(attr::CCONV);
-        let ty = call.result.take_if(|&mut ty| self.returns.is_in_memory(ty, convention))?;
+        let ty = call.result.take_if(|&mut ty| self.conventions.is_in_memory(ty, convention))?;
         let slot = self.function.prologue().stack_slot(ty);
         call.arguments.insert(0, self.with_attribute(slot, attr::SRET, ty.to_attribute()));
         // `tail` promises that the callee does not touch the caller's slots.
@@ -262,7 +332,12 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let caller = self.function.op.symbol().and_then(Attribute::as_bytes).unwrap_or_default();
         let name =
             [format!("gc.adapter.{}.", self.needs.adapters.len()).as_bytes(), caller].concat();
-        self.needs.adapters.push(Adapter::divert(call, &name, [target, slot], native));
+        self.needs.adapters.push(Adapter::divert(
+            call,
+            (self.function.op, &name),
+            [target, slot],
+            native,
+        ));
         slot
     }
 
@@ -270,12 +345,8 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
     fn target(&mut self, builder: Builder<'c>, call: &mut NewCall<'c>) -> Value<'c> {
         let context = self.context;
         let address = call.target(builder);
-        // %al matters only to a callee that gets something in a vector register.
-        let is_word = |ty: Type| ty.address_space().or(ty.integer_width()).is_some();
-        let is_plain = call.result.is_none()
-            && call.arguments.first().is_none_or(|first| first.1.get(attr::SRET).is_none())
-            && call.arguments.iter().all(|argument| is_word(argument.0.ty()));
-        if call.variadic.take_if(|_| !is_plain).is_some() {
+        if needs_trampoline(call) {
+            call.variadic = None;
             // A statepoint never sets %al, and may not return a value from a variadic callee. The
             // trampoline is called with a fixed signature, sets %al and jumps, leaving no frame.
             let trampoline =

@@ -26,6 +26,8 @@ names! {
     CALL_PASSTHROUGH = "gc.passthrough",
     /// Where the import keeps what the LLVM dialect has no words for, and an entry of the second.
     METADATA = "gc.metadata", LLVM_REST = "gc.llvm", ATTRIBUTES = "attributes",
+    /// The number of a calling convention that the LLVM dialect has no name for.
+    OTHER_CCONV = "gc.cconv",
     /// A lowered module whose runtime reads the compact maps, since no function follows LLVM.
     COMPACT_MAPS = "gc_mlir.compact_maps",
 }

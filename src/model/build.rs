@@ -6,7 +6,8 @@ use gc_mlir_dialects::{
 };
 
 use super::{
-    Cast, Dialect, INTRINSICS, Kind, LaneMove, Meaning, Operator, Predicate, Sign, attr, target,
+    Cast, Dialect, INTRINSICS, Kind, LaneMove, Meaning, Operator, Predicate, Sign, attr,
+    directives, target,
 };
 
 /// Among the constant indices of an `llvm.getelementptr`, stands for its next operand.
@@ -195,9 +196,22 @@ pub trait Build<'c>: Copy {
         self.at().effect("llvm.intr.memset", &[address, self.constant(8, 0), bytes], &plain);
     }
 
+    fn copy(self, to: Value<'c>, from: Value<'c>, bytes: u64) {
+        let plain = [("isVolatile", self.at().context().integer(1, 0))];
+        self.at().effect("llvm.intr.memcpy", &[to, from, self.constant(64, bytes as i64)], &plain);
+    }
+
     /// A stack slot for one `ty`.
     fn stack_slot(self, ty: Type<'c>) -> Value<'c> {
         self.stack_array(ty, self.constant(64, 1))
+    }
+
+    /// One that may be passed as a `swifterror` argument.
+    fn swift_error_slot(self, ty: Type<'c>) -> Value<'c> {
+        let (slot, context) = (self.stack_slot(ty), ty.context());
+        let mark = context.dictionary([(context.name(directives::SWIFT_ERROR), context.unit())]);
+        slot.defining_op().inspect(|op| op.set_attribute(attr::LLVM_REST, mark));
+        slot
     }
 
     /// A stack slot for `count` of them.

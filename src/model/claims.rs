@@ -3,7 +3,7 @@
 use crate::model::Meaning;
 use gc_mlir_dialects::ir::{Attribute, Op};
 
-use super::{attr, directives};
+use super::{attr, directives, target::features};
 
 /// Of a parameter or a result.
 pub const ABOUT_A_POINTER: [&str; 8] = [
@@ -45,8 +45,11 @@ pub fn has_scopes(op: Op) -> bool {
     ["alias_scopes", "noalias_scopes"].iter().any(|name| op.inherent(name).is_some())
 }
 
-/// Whether `caller` has each attribute that the code of `callee` counts on.
+/// Whether `caller` has each attribute that the code of `callee` counts on. Its calls may count on
+/// features that it lacks.
 pub fn carry_over(callee: Op, caller: Op) -> bool {
     let mut names = [attr::PASSTHROUGH, "target_cpu", "target_features", "tune_cpu"].into_iter();
+    let passes_vectors = |op: Op| op.kind().calls() && features::matter_at(op);
     names.all(|name| callee.inherent(name).is_none_or(|own| caller.inherent(name) == Some(own)))
+        && !(features::are_named_by(caller) && callee.descendants().any(passes_vectors))
 }

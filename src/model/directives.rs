@@ -16,6 +16,9 @@ use crate::model::Meaning;
 pub const LEAF: &str = "gc-leaf-function";
 pub const RETURNS_TWICE: &str = "returns_twice";
 pub const SWIFT_ASYNC: &str = "swiftasync";
+pub const SWIFT_ERROR: &str = "swifterror";
+/// Marks a declaration that only shares its name with a function of the C library.
+pub const OWN_FUNCTION: &str = "gc-mlir-own-function";
 /// Marks a function that has `optnone` only to keep the allocas in its live lists.
 pub const KEEPS_SLOTS: &str = "gc-mlir-keeps-slots";
 
@@ -62,6 +65,12 @@ pub fn add(op: Op, name: &str) {
     op.set_attribute(list, with(op.attribute(list), op.context().string(name)));
 }
 
+/// Keeps LLVM from inlining a function.
+pub fn forbid_inlining(function: Op) {
+    function.remove_attribute("always_inline");
+    function.mark(attr::NO_INLINE);
+}
+
 /// Keeps all of LLVM's optimiser away from a function, until its code is generated.
 pub fn keep_from_optimiser(function: Op) {
     if !function.has(attr::OPTIMIZE_NONE) {
@@ -69,8 +78,8 @@ pub fn keep_from_optimiser(function: Op) {
         let list = function.attribute(attr::PASSTHROUGH).expect("it has just got one");
         let is_for_size = |entry| matches!(key(entry), Some("minsize" | "optsize"));
         function.set_attribute(attr::PASSTHROUGH, without(list, is_for_size));
-        function.remove_attribute("always_inline");
-        [attr::NO_INLINE, attr::OPTIMIZE_NONE].into_iter().for_each(|name| function.mark(name));
+        forbid_inlining(function);
+        function.mark(attr::OPTIMIZE_NONE);
     }
 }
 

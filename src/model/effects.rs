@@ -3,8 +3,8 @@
 use gc_mlir_dialects::{gc::Statepoint, ir::Op};
 
 use super::{
-    Cast, Effect, Function, Hook, Kind, Meaning, Program, Strategy, is_address_cast,
-    is_declared_leaf, is_outlined, is_small_integer,
+    Cast, Effect, Function, Kind, Meaning, Program, Strategy, is_address_cast, is_declared_leaf,
+    is_outlined, is_small_integer,
 };
 
 /// Whether objects may move while an op runs.
@@ -69,12 +69,6 @@ impl<'c> Program<'c> {
 }
 
 impl<'c> Strategy<'c> {
-    /// Whether `op` is sure to look for a request to stop. The bundled allocator does so whenever it
-    /// refills its buffer.
-    pub fn is_poll(&self, op: Op<'c>) -> bool {
-        op.kind() == Kind::Poll || (op.kind() == Kind::Alloc && self.is_bundled(Hook::Allocate))
-    }
-
     /// Whether `op` turns a reference into something else.
     #[inline]
     pub fn exposes_address(&self, op: Op<'c>) -> bool {

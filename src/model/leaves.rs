@@ -24,7 +24,11 @@ pub(super) fn is_known_leaf(function: Op, name: &str) -> bool {
     if is_intrinsic(name) {
         return !Row::of_function(name).is_some_and(|row| row.collects);
     }
-    if !llvm::is_library_name(name) || CALLING_BACK.contains(&name) || name.starts_with("_Zn") {
+    if !llvm::is_library_name(name)
+        || CALLING_BACK.contains(&name)
+        || name.starts_with("_Zn")
+        || directives::has(function, directives::OWN_FUNCTION)
+    {
         return false;
     }
     let Some(ty) = function.attribute("function_type").and_then(Attribute::as_type) else {

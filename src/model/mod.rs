@@ -15,6 +15,7 @@
 
 mod addresses;
 pub mod attr;
+mod blocking;
 mod build;
 mod calls;
 pub mod claims;
@@ -24,6 +25,7 @@ pub mod directives;
 mod effects;
 mod flow;
 mod foreign;
+mod heap_address;
 mod integers;
 mod layout;
 mod leaves;
@@ -40,7 +42,7 @@ mod words;
 mod writes;
 
 pub use self::{
-    addresses::*, build::*, calls::*, collectors::*, conditions::*, effects::*, flow::*,
-    foreign::*, integers::*, layout::*, leaves::*, new_call::*, program::*, resumptions::*, row::*,
-    strategy::*, symbols::*, table::*, words::*, writes::*,
+    addresses::*, blocking::*, build::*, calls::*, collectors::*, conditions::*, effects::*,
+    flow::*, foreign::*, heap_address::*, integers::*, layout::*, leaves::*, new_call::*,
+    program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, words::*, writes::*,
 };

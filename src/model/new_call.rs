@@ -28,8 +28,20 @@ const CARRIED: [&str; 7] = [
     "branch_weights",
     "convergent",
     attr::NO_UNWIND,
-    "gc.cconv",
+    attr::OTHER_CCONV,
     attr::CALL_PASSTHROUGH,
+];
+/// What a call may say about its callee's arguments or result, and LLVM would take to be about
+/// those of the statepoint.
+const ABOUT_THE_CALLEE: [&str; 8] = [
+    "alloc-family",
+    "alloc-variant-zeroed",
+    "allockind",
+    "allocsize",
+    "modular-format",
+    "nocallback",
+    "speculatable",
+    "vector-function-abi-variant",
 ];
 /// The statepoint intrinsic, and its declaration.
 pub const STATEPOINT_INTRINSIC: [&str; 2] = [
@@ -136,6 +148,10 @@ impl<'c> NewCall<'c> {
     /// Drops the attributes that a statepoint cannot have.
     pub fn fit_statepoint(&mut self) {
         self.attributes.retain(|entry| CARRIED.contains(&entry.0));
+        let goes = |entry| directives::key(entry).is_some_and(|it| ABOUT_THE_CALLEE.contains(&it));
+        for (_, list) in self.attributes.iter_mut().filter(|it| it.0 == attr::CALL_PASSTHROUGH) {
+            *list = directives::without(*list, goes);
+        }
     }
 
     /// The address of the callee.

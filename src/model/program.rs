@@ -103,8 +103,9 @@ impl<'c> Scope<'c> {
         }
         if !self.strategies.contains_key(name) {
             let strategy = Strategy::built_in(owner.context(), name).ok_or_else(|| {
-                let help = "use \"gc-mlir\", \"statepoint-example\" or \"coreclr\", or define it \
-                            with a gc.strategy op";
+                let help = "use \"gc-mlir\", \"statepoint-example\" or \"coreclr\", in the input or \
+                            with `gc-mlir build --strategy=NAME`; or in MLIR, define it with a \
+                            gc.strategy op";
                 Diagnostic::error(owner.location(), format!("unknown strategy \"{name}\""), help)
             })?;
             self.add(strategy);
@@ -272,6 +273,12 @@ impl<'c> Program<'c> {
             || self.symbols.keys().any(is_ours)
     }
 
+    /// Whether the polls of a strategy are those of the bundled runtime, by whatever name.
+    pub fn polls_bundled_runtime(&self, strategy: &Strategy<'c>) -> bool {
+        let slow_path = self.module.context().symbol(runtime::POLL.slow_path);
+        strategy.is_bundled(Hook::Poll) || self.hook_callees.contains(&slow_path)
+    }
+
     /// The function that a call or a statepoint names.
     pub fn callee(&self, call: Op<'c>) -> Option<Op<'c>> {
         self.symbol(direct_callee(call)?)
@@ -321,6 +328,7 @@ fn uses_gc_dialect(outer: Op) -> bool {
             && !matches!(op.kind(), Kind::Cast(Cast::Predicated) | Kind::Assume))
             || op.results().any(is_ref)
             || arguments.any(is_ref)
-            || op.has(attr::LEAF)
+            // Its last op of the dialect may have been folded away since it was placed.
+            || [attr::LEAF, attr::PLACED].iter().any(|mark| op.has(mark))
     })
 }

@@ -57,6 +57,11 @@ impl Words {
     }
 }
 
+/// How many bytes a value of the type takes in memory, if that is fixed.
+pub fn size_of_type<'c>(function: &Function<'c>, ty: Type<'c>) -> Option<u64> {
+    Some(shape(function, ty)?.size)
+}
+
 /// The indices of an `llvm.getelementptr`, each if it is a constant.
 pub fn indices_of(offset: Op) -> impl Iterator<Item = Option<i64>> {
     let mut dynamic = offset.operands().skip(1);

@@ -3,15 +3,17 @@
 //!
 //! LLVM does this for plain code, but cannot once the call is a statepoint.
 
-use Kind::{FrameAddress, OtherStackSlot, StackSlot, Statepoint};
-use gc_mlir_dialects::ir::{Block, Builder, Op, StructuredLowering};
+use Kind::{
+    Fetch, FrameAddress, HeapLoad, Length, Load, LoadGlobal, OtherStackSlot, StackSlot, Statepoint,
+};
+use gc_mlir_dialects::ir::{Block, Builder, Op, StructuredLowering, Type};
 
 use crate::{
     diagnostic::Outcome,
     edit::flatten,
     model::{
         Build, Dialect, Function, Kind, Linkage, Meaning, Operator, Program, Role, claims,
-        direct_callee, is_simple_call, is_special_call,
+        constant_integer, direct_callee, is_simple_call, is_special_call,
     },
 };
 
@@ -23,6 +25,24 @@ fn identity(op: Op) -> Option<i128> {
         Kind::Binary(Operator::Multiply) => Some(1),
         _ => None,
     }
+}
+
+/// Whether `op` only computes, for any operands. That MLIR calls it pure is not enough: it says so
+/// of some divisions.
+fn cannot_trap(op: Op) -> bool {
+    use Kind::*;
+    let is_float = |ty: Type| ty.float_width().is_some();
+    op.is_pure()
+        && match op.kind() {
+            Binary(Operator::Divide(_) | Operator::Remainder(_)) => {
+                constant_integer(op.operand(1)).is_some_and(|divisor| divisor > 0)
+            }
+            Binary(_) | Extend(_) | Truncate | Compare | OtherComparison | Select => true,
+            Offset | Cast(_) | Lanes(_) | Insert | Extract | LayoutAddress => true,
+            IsNull | Equal | Tag | Untag | IsInteger => true,
+            Other => !op.has_regions() && op.results().all(|result| is_float(result.ty())),
+            kind => kind.is_literal(),
+        }
 }
 
 /// How many empty blocks may lie between a call and the return.
@@ -48,10 +68,11 @@ pub fn recursion_into_loop<'c>(
     }
     // These calls would be statepoints, which the rewrite lowers the ops around too.
     flatten(lowering, function, |op| calls.contains(&op), |_| false)?;
-    let writes = |op: Op<'c>| !is_own_call(op) && op.may_write();
-    let only_reads = !function.op.descendants().any(writes);
-    let may_go_first =
-        |op: Op<'c>| !op.has_regions() && !op.traits().call && (only_reads || op.is_pure());
+    // If nothing that the callee does can be seen, then neither can it be seen that a read traps first.
+    let acts = |op: Op<'c>| !is_own_call(op) && (op.may_write() || op.traits().call);
+    let only_reads = !function.op.descendants().any(acts);
+    let reads = |op: Op| matches!(op.kind(), HeapLoad | Length | Load | LoadGlobal | Fetch);
+    let may_go_first = |op: Op<'c>| cannot_trap(op) || (only_reads && reads(op));
     let mut tails = Vec::from_iter(calls.iter().filter_map(|&call| Tail::of(call, may_go_first)));
     let model = tails.iter().find_map(|tail| tail.combiners.first().copied());
     tails.retain(|tail| tail.combiners.iter().all(|op| Some(op.name()) == model.map(Op::name)));

@@ -9,7 +9,7 @@ use super::rewrite::rewrite_program;
 use crate::{
     diagnostic::{Diagnostic, all_or_report, report},
     expand, lower,
-    model::Program,
+    model::{Program, target::data_layout},
     verify,
 };
 
@@ -21,6 +21,8 @@ pub static PASS: Pass = Pass {
                       reconcile-unrealized-casts",
     run: |invocation| {
         verify::check_tokens(invocation.module())?;
+        // It stays, for whatever translates the result.
+        data_layout::state(invocation.module());
         if convert(invocation)? {
             for program in lower::foreign::after_conversion(invocation.module())? {
                 root_again(&program)?;

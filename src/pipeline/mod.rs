@@ -16,7 +16,7 @@ use gc_mlir_dialects::{
 use melior::{ir::Module, pass::PassManager, utility};
 
 use self::passes::{RULES, STRATEGY};
-pub use self::{place::place_all, rewrite::lifetimes};
+pub use self::{passes::override_strategy, place::place_all, rewrite::lifetimes};
 use crate::{
     emit,
     model::{Collector, RootForm},

@@ -10,7 +10,10 @@ use crate::{
     diagnostic::{all_or_report, report},
     edit::remove_copy,
     expand,
-    model::{Cast, Kind, Meaning, Program, UNTOUCHED, attr, functions_in, strategy_name},
+    model::{
+        Cast, Kind, Meaning, Program, UNTOUCHED, attr, functions_in, strategy_name,
+        target::data_layout,
+    },
     optimise,
     predicates::{self, Scope},
     simplify::{self, Detail, Trace},
@@ -29,6 +32,7 @@ pub static PREPARE: Pass = Pass {
     nested_pipeline: "",
     run: |invocation| {
         let module = invocation.module();
+        data_layout::state(module);
         if let Some(name) = invocation.text(&STRATEGY) {
             override_strategy(module, &name);
         }
@@ -40,7 +44,7 @@ pub static PREPARE: Pass = Pass {
 };
 
 /// Puts all functions under the strategy `name`, except those of collectors without statepoints.
-fn override_strategy(module: Op, name: &str) {
+pub fn override_strategy(module: Op, name: &str) {
     module.set_attribute(attr::STRATEGY, module.context().string(name));
     let is_untouched = |function| strategy_name(function).is_some_and(|it| UNTOUCHED.contains(&it));
     for function in functions_in(module).filter(|&function| !is_untouched(function)) {
@@ -58,6 +62,7 @@ pub static OPTIMISE: Pass = Pass {
         let has_slots =
             |it: &Program| it.map_functions(optimise::has_reference_slot).contains(&true);
         if Program::all(invocation.module())?.iter().any(has_slots) {
+            data_layout::state(invocation.module());
             invocation.run_nested_pipeline()?;
         }
         let lowering = StructuredLowering::new(invocation.module().context());

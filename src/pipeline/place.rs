@@ -68,6 +68,7 @@ pub static PASS: Pass = Pass {
 /// Returns each managed function in `root` with what was decided for it.
 pub fn place_all(root: Op<'_>, options: Options) -> Result<Vec<(Op<'_>, Placement<'_>)>, Reported> {
     expand::outline_allocations(root)?;
+    expand::mark_blocking_calls(root)?;
     let mut all = Vec::new();
     for mut program in Program::all_or_warn(root)? {
         let placements = place::run(&mut program, options)?;

@@ -16,7 +16,10 @@ use melior::{
     ir::{Module, operation::OperationLike},
 };
 
-use crate::diagnostic::{Diagnostic, report};
+use crate::{
+    diagnostic::{Diagnostic, report},
+    model::target::data_layout,
+};
 
 /// Reads and verifies a module. Diagnostics go to the context's handlers, under the file `name`.
 pub fn read<'c>(
@@ -35,7 +38,7 @@ pub fn read<'c>(
         }
         return Ok(module);
     }
-    let imported = llvm::import(context, bytes, name);
+    let imported = llvm::import(context, bytes, name, data_layout::complete);
     report(imported.findings.into_iter().map(diagnose))?;
     let mut module = imported.module.ok_or(Reported)?;
     report(raise::run(Edit::of(&mut module).module()))?;

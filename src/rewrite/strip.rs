@@ -18,15 +18,13 @@ fn is_affected<'c>(strategy: &Strategy<'c>, ty: Type<'c>) -> bool {
     strategy.is_movable(ty) || (strategy.follows_llvm && ty.address_space().is_some())
 }
 
-/// Whether a function gives a reference without being given one. Its result changes with each
-/// collection, so two calls must not be merged even if it is a leaf.
-fn finds_reference<'c>(
+/// Whether a function gives a reference. Its result changes with each collection, even where its
+/// arguments do not, as null does not. So two calls must not be merged even if it is a leaf.
+fn gives_reference<'c>(
     strategy: &Strategy<'c>,
-    mut parameters: impl Iterator<Item = Type<'c>>,
     mut results: impl Iterator<Item = Type<'c>>,
 ) -> bool {
     results.any(|ty| strategy.holds_reference(ty))
-        && !parameters.any(|ty| strategy.holds_reference(ty))
 }
 
 /// Whether a plain pointer may lead to a caller's stack memory with references in it, which the
@@ -55,8 +53,8 @@ pub fn strip_signatures(program: &Program) {
             continue;
         };
         let is_leaf = function.symbol().is_some_and(|symbol| program.calls.is_leaf(symbol));
-        let finds = |it| finds_reference(it, parameters.iter().copied(), results.iter().copied());
-        let keeps_effects = is_leaf && !strategies.iter().copied().any(finds);
+        let gives = |it| gives_reference(it, results.iter().copied());
+        let keeps_effects = is_leaf && !strategies.iter().copied().any(gives);
         let entry = body_of(function).and_then(Region::entry).filter(|_| !is_leaf);
         let mut arguments = entry.into_iter().flat_map(Block::arguments);
         let may_be_root = |argument| strategies.iter().any(|it| may_point_to_root(it, argument));
@@ -105,9 +103,8 @@ pub fn op<'c>(strategy: &Strategy<'c>, op: Op<'c>) {
             let arguments = op.as_call().map_or(0..0, |call| call.arguments);
             strip_list(op, attr::ARG_ATTRS, op.operands_at(arguments).map(is_affected));
             strip_list(op, attr::RES_ATTRS, op.results().map(is_affected));
-            let (parameters, results) = (op.operands().map(Value::ty), op.results().map(Value::ty));
             if op.inherent(attr::MEMORY_EFFECTS).is_some()
-                && finds_reference(strategy, parameters, results)
+                && gives_reference(strategy, op.results().map(Value::ty))
             {
                 op.remove_attribute(attr::MEMORY_EFFECTS);
             }

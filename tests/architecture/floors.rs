@@ -2,7 +2,7 @@
 
 use crate::imports::{Mentions, Sources, assert_found, read_sources};
 
-const STAGES: [&str; 10] = [
+const STAGES: [&str; 11] = [
     "read",
     "optimise",
     "place",
@@ -13,6 +13,7 @@ const STAGES: [&str; 10] = [
     "verify",
     "lower",
     "emit",
+    "link",
 ];
 /// From the bottom up. The last is `lib.rs`, and what it gives the commands.
 const FLOORS: [&[&str]; 7] = [

@@ -3,7 +3,7 @@
 ; RUN: for strategy in gc-mlir statepoint-example; do \
 ; RUN:   native %s %S/inputs/print.c %S/inputs/singleton.c --strategy=$strategy | FileCheck %s --match-full-lines; \
 ; RUN: done
-; CHECK-COUNT-4: 42
+; CHECK-COUNT-6: 42
 
 @layout = constant [5 x i32] [i32 1, i32 16, i32 0, i32 0, i32 0], align 8
 declare void @gc_mlir_collect()
@@ -11,6 +11,8 @@ declare ptr addrspace(1) @gc_mlir_allocate(ptr, i64)
 declare void @print(i64)
 declare void @set_singleton(ptr addrspace(1)) "gc-leaf-function"
 declare ptr addrspace(1) @singleton() memory(none) nounwind willreturn speculatable "gc-leaf-function"
+
+declare ptr addrspace(1) @or_singleton(ptr addrspace(1)) memory(none) nounwind willreturn "gc-leaf-function"
 
 define void @show(ptr addrspace(1) %box) noinline {
   %field = getelementptr i8, ptr addrspace(1) %box, i64 8
@@ -29,6 +31,11 @@ define void @use(ptr %indirect) noinline {
   call void @show(ptr addrspace(1) %third)
   %fourth = call ptr addrspace(1) %indirect() memory(none) nounwind willreturn "gc-leaf-function"
   call void @show(ptr addrspace(1) %fourth)
+  ; Null is never relocated, so these two have equal arguments.
+  %fifth = call ptr addrspace(1) @or_singleton(ptr addrspace(1) null)
+  call void @show(ptr addrspace(1) %fifth)
+  %sixth = call ptr addrspace(1) @or_singleton(ptr addrspace(1) null)
+  call void @show(ptr addrspace(1) %sixth)
   ret void
 }
 

@@ -43,8 +43,10 @@ func.func @inner_poll_serves_the_outer_loop(%again: i1) {
   cf.cond_br %again, ^inner, ^outer
 }
 
-// CHECK-LABEL: @allocation_is_a_poll
-func.func @allocation_is_a_poll(%length: i64) {
+// CHECK-LABEL: @allocation_is_no_poll
+// CHECK: gc.alloc
+// CHECK-NEXT: gc.poll
+func.func @allocation_is_no_poll(%length: i64) {
   cf.br ^loop
 ^loop:
   %new = gc.alloc @Numbers[%length] : !gc.ref

@@ -4,7 +4,7 @@
 ; RUN: gc-mlir-opt %s | gc-mlir-opt --emit=llvm | FileCheck %s --implicit-check-not=@gc.
 
 ; CHECK: source_filename = "program.lang"
-; CHECK: target datalayout = "e-i64:64-ni:1:6"
+; CHECK: target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128-ni:1:6"
 ; CHECK-NOT: target triple
 source_filename = "program.lang"
 target datalayout = "e-i64:64-ni:1:6"

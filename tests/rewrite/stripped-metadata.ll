@@ -18,7 +18,7 @@ define void @managed(ptr addrspace(1) nonnull nofree %object, ptr noalias readon
 }
 
 ; CHECK-LABEL: define i64 @may_be_inlined(
-; CHECK-NEXT: load i64, ptr addrspace(1) %0, align 4{{$}}
+; CHECK-NEXT: load i64, ptr addrspace(1) %0, align 8{{$}}
 define i64 @may_be_inlined(ptr addrspace(1) %object) {
   %value = load i64, ptr addrspace(1) %object, !invariant.load !0
   ret i64 %value

@@ -6,8 +6,11 @@ use std::{
 };
 
 use clap::Args;
-use gc_mlir::{Options, RootForm, commands};
-use gc_mlir_dialects::driver::PluginKind;
+use gc_mlir::{
+    Options, RootForm,
+    commands::{self, Interface, Names},
+};
+use gc_mlir_dialects::{driver::PluginKind, ir::Op};
 
 use crate::{
     explain,
@@ -44,6 +47,13 @@ pub struct Flags {
     strictness: Strictness,
 }
 
+/// A file that has been compiled.
+struct Unit {
+    input: Arc<Source>,
+    object: Vec<u8>,
+    interface: Interface,
+}
+
 impl Flags {
     pub fn load_plugins(&self) -> Result<(), Failure> {
         let mut paths = self.load_dialect_plugin.iter();
@@ -64,20 +74,58 @@ impl Flags {
         session
     }
 
-    /// An object file for the input at `path`.
-    pub fn compile(&self, path: &Path, options: &Options) -> Result<Vec<u8>, Failure> {
-        progress::shown(path, |progress| {
-            let input = Arc::new(Source::read(path)?);
-            let session = self.session(&input);
-            let mut module = session.parse(&input.bytes)?;
-            let passes = session::pass_manager(&session.context)?;
-            let lowered =
-                session.guarded(|| commands::run_pipeline_with(&passes, &mut module, options))?;
-            session.check()?;
-            let object = session.guarded(|| lowered.emit_object_with_progress(progress))?;
-            session.check()?;
-            Ok(object)
-        })
+    /// An object file for each of the inputs at `paths`, which belong to one program.
+    pub fn compile(&self, paths: &[&Path], options: &Options) -> Result<Vec<Vec<u8>>, Failure> {
+        let mut units = Vec::new();
+        for &path in paths {
+            let own = (paths.len() > 1).then(Names::new);
+            units.push(progress::shown(path, |progress| {
+                self.compile_one(Arc::new(Source::read(path)?), options, own.as_ref(), progress)
+            })?);
+        }
+        let collecting = Interface::collecting_in(units.iter().map(|unit| &unit.interface));
+        for (&path, unit) in paths.iter().zip(&mut units) {
+            if unit.interface.mistakes_for_library(&collecting) {
+                *unit = progress::shown(path, |progress| {
+                    self.compile_one(Arc::clone(&unit.input), options, Some(&collecting), progress)
+                })?;
+            }
+        }
+        let collecting = Interface::collecting_in(units.iter().map(|unit| &unit.interface));
+        for unit in units.iter().filter(|unit| unit.interface.is_suspect(&collecting)) {
+            let session = self.session(&unit.input);
+            let mut module = session.parse(&unit.input.bytes)?;
+            commands::disown_library(&mut module, &collecting);
+            commands::check_calls_of(&mut module, options, &collecting)?;
+        }
+        Ok(units.into_iter().map(|unit| unit.object).collect())
+    }
+
+    /// If there are other files, `own` has the functions that they are known to define.
+    fn compile_one(
+        &self,
+        input: Arc<Source>,
+        options: &Options,
+        own: Option<&Names>,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Unit, Failure> {
+        let session = self.session(&input);
+        let mut module = session.parse(&input.bytes)?;
+        let mut interface = Interface::default();
+        if let Some(own) = own {
+            commands::disown_library(&mut module, own);
+            interface = commands::interface_of(&mut module, options)?;
+        }
+        let passes = session::pass_manager(&session.context)?;
+        let lowered =
+            session.guarded(|| commands::run_pipeline_with(&passes, &mut module, options))?;
+        session.check()?;
+        if own.is_some() {
+            interface.add_definitions(Op::of_module(lowered.module()))?;
+        }
+        let object = session.guarded(|| lowered.emit_object_with_progress(progress))?;
+        session.check()?;
+        Ok(Unit { input: Arc::clone(&input), object, interface })
     }
 
     /// What the passes decide about the input at `path`.

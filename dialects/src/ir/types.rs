@@ -144,6 +144,23 @@ impl<'c> DataLayout<'c> {
         Self(Attribute::new(mlir!(gcTargetDataLayout(context.raw))))
     }
 
+    /// Reads LLVM's string. The entries of `overrides`, a `#dlti.dl_spec`, take precedence. There is
+    /// none if either is malformed.
+    pub fn parse(
+        context: Context<'c>,
+        text: &str,
+        overrides: Option<Attribute<'c>>,
+    ) -> Option<Self> {
+        let (text, overrides) = (string_ref(text), Attribute::raw_or_null(overrides));
+        let parsed = mlir!(gcParseDataLayout(context.raw, text, overrides));
+        (!parsed.ptr.is_null()).then(|| Self(Attribute::new(parsed)))
+    }
+
+    /// The layout as a `#dlti.dl_spec`.
+    pub fn to_attribute(self) -> Attribute<'c> {
+        self.0
+    }
+
     /// The extent of an integer, a float or an LLVM pointer.
     pub fn of_scalar(self, ty: Type<'c>) -> Option<crate::ffi::GcExtent> {
         ty.integer_width().or(ty.float_width()).or(ty.address_space())?;

@@ -5,7 +5,9 @@ use std::ffi::c_void;
 use melior::{Context, ir::Module};
 
 use crate::{
-    ffi::{self, MlirLocation, MlirStringRef, bytes_of, capture, lossy, string_ref},
+    ffi::{
+        self, MlirLocation, MlirStringCallback, MlirStringRef, bytes_of, capture, lossy, string_ref,
+    },
     ir::Location,
 };
 
@@ -21,21 +23,48 @@ pub struct Imported<'c> {
 
 /// Reads text or bitcode. What the LLVM dialect cannot say is kept in the attributes
 /// `gc.passthrough`, `gc.cconv`, `gc.metadata` and `gc.llvm`, which [`super::Module::translate`]
-/// understands.
-pub fn import<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Imported<'c> {
-    extern "C" fn push(kind: Finding, place: MlirLocation, text: MlirStringRef, all: *mut c_void) {
-        // SAFETY: `all` is the vector below, and the text is copied before the call returns.
-        let (all, text) = unsafe { (&mut *all.cast::<Vec<_>>(), lossy(bytes_of(text))) };
-        all.push((kind, Location::new(place), text));
+/// understands. The module gets the data layout that `complete` makes of its triple and its own.
+pub fn import<'c>(
+    context: &'c Context,
+    bytes: &[u8],
+    name: &str,
+    complete: fn(&str, &str) -> String,
+) -> Imported<'c> {
+    struct State<'c> {
+        findings: Vec<(Finding, Location<'c>, String)>,
+        complete: fn(&str, &str) -> String,
     }
 
-    let mut findings: Vec<(Finding, Location, String)> = Vec::new();
-    let (bytes, name, all) = (string_ref(bytes), string_ref(name), (&raw mut findings).cast());
-    // SAFETY: `push` gets the vector that it expects, and the shim gives up the module.
+    extern "C" fn push(kind: Finding, place: MlirLocation, text: MlirStringRef, all: *mut c_void) {
+        // SAFETY: `all` is the state below, and the text is copied before the call returns.
+        let (state, text) = unsafe { (&mut *all.cast::<State>(), lossy(bytes_of(text))) };
+        state.findings.push((kind, Location::new(place), text));
+    }
+
+    extern "C" fn layout(
+        triple: MlirStringRef,
+        stated: MlirStringRef,
+        append: MlirStringCallback,
+        text: *mut c_void,
+        state: *mut c_void,
+    ) {
+        // SAFETY: `state` is the one below, the shim's callback gets its own data, and each string
+        // is copied at once.
+        unsafe {
+            let [triple, stated] = [triple, stated].map(|it| lossy(bytes_of(it)));
+            let completed = ((*state.cast::<State>()).complete)(&triple, &stated);
+            append.inspect(|append| append(string_ref(&completed), text));
+        }
+    }
+
+    let mut state = State { findings: Vec::new(), complete };
+    let (bytes, name, data) = (string_ref(bytes), string_ref(name), (&raw mut state).cast());
+    // SAFETY: both callbacks get the state that they expect, and the shim gives up the module.
     let module = unsafe {
-        Module::from_option_raw(ffi::gcImportLlvm(context.to_raw(), bytes, name, Some(push), all))
+        let raw = ffi::gcImportLlvm(context.to_raw(), bytes, name, Some(push), Some(layout), data);
+        Module::from_option_raw(raw)
     };
-    Imported { module, findings }
+    Imported { module, findings: state.findings }
 }
 
 /// The text to which the locations from a bitcode file refer. It is empty if the file is invalid.

@@ -105,6 +105,17 @@ impl Target {
         })
     }
 
+    /// Its data layout, as LLVM IR spells one.
+    pub fn data_layout(&self) -> String {
+        // SAFETY: the machine is live, and the layout and its text are each freed once.
+        unsafe {
+            let layout = LLVMCreateTargetDataLayout(self.0);
+            let text = take_message(LLVMCopyStringRepOfTargetData(layout));
+            LLVMDisposeTargetData(layout);
+            text
+        }
+    }
+
     /// Whether a function with the calling convention `convention`, by default C's, returns a
     /// `result` in registers. Otherwise it writes through a hidden first argument.
     pub fn returns_in_registers(&self, result: Type, convention: Option<Attribute>) -> bool {
@@ -170,20 +181,23 @@ impl Module {
         ffi::lossy(unsafe { CStr::from_ptr(LLVMGetTarget(self.module)) }.to_bytes())
     }
 
+    /// The data layout, which may be empty.
+    pub fn data_layout(&self) -> String {
+        // SAFETY: the module is live, and its layout is a C string that is copied at once.
+        ffi::lossy(unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(self.module)) }.to_bytes())
+    }
+
     /// Gives the module the triple and the data layout of `target`. Address spaces that the module
     /// calls non-integral stay so.
     pub fn set_target(&mut self, target: &Target) {
-        // SAFETY: both objects are live, and each string is copied before it changes or is freed.
+        let (own, native) = (self.data_layout(), target.data_layout());
+        let mut parts = vec![&*native];
+        parts.extend(own.split('-').filter(|part| part.starts_with("ni:")));
+        let joined = CString::new(parts.join("-")).expect("both were C strings");
+        // SAFETY: the module is live, and copies both strings.
         unsafe {
             LLVMSetTarget(self.module, TRIPLE.as_ptr());
-            let layout = LLVMCreateTargetDataLayout(target.0);
-            let own = ffi::lossy(CStr::from_ptr(LLVMGetDataLayoutStr(self.module)).to_bytes());
-            let native = take_message(LLVMCopyStringRepOfTargetData(layout));
-            let mut parts = vec![&*native];
-            parts.extend(own.split('-').filter(|part| part.starts_with("ni:")));
-            let joined = CString::new(parts.join("-")).expect("both were C strings");
             LLVMSetDataLayout(self.module, joined.as_ptr());
-            LLVMDisposeTargetData(layout);
         }
     }
 

@@ -19,18 +19,19 @@ unsafe extern "C" {
     fn _Unwind_Find_FDE(address: usize, bases: *mut [usize; 3]) -> *const c_void;
 }
 
-/// A register plus an offset, or the word that is there.
+/// A register plus an offset, or the word that is there plus `then`.
 #[derive(Clone, Copy)]
 struct Source {
     register: u16,
     offset: i32,
     load: bool,
+    then: i8,
 }
 
 impl Source {
     fn new(register: u16, offset: i64, load: bool) -> Option<Self> {
         let is_known = PRESERVED.contains(&register) || [STACK_POINTER, CFA].contains(&register);
-        is_known.then_some(Self { register, offset: offset.try_into().ok()?, load })
+        is_known.then_some(Self { register, offset: offset.try_into().ok()?, load, then: 0 })
     }
 
     /// Compilers write no other expressions for a frame that makes calls.
@@ -39,9 +40,17 @@ impl Source {
         let Operation::RegisterOffset { register, offset, .. } = operations.next().ok()?? else {
             return None;
         };
-        match (operations.next().ok()?, operations.next().ok()?) {
-            (None, _) => Self::new(register.0, offset, false),
-            (Some(Operation::Deref { size: 8, .. }), None) => Self::new(register.0, offset, true),
+        let loaded = Self::new(register.0, offset, true)?;
+        match [(); 4].map(|()| operations.next().ok()) {
+            [Some(None), ..] => Some(Self { load: false, ..loaded }),
+            [Some(Some(Operation::Deref { size: 8, .. })), Some(None), ..] => Some(loaded),
+            // LLVM pushes the frame pointer around a call whose convention does not preserve it.
+            [
+                Some(Some(Operation::Deref { size: 8, .. })),
+                Some(Some(Operation::SignedConstant { value })),
+                Some(Some(Operation::Plus)),
+                Some(None),
+            ] => Some(Self { then: value.try_into().ok()?, ..loaded }),
             _ => None,
         }
     }
@@ -52,7 +61,8 @@ impl Source {
     unsafe fn read(self, frame: &Frame) -> usize {
         let address = frame.address(self.register, self.offset);
         // SAFETY: the unwind table says that the frame has saved a word there.
-        if self.load { unsafe { *(address as *const usize) } } else { address }
+        let value = if self.load { unsafe { *(address as *const usize) } } else { address };
+        value.wrapping_add_signed(self.then.into())
     }
 }
 

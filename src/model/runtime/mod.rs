@@ -20,6 +20,10 @@ pub const HOOKS: &str = include_str!("hooks.mlir");
 pub const POLL: Inlined = Inlined { source: HOOKS, slow_path: "gc_mlir_poll_slow", tests: 1 };
 pub const ALLOCATE: Inlined =
     Inlined { source: HOOKS, slow_path: "gc_mlir_allocate_slow", tests: 1 };
+pub const DETACH: &str = "gc_mlir_detach";
+/// The functions of the C interface during which objects may move.
+pub const COLLECTING: [&str; 4] =
+    ["gc_mlir_allocate", "gc_mlir_call_native", "gc_mlir_collect", "gc_mlir_join"];
 /// Declares the functions that lowered code may call.
 pub const CALLS: &str = include_str!("calls.mlir");
 /// Lets a landing pad that gives a token have the exception too.

@@ -2,9 +2,37 @@
 
 use gc_mlir_dialects::ir::Type;
 
-use crate::model::directives;
+use super::features::{has_part, is_sse_vector, regular_bits};
+use crate::model::{NewCall, attr, directives};
 
 const VECTOR_REGISTERS: usize = 8;
+
+/// A calling convention, as far as statepoints go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Convention {
+    C,
+    /// The callee preserves the registers by which the caller's frame is found.
+    KeepsFrame,
+    /// It may not, as under `ghccc`.
+    Other,
+    /// The same, and the LLVM dialect has no name for it, so the back end cannot be asked about it.
+    Unnamed,
+}
+
+impl Convention {
+    pub fn of(call: &NewCall) -> Self {
+        if call.attribute(attr::OTHER_CCONV).is_some() {
+            return Self::Unnamed;
+        }
+        let named = call.attribute(attr::CCONV).map(|it| it.to_string());
+        match named.as_ref().map_or("ccc", |it| it.split(['<', '>']).nth(1).unwrap_or_default()) {
+            "ccc" | "x86_64_sysvcc" => Self::C,
+            "fastcc" | "coldcc" | "tailcc" | "swiftcc" | "swifttailcc" => Self::KeepsFrame,
+            "preserve_mostcc" | "preserve_allcc" | "win64cc" => Self::KeepsFrame,
+            _ => Self::Other,
+        }
+    }
+}
 
 /// Tells a variadic callee in %al how many vector registers carry arguments, and jumps to it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,17 +42,11 @@ impl Trampoline {
     /// The count is exact for numbers, pointers and vectors that fit a register. For anything else
     /// it is an upper bound, which is all that the ABI asks for.
     pub fn for_arguments<'c>(types: impl Iterator<Item = Type<'c>>) -> Self {
-        let bits =
-            |ty: Type| ty.float_width().or(ty.integer_width()).or(ty.address_space().map(|_| 64));
-        let registers = types.map(|ty| match (ty.as_vector(), bits(ty)) {
-            (Some((lane, lanes)), _)
-                if lanes.is_power_of_two()
-                    && bits(lane).is_some_and(|bits| bits >= 8 && bits as usize * lanes <= 128) =>
-            {
-                1
-            }
-            (_, Some(_)) => usize::from(ty.float_width().is_some_and(|bits| bits != 80)),
-            _ => VECTOR_REGISTERS,
+        let registers = types.map(|ty| match ty.float_width() {
+            Some(bits) => usize::from(bits != 80),
+            None if ty.integer_width().or(ty.address_space()).is_some() => 0,
+            None if is_sse_vector(ty) => 1,
+            None => VECTOR_REGISTERS,
         });
         Self(registers.sum::<usize>().min(VECTOR_REGISTERS))
     }
@@ -49,12 +71,19 @@ impl Trampoline {
 /// Scalar floats after this many floats or vectors are returned in x87 registers.
 const SSE_RESULTS: usize = 2;
 
-/// Whether a result of this type, returned in registers, may have an x87 value after another one.
+/// Whether a result of this type, returned in registers, may have a value in an x87 register. A
+/// vector of an odd shape may be taken apart into scalars.
 pub fn crashes_a_statepoint(result: Type) -> bool {
+    let is_odd = |ty: Type| match ty.as_vector() {
+        Some(_) => regular_bits(ty).is_none(),
+        None => ty.float_width() == Some(80),
+    };
+    if has_part(result, is_odd) {
+        return true;
+    }
     let (mut open, mut floats) = (vec![(result, 1)], 0usize);
     while let Some((ty, copies)) = open.pop() {
         match ty.float_width() {
-            Some(80) if ty != result => return true,
             Some(_) => floats = floats.saturating_add(copies),
             None => {
                 let copies = copies.saturating_mul(ty.array_length().unwrap_or(1));

@@ -1,13 +1,15 @@
 //! All that the compiler knows about x86-64 Linux and ELF, besides what it asks LLVM's back end.
 
 mod convention;
+pub mod data_layout;
 pub mod elf;
+pub mod features;
 pub mod functions;
 pub mod maps;
 pub mod merge;
 pub mod notes;
 
-pub use convention::{Trampoline, crashes_a_statepoint};
+pub use convention::{Convention, Trampoline, crashes_a_statepoint};
 
 /// The size of a reference, in bytes.
 pub const WORD: u32 = 8;

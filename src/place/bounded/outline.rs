@@ -24,11 +24,11 @@ pub struct Step<'c> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action<'c> {
-    /// A poll, or an allocation that polls as it refills its buffer.
     Poll,
     /// A call of a symbol, or of something unknown.
     Call(Option<Attribute<'c>>),
-    /// Any other op that may collect.
+    /// Any other op that may collect. An allocation is no poll: it looks for a request only when its
+    /// buffer is used up, and MLIR erases one whose result is unused.
     Collect,
 }
 
@@ -104,7 +104,7 @@ impl<'c> Facts<'c> {
                 self.has_statepoints |= kind == Kind::Statepoint;
                 Action::Call(direct_callee(op))
             }
-            _ if function.strategy.is_poll(op) => Action::Poll,
+            (_, Kind::Poll) => Action::Poll,
             _ => Action::Collect,
         };
         self.steps.push(Step { op, node, action });

@@ -46,6 +46,7 @@ impl<'c> Outline<'c> {
                 !is_declared_leaf(step.op)
                     && program.callee(step.op).is_some_and(|it| it.has(attr::INFERRED_LEAF))
             };
+            // Placement counts on no allocation, but stored text may.
             if matches!(step.kind, Kind::Poll | Kind::Alloc)
                 || (step.collects.is_safepoint() && !counts_calls)
             {

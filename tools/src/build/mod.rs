@@ -61,12 +61,14 @@ fn default_output(input: &Path, ending: &str) -> PathBuf {
 }
 
 impl Build {
-    fn compile(&self, path: &Path) -> Result<Vec<u8>, Failure> {
+    /// An object for each input that is not native, in order.
+    fn compile(&self) -> Result<Vec<Vec<u8>>, Failure> {
         let mut options = self.flags.options();
         options.rules.clone_from(&self.rules);
         options.debug_info = self.debug_info;
         options.collector = self.collector;
-        self.flags.compile(path, &options)
+        let paths = self.inputs.iter().map(PathBuf::as_path).filter(|path| !is_native(path));
+        self.flags.compile(&Vec::from_iter(paths), &options)
     }
 
     fn refuse_to_overwrite_input(&self, output: &Path) -> Result<(), Failure> {
@@ -89,20 +91,19 @@ impl Build {
                 return Err(Failure::Usage(message));
             }
         }
-        let objects = self.inputs.iter().map(|input| self.compile(input));
-        let objects = objects.collect::<Result<Vec<_>, _>>()?;
-        let mut pairs = outputs.iter().zip(objects);
+        let mut pairs = outputs.iter().zip(self.compile()?);
         pairs.try_for_each(|(output, object)| files::write(output, &object, Usage::Data))
     }
 
     fn link(&self) -> Result<link::Program, Failure> {
         let (libraries, mut linker) = (collector::libraries(self.collector)?, Linker::new()?);
+        let mut objects = self.compile()?.into_iter();
         for input in &self.inputs {
             let bytes = if is_native(input) {
                 linker.add_file(input)?;
                 fs::read(input).unwrap_or_default()
             } else {
-                let object = self.compile(input)?;
+                let object = objects.next().expect("each has been compiled");
                 linker.add_object(&object)?;
                 object
             };

@@ -108,7 +108,7 @@ fn process(
     let options = &arguments.options;
     let mut module = timer.time("Parser", || session.parse(bytes))?;
     let passes = timer.watch(pipeline(arguments, &session.context)?);
-    session.run(&passes.0, &mut module)?;
+    gc_mlir::commands::under_target_layout(&mut module, |module| session.run(&passes.0, module))?;
     timer.time("Output", || match options.emit {
         Format::Mlir => {
             let validity = if options.verify_each { Validity::Verified } else { Validity::Unknown };
