@@ -31,6 +31,15 @@ module attributes {gc.strategy = "gc-mlir"} {
     llvm.return %first : i8
   }
 
+  // CHECK-LABEL: @address_without_a_pin(
+  // CHECK: llvm.call @read
+  llvm.func @address_without_a_pin(%file: i32, %object: !llvm.ptr<1>, %size: i64) {
+    %number = llvm.ptrtoint %object : !llvm.ptr<1> to i64
+    %buffer = llvm.inttoptr %number : i64 to !llvm.ptr
+    %count = llvm.call @read(%file, %buffer, %size) : (i32, !llvm.ptr, i64) -> i64
+    llvm.return
+  }
+
   // CHECK-LABEL: @another_runtime(
   // CHECK: llvm.call @read
   llvm.func @another_runtime(%file: i32, %buffer: !llvm.ptr, %size: i64) attributes {gc.strategy = "own"} {
