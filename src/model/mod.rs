@@ -25,11 +25,13 @@ pub mod directives;
 mod effects;
 mod flow;
 mod foreign;
-mod heap_address;
 mod integers;
 mod layout;
 mod leaves;
 mod new_call;
+mod offsets;
+mod order;
+mod pins;
 mod program;
 mod resumptions;
 mod row;
@@ -43,6 +45,7 @@ mod writes;
 
 pub use self::{
     addresses::*, blocking::*, build::*, calls::*, collectors::*, conditions::*, effects::*,
-    flow::*, foreign::*, heap_address::*, integers::*, layout::*, leaves::*, new_call::*,
-    program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, words::*, writes::*,
+    flow::*, foreign::*, integers::*, layout::*, leaves::*, new_call::*, offsets::*, order::*,
+    pins::*, program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, words::*,
+    writes::*,
 };

@@ -6,6 +6,7 @@ use gc_mlir_dialects::{
 };
 use gc_mlir_patterns::{engine::Preference, rule};
 
+use super::programs;
 use crate::{
     diagnostic::{all_or_report, report},
     edit::remove_copy,
@@ -16,6 +17,7 @@ use crate::{
     },
     optimise,
     predicates::{self, Scope},
+    reveal::Revealer,
     simplify::{self, Detail, Trace},
     verify,
 };
@@ -25,10 +27,13 @@ pub const STRATEGY: PassOption =
 const COLLECTOR: PassOption =
     PassOption::text("collector", "Build for this collector, whatever the input names");
 
+pub const ALLOW_UNSAFE: PassOption =
+    PassOption::flag("allow-unsafe", "Only warn of code that may go wrong as objects move");
+
 pub static PREPARE: Pass = Pass {
     name: "gc-prepare",
     description: "Choose the strategy, and supply the bundled poll and allocation where it has none",
-    options: &[STRATEGY, COLLECTOR],
+    options: &[STRATEGY, COLLECTOR, ALLOW_UNSAFE],
     nested_pipeline: "",
     run: |invocation| {
         let module = invocation.module();
@@ -38,6 +43,9 @@ pub static PREPARE: Pass = Pass {
         }
         if let Some(name) = invocation.text(&COLLECTOR) {
             module.set_attribute(attr::COLLECTOR, module.context().string(&name));
+        }
+        if invocation.flag(&ALLOW_UNSAFE) {
+            module.mark(attr::ALLOW_UNSAFE);
         }
         Ok(Program::all(module)?.iter().try_for_each(expand::supply_missing_hooks)?)
     },
@@ -61,7 +69,16 @@ pub static OPTIMISE: Pass = Pass {
     run: |invocation| {
         let has_slots =
             |it: &Program| it.map_functions(optimise::has_reference_slot).contains(&true);
-        if Program::all(invocation.module())?.iter().any(has_slots) {
+        let programs = Program::all(invocation.module())?;
+        if programs.iter().any(has_slots) {
+            for program in &programs {
+                let revealer = Revealer::new(program);
+                program.map_functions(|function| {
+                    revealer.type_slots(function);
+                    optimise::start_lives_with_null(function);
+                });
+            }
+            drop(programs);
             data_layout::state(invocation.module());
             invocation.run_nested_pipeline()?;
         }
@@ -143,7 +160,7 @@ pub static SIMPLIFY: Pass = Pass {
             (false, false) => Detail::Nothing,
         };
         let mut trace = Trace::new(options.rules, detail);
-        for program in &Program::all_or_warn(invocation.module())? {
+        for program in &programs::managed_in(invocation.module())? {
             simplify::run(program, &options, &mut trace)?;
         }
         trace.print();
@@ -163,7 +180,7 @@ pub static VERIFY: Pass = Pass {
     nested_pipeline: "",
     run: |invocation| {
         verify::check_tokens(invocation.module())?;
-        let programs = Program::all_or_warn(invocation.module())?;
+        let programs = programs::managed_in(invocation.module())?;
         report(programs.iter().flat_map(|program| verify::run(program, invocation.flag(&STRICT))))
     },
 };
