@@ -3,10 +3,12 @@
 //! That code is a fast path and a slow call. The call needs roots, so this precedes the rewrite.
 
 mod barriers;
+mod blocking;
 mod hooks;
 mod native;
 mod outline;
 
+pub use blocking::mark_blocking_calls;
 use gc_mlir_dialects::{
     gc::{Path, Place},
     ir::{Builder, Op, StructuredLowering, Value},

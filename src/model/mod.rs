@@ -15,6 +15,7 @@
 
 mod addresses;
 pub mod attr;
+mod blocking;
 mod build;
 mod calls;
 pub mod claims;
@@ -43,7 +44,8 @@ mod words;
 mod writes;
 
 pub use self::{
-    addresses::*, build::*, calls::*, collectors::*, conditions::*, effects::*, flow::*,
-    foreign::*, integers::*, layout::*, leaves::*, new_call::*, offsets::*, order::*, pins::*,
-    program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, words::*, writes::*,
+    addresses::*, blocking::*, build::*, calls::*, collectors::*, conditions::*, effects::*,
+    flow::*, foreign::*, integers::*, layout::*, leaves::*, new_call::*, offsets::*, order::*,
+    pins::*, program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, words::*,
+    writes::*,
 };

@@ -2,7 +2,7 @@
 
 use crate::imports::{Mentions, Sources, assert_found, read_sources};
 
-const STAGES: [&str; 11] = [
+const STAGES: [&str; 12] = [
     "read",
     "optimise",
     "place",
@@ -14,6 +14,7 @@ const STAGES: [&str; 11] = [
     "verify",
     "lower",
     "emit",
+    "link",
 ];
 /// From the bottom up. The last is `lib.rs`, and what it gives the commands.
 const FLOORS: [&[&str]; 7] = [

@@ -116,7 +116,7 @@ fn process(
         let op = Op::of_module(&module);
         op.set_attribute(ALLOW_UNSAFE, op.context().unit());
     }
-    session.run(&passes.0, &mut module)?;
+    gc_mlir::commands::under_target_layout(&mut module, |module| session.run(&passes.0, module))?;
     if is_lent {
         Op::of_module(&module).remove_attribute(ALLOW_UNSAFE);
     }
