@@ -12,8 +12,17 @@ use std::{fs, path::Path, process::ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
-const PASS_FOLDERS: [&str; 8] =
-    ["expand", "foreign", "lower", "place", "predicates", "rewrite", "simplify", "verify"];
+const PASS_FOLDERS: [&str; 9] = [
+    "expand",
+    "foreign",
+    "lower",
+    "place",
+    "predicates",
+    "reveal",
+    "rewrite",
+    "simplify",
+    "verify",
+];
 
 /// What runs the passes in a line that names `gc-mlir-opt`.
 #[derive(Clone, Copy, PartialEq, Eq)]

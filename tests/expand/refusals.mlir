@@ -81,7 +81,7 @@ func.func @on_write(%object: !gc.ref, %slot: !gc.ref, %value: !gc.ref) {
   return
 }
 func.func @other_writes(%slot: !llvm.ptr<1>, %size: i64) attributes {gc.strategy = "mine"} {
-  // expected-warning @+1 {{the strategy's barrier does not see the references that this may copy}}
+  // expected-error @+1 {{the strategy's barrier does not see the references that this may copy}}
   "llvm.intr.memmove"(%slot, %slot, %size) <{isVolatile = false}> : (!llvm.ptr<1>, !llvm.ptr<1>, i64) -> ()
   // expected-error @+1 {{the strategy's barrier cannot stand in for this write of a reference}}
   %old = llvm.atomicrmw xchg %slot, %slot seq_cst : !llvm.ptr<1>, !llvm.ptr<1>
@@ -107,4 +107,38 @@ func.func @poll_in_an_unknown_region() {
     "other.end"() : () -> ()
   }) : () -> ()
   return
+}
+
+// -----
+
+// A barrier that stands in for the store cannot be run by the caller.
+module attributes {gc.strategy = "mine"} {
+  gc.strategy @mine extends "gc-mlir" {write_barrier = @on_write}
+  gc.layout @Cell fields(!gc.ref, i64)
+  func.func @on_write(%object: !gc.ref, %slot: !gc.ref, %value: !gc.ref) {
+    return
+  }
+  func.func private @put(%slot: !gc.ref, %value: !gc.ref) attributes {gc.leaf} {
+    // expected-note @below {{a reference is written through it here}}
+    gc.store %value, %slot : !gc.ref, !gc.ref
+    return
+  }
+  func.func private @pass_on(%slot: !gc.ref, %value: !gc.ref) attributes {gc.leaf} {
+    call @put(%slot, %value) : (!gc.ref, !gc.ref) -> ()
+    return
+  }
+  func.func private @give(%out: !llvm.ptr, %value: !llvm.ptr<1>) {
+    // expected-note @below {{a reference is written through it here}}
+    llvm.store %value, %out : !llvm.ptr<1>, !llvm.ptr
+    return
+  }
+  func.func @interior(%cell: !gc.ref, %other: !llvm.ptr<1>, %size: i64) {
+    %slot = gc.derive %cell field @Cell[0] : !gc.ref -> !gc.ref
+    // expected-error @below {{this passes a derived pointer, but the callee's barrier needs the object}}
+    call @pass_on(%slot, %cell) : (!gc.ref, !gc.ref) -> ()
+    %raw = llvm.addrspacecast %other : !llvm.ptr<1> to !llvm.ptr
+    // expected-error @below {{this passes a derived pointer, but the callee's barrier needs the object}}
+    call @give(%raw, %other) : (!llvm.ptr, !llvm.ptr<1>) -> ()
+    return
+  }
 }

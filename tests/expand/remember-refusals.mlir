@@ -43,21 +43,4 @@ llvm.func @unmanaged(%slot: !p, %value: !p) {
   llvm.return
 }
 
-// -----
 
-gc.layout @Cell fields(!gc.ref)
-func.func private @put(%slot: !gc.ref, %value: !gc.ref) attributes {gc.leaf} {
-  // expected-note @below {{a reference is written through it here}}
-  gc.store %value, %slot : !gc.ref, !gc.ref
-  return
-}
-func.func private @pass_on(%slot: !gc.ref, %value: !gc.ref) attributes {gc.leaf} {
-  call @put(%slot, %value) : (!gc.ref, !gc.ref) -> ()
-  return
-}
-func.func @interior(%cell: !gc.ref) {
-  %slot = gc.derive %cell field @Cell[0] : !gc.ref -> !gc.ref
-  // expected-error @below {{this passes a derived pointer, but the callee's barrier needs the object}}
-  call @pass_on(%slot, %cell) : (!gc.ref, !gc.ref) -> ()
-  return
-}

@@ -36,7 +36,8 @@ func.func @under_two_spaces(%other: !llvm.ptr<2>)
 }
 
 // CHECK-LABEL: func.func @under_moving_null
-// CHECK: gc.statepoint @work() live(%0 : !gc.ref)
+// An undefined reference has become null.
+// CHECK: gc.statepoint @work() live(%0, %1 : !gc.ref, !llvm.ptr<1>)
 func.func @under_moving_null(%other: !llvm.ptr<2>)
     -> (!llvm.ptr<2>, !gc.ref, !llvm.ptr<1>, !llvm.ptr<1>)
     attributes {gc.strategy = "moving_null"} {

@@ -1,14 +1,19 @@
 // Under LLVM's strategies a slot of one reference is a Direct location. It stays one through LLVM's
 // optimiser, ours or the user's.
 //
-// RUN: native %s %S/inputs/print.c 2> %t.log | FileCheck %s --match-full-lines
-// RUN: FileCheck %s --check-prefix=WARNING < %t.log
-// RUN: gc-mlir-opt %s --gc-rewrite --emit=llvm 2> %t.log | opt -O2 | llc -O2 -relocation-model=pic -filetype=obj -o %t.o
+// RUN: native %s %S/inputs/print.c --warnings-as-errors | FileCheck %s --match-full-lines
+// RUN: gc-mlir-opt %s --gc-rewrite --emit=llvm | opt -O2 | llc -O2 -relocation-model=pic -filetype=obj -o %t.o
 // RUN: llvm-readobj --stackmap %t.o | FileCheck %s --check-prefix=MAP
 // RUN: COLLECTOR=semispace native %t.o %S/inputs/print.c | FileCheck %s --match-full-lines
 
+// Another runtime has to say that it updates those.
+// RUN: sed 's/gc_mlir_/own_/' %s > %t.own.mlir
+// RUN: status 1 gc-mlir-opt %t.own.mlir --gc-rewrite 2>&1 | FileCheck %s --check-prefix=REFUSED
+// RUN: sed 's/^module.*/module attributes {gc.strategy = "own"} { gc.strategy @own extends "coreclr" {direct_roots = true}/' \
+// RUN:   %t.own.mlir | gc-mlir-opt --gc-rewrite --warnings-as-errors | grep 'gc.root_slot'
+
 // CHECK: 42
-// WARNING: warning: this slot goes into the stack map as a Direct location
+// REFUSED: error: this slot goes into the stack map as a Direct location
 // MAP: Direct R#
 
 module attributes {gc.strategy = "statepoint-example"} {

@@ -1,11 +1,10 @@
-; LLVM's casts of a reference are pure, so early-cse leaves one for both sides of a collection. The
-; rewrite warns, and reads the address again.
+; LLVM's casts of a reference are pure, so early-cse leaves one for both sides of a collection. Its
+; object is pinned.
 ;
 ; RUN: opt -S -passes=early-cse %s -o %t.ll && test "$(grep -c ptrtoint %t.ll)" = 1
 ; RUN: for strategy in gc-mlir statepoint-example; do \
-; RUN:   native %t.ll %S/inputs/print.c --strategy=$strategy 2> %t.warnings \
+; RUN:   native %t.ll %S/inputs/print.c --strategy=$strategy --warnings-as-errors \
 ; RUN:     | FileCheck %s --match-full-lines; \
-; RUN:   grep 'warning: .* address that has crossed a safepoint' %t.warnings; \
 ; RUN: done
 ; RUN: native %s %S/inputs/print.c --strategy=gc-mlir --warnings-as-errors | FileCheck %s --match-full-lines
 ; CHECK-COUNT-2: 9

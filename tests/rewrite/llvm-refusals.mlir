@@ -1,15 +1,14 @@
-// What LLVM accepts though it loses roots is a warning under its strategies. Misused intrinsics are
-// errors.
+// What LLVM accepts though it loses roots is refused, and so are misused intrinsics.
 //
 // RUN: gc-mlir-opt %s --split-input-file --verify-diagnostics --gc-rewrite=require-deopt
 
 llvm.func @work()
 llvm.func @lost_roots(%count: i64, %object: !llvm.ptr<1>) attributes {garbageCollector = "coreclr"} {
-  // expected-warning @+1 {{this stack memory holds references, but cannot be a root}}
+  // expected-error @+1 {{this stack memory holds references, but cannot be a root}}
   %slot = llvm.alloca %count x !llvm.struct<(i64, ptr<1>)> : (i64) -> !llvm.ptr
-  // expected-warning @+1 {{holds a reference across a safepoint}}
+  // expected-error @+1 {{holds a reference across a safepoint}}
   %pair = llvm.load %slot : !llvm.ptr -> !llvm.array<1025 x ptr<1>>
-  // expected-warning @+1 {{the base of this reference is unknown}}
+  // expected-error @+1 {{the base of this reference is unknown}}
   %hidden = llvm.inline_asm "", "=r,0" %object : (!llvm.ptr<1>) -> !llvm.ptr<1>
   // expected-note @+1 {{objects may move here}}
   llvm.call @work() ["deopt"()] : () -> ()

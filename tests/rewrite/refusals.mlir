@@ -48,7 +48,7 @@ llvm.func @escape_in_llvm_spelling(%object: !llvm.ptr<1>) -> !llvm.ptr<1>
     attributes {garbageCollector = "statepoint-example"} {
   // expected-note @+1 {{it is defined here}}
   %inside = llvm.getelementptr %object[1] : (!llvm.ptr<1>) -> !llvm.ptr<1>, i64
-  // expected-warning @+1 {{a derived pointer escapes without its base}}
+  // expected-error @+1 {{a derived pointer escapes without its base}}
   llvm.return %inside : !llvm.ptr<1>
 }
 
@@ -89,7 +89,7 @@ func.func @leaf_that_collects() attributes {gc.leaf} {
 // -----
 
 llvm.func @work()
-// expected-warning @+1 {{a leaf function may collect}}
+// expected-error @+1 {{a leaf function may collect}}
 llvm.func @llvm_leaf() attributes {garbageCollector = "coreclr", passthrough = ["gc-leaf-function"]} {
   // expected-note @+1 {{objects may move here}}
   llvm.call @work() : () -> ()
@@ -98,10 +98,10 @@ llvm.func @llvm_leaf() attributes {garbageCollector = "coreclr", passthrough = [
 
 // -----
 
-// expected-warning @+1 {{this global holds a reference, but is not a root}}
-llvm.mlir.global external @cache() : !llvm.ptr<1>
-func.func @managed(%object: !gc.ref) {
-  return
+// The runtime of this strategy finds the object by itself.
+llvm.func @interior_pointer(%object: !llvm.ptr<1>) -> !llvm.ptr<1> attributes {garbageCollector = "coreclr"} {
+  %inside = llvm.getelementptr %object[1] : (!llvm.ptr<1>) -> !llvm.ptr<1>, i64
+  llvm.return %inside : !llvm.ptr<1>
 }
 
 // -----

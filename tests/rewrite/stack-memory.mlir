@@ -66,7 +66,7 @@ llvm.func @work(!llvm.ptr)
 
 llvm.func @beyond_llvms_format() attributes {garbageCollector = "statepoint-example"} {
   %one = llvm.mlir.constant(1 : i64) : i64
-  // expected-warning @+1 {{cannot be a root: LLVM's stack maps describe only a fixed slot of one reference}}
+  // expected-error @+1 {{cannot be a root: LLVM's stack maps describe only a fixed slot of one reference}}
   %slot = llvm.alloca %one x !llvm.array<2 x ptr<1>> : (i64) -> !llvm.ptr
   // expected-note @+1 {{objects may move here}}
   llvm.call @work(%slot) : (!llvm.ptr) -> ()
@@ -80,14 +80,14 @@ llvm.func @work()
 llvm.func @variadic(%list: !llvm.ptr, ...) -> !llvm.ptr<1> attributes {gc.strategy = "gc-mlir"} {
   llvm.intr.vastart %list : !llvm.ptr
   llvm.call @work() : () -> ()
-  // expected-warning @+1 {{a reference among variadic arguments is not updated}}
+  // expected-error @+1 {{a reference among variadic arguments is not updated}}
   %p = llvm.va_arg %list : (!llvm.ptr) -> !llvm.ptr<1>
   llvm.return %p : !llvm.ptr<1>
 }
 
 llvm.func @caller(%list: !llvm.ptr, %p: !llvm.ptr<1>) attributes {gc.strategy = "gc-mlir"} {
   %null = llvm.mlir.zero : !llvm.ptr<1>
-  // expected-warning @+1 {{a reference among variadic arguments is not updated}}
+  // expected-error @+1 {{a reference among variadic arguments is not updated}}
   %a = llvm.call @variadic(%list, %p) vararg(!llvm.func<ptr<1> (ptr, ...)>)
     : (!llvm.ptr, !llvm.ptr<1>) -> !llvm.ptr<1>
   %b = llvm.call @variadic(%list, %null) vararg(!llvm.func<ptr<1> (ptr, ...)>)

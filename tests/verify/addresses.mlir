@@ -28,7 +28,7 @@ llvm.func @raw_pointer(%object: !llvm.ptr<1>) -> i64 {
 ^later(%same: !llvm.ptr):
   // expected-note @+1 {{its object may move here}}
   gc.statepoint @work() : () -> ()
-  // expected-warning @+1 {{this uses an address that has crossed a safepoint}}
+  // expected-error @+1 {{this uses an address that has crossed a safepoint}}
   %value = llvm.load %same : !llvm.ptr -> i64
   llvm.return %value : i64
 }
@@ -40,7 +40,7 @@ llvm.func @old_minus_new(%object: !llvm.ptr<1>) -> i64 {
   %t = gc.statepoint @work() live(%object : !llvm.ptr<1>) : () -> ()
   %moved = gc.relocate %t[0] : !llvm.ptr<1>
   %new = llvm.ptrtoint %moved : !llvm.ptr<1> to i64
-  // expected-warning @+1 {{this uses an address that has crossed a safepoint}}
+  // expected-error @+1 {{this uses an address that has crossed a safepoint}}
   %distance = llvm.sub %new, %old : i64
   llvm.return %distance : i64
 }

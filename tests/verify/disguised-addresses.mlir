@@ -1,7 +1,11 @@
 // An address is followed through other types, aggregates, regions and stack slots. What is only
 // computed from one is left alone, unless a reference is made of it.
 //
-// RUN: status 1 gc-mlir-opt %s --split-input-file --gc-rewrite --gc-verify -o /dev/null 2>&1 \
+// The bundled runtime can pin, so there all of these are right.
+// RUN: gc-mlir-opt %s --split-input-file --gc-rewrite --gc-verify -o /dev/null 2>&1 | count 0
+//
+// RUN: sed '/^func.func @/s/ {$/ attributes {gc.strategy = "statepoint-example"} {/' %s > %t.mlir
+// RUN: status 1 gc-mlir-opt %t.mlir --split-input-file --gc-rewrite --gc-verify -o /dev/null 2>&1 \
 // RUN:   | grep -v '// [C]HECK' | FileCheck %s --implicit-check-not=error: --implicit-check-not=warning:
 
 func.func private @work()
@@ -82,16 +86,15 @@ func.func @stored(%object: !gc.ref) -> !gc.ref {
 func.func private @work()
 func.func private @fill(!llvm.ptr)
 
-func.func @filled_by_a_callee() -> !llvm.ptr<1> attributes {gc.strategy = "gc-mlir"} {
+func.func @filled_by_a_callee() -> !llvm.ptr<1> {
   %eight = arith.constant 8 : i64
+  // CHECK: error: this slot goes into the stack map as a Direct location
   %bytes = llvm.alloca %eight x i8 : (i64) -> !llvm.ptr
   call @fill(%bytes) : (!llvm.ptr) -> ()
-  %fresh = llvm.load %bytes : !llvm.ptr -> !llvm.ptr<1>
   call @work() : () -> ()
-  // CHECK: warning: this may read a stale reference from a stack slot
-  // CHECK: %stale =
-  %stale = llvm.load %bytes : !llvm.ptr -> !llvm.ptr<1>
-  return %stale : !llvm.ptr<1>
+  %later = llvm.load %bytes : !llvm.ptr -> !llvm.ptr<1>
+  gc.keep_alive %later : !llvm.ptr<1>
+  return %later : !llvm.ptr<1>
 }
 
 // -----

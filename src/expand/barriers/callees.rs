@@ -53,7 +53,8 @@ impl<'c> Handovers<'c> {
         let is_loose = |(user, position): (Op<'c>, usize)| {
             user.kind().calls()
                 || matches!(user.kind(), Kind::Return | Kind::Assembly)
-                || user.row().stored == Some(position)
+                || (user.row().stored == Some(position)
+                    && !user.operands().any(|it| it.ty().is_gc_operand()))
                 || function.strategy.restores_address(user)
         };
         let any_is_loose = self.exposed.keys().flat_map(|value| value.uses()).any(is_loose);

@@ -26,7 +26,15 @@ func.func @slot() -> !llvm.ptr<1> {
 func.func @address(%object: !gc.ref) {
   call @work() : () -> ()
   %address = gc.address %object : !gc.ref
-  call @use(%address) : (i64) -> ()
+  %raw = llvm.inttoptr %address : i64 to !llvm.ptr
+  %header = llvm.load %raw : !llvm.ptr -> i64
+  return
+}
+
+func.func @pinned(%object: !llvm.ptr<1>, %other: !llvm.ptr<1>) {
+  %raw = llvm.addrspacecast %object : !llvm.ptr<1> to !llvm.ptr
+  call @work() : () -> ()
+  %header = llvm.load %raw : !llvm.ptr -> i64
   return
 }
 
