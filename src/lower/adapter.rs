@@ -9,7 +9,8 @@ use gc_mlir_dialects::ir::{Attribute, Builder, Callee, Op, Type, Value};
 
 use super::{swift_errors, transition};
 use crate::model::{
-    Access, Build, Kind, NewCall, TRANSITION, attr, define_function, directives, target::features,
+    Access, Build, Kind, NewCall, Program, TRANSITION, attr, define_function, directives,
+    target::features,
 };
 
 /// A function to define, which takes the arguments, any pins, the callee, and a slot for the result.
@@ -28,12 +29,16 @@ impl<'c> Adapter<'c> {
     /// Makes `call` a call of the adapter `name`, which leaves the result of `target` in `slot`.
     /// If it is a `native` call, the references among its transition operands are pinned.
     pub fn divert(
+        program: &Program<'c>,
         call: &mut NewCall<'c>,
         (caller, name): (Op<'c>, &[u8]),
         [target, slot]: [Value<'c>; 2],
         native: bool,
     ) -> Self {
         let context = target.ty().context();
+        let saves_nothing = call.has_directive(program, directives::SAVES_NOTHING).then(|| {
+            (attr::CALL_PASSTHROUGH, context.array(&[context.string(directives::SAVES_NOTHING)]))
+        });
         call.callee = Callee::Direct(context.symbol(name));
         let bundles = call.bundles.extract_if(.., |bundle| native && bundle.0 == TRANSITION);
         let pins = Vec::from_iter(
@@ -42,7 +47,8 @@ impl<'c> Adapter<'c> {
         let added = pins.iter().copied().chain([target, slot]);
         call.arguments.extend(added.map(|pointer| (pointer, context.dictionary([]))));
         let is_convention = |it: &mut (&str, _)| [attr::CCONV, attr::OTHER_CCONV].contains(&it.0);
-        let convention = call.attributes.extract_if(.., is_convention).collect();
+        let convention =
+            call.attributes.extract_if(.., is_convention).chain(saves_nothing).collect();
         [attr::TAIL_CALL_KIND, attr::RES_ATTRS].into_iter().for_each(|it| call.drop_attribute(it));
         // Only the real call passes them in any special way.
         let parameters = (call.arguments.iter_mut())
@@ -64,6 +70,8 @@ impl<'c> Adapter<'c> {
         let entry = define_function(module, self.name, context.llvm_function_type(&types, None));
         let (function, values) = (entry.parent(), Vec::from_iter(entry.arguments()));
         directives::forbid_inlining(function);
+        // The frame must last: it has the saved registers, and a collector may be reading it.
+        directives::forbid_tail_calls(function);
         features::inherit(function, self.caller);
         let (arguments, &[target, slot]) = values.split_last_chunk().expect("`divert` adds two");
         let (arguments, pins) = arguments.split_at(arguments.len() - self.pins.unwrap_or(0));

@@ -285,17 +285,23 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
             Some("a result of this type")
         } else if dictionaries.any(swift_errors::is_marked) {
             Some("a swifterror argument")
+        } else if call.has_directive(self.program, directives::SAVES_NOTHING) {
+            Some("a callee that preserves no register")
         } else {
             (needs_trampoline(call) && !fits_trampoline).then_some("these variadic arguments")
         };
         let is_patched = statepoint.patch_bytes().unwrap_or(0) > 0;
         if let Some(reason) = reason.filter(|_| is_patched) {
             let message = format!("a statepoint with patch bytes cannot have {reason}");
-            let help = "remove the patch bytes, or pass the values through memory";
+            let help = "remove the patch bytes, or patch a call of a plainer function";
             return Err(Diagnostic::error(statepoint.op().location(), message, help));
         }
         let may_lose_frame = matches!(convention, Convention::Other | Convention::Unnamed);
+        // The back end has no thunks for a statepoint.
+        let needs_thunk = matches!(call.callee, Callee::Indirect(_))
+            && features::use_call_thunks(self.function.op);
         Ok(is_native(statepoint)
+            || (needs_thunk && !is_patched)
             || reason.is_some()
             || (may_lose_frame && self.conventions.is_walked_by_us && !is_patched))
     }
@@ -333,6 +339,7 @@ impl<'a, 'c> StatepointLowering<'a, 'c> {
         let name =
             [format!("gc.adapter.{}.", self.needs.adapters.len()).as_bytes(), caller].concat();
         self.needs.adapters.push(Adapter::divert(
+            self.program,
             call,
             (self.function.op, &name),
             [target, slot],

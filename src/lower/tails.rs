@@ -1,13 +1,17 @@
-//! Calls under `tailcc` and `swifttailcc`, where the callee pops its arguments.
+//! Guaranteed tail calls.
 //!
-//! A tail call with more or fewer of them moves the return address. The unwind table of the last
-//! callee then gives a wrong stack pointer for the first caller, whose frame must not depend on it.
+//! Under `tailcc` and `swifttailcc` the callee pops its arguments, so a tail call with more or fewer
+//! of them moves the return address. The unwind table of the last callee then gives a wrong stack
+//! pointer for the first caller, whose frame must not depend on it.
 
 use gc_mlir_dialects::ir::{Builder, Op};
 
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    model::{Build, Kind, Meaning, Program, attr, body_of, directives, functions_in},
+    model::{
+        Build, Kind, Meaning, Program, arguments_of, attr, body_of, directives, functions_in,
+        target,
+    },
 };
 
 /// Sees to every function of a lowered module, since the walk of a stack crosses unmanaged ones too.
@@ -15,9 +19,10 @@ pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
     let functions = Vec::from_iter(functions_in(program.module).filter(|&f| body_of(f).is_some()));
     let is_walked_by_us = program.uses_bundled_runtime();
     let outcomes = program.module.context().map_in_parallel(&functions, |&function| {
-        let is_due =
-            |&op: &Op<'c>| op.kind() == Kind::Call && program.calls.has_tail_convention(op);
-        let calls = Vec::from_iter(function.children().filter(is_due));
+        let mut calls = Vec::from_iter(function.children().filter(|op| op.kind() == Kind::Call));
+        let mut jumps = calls.iter().filter(|&&call| program.calls.is_guaranteed_tail(call));
+        jumps.try_for_each(|&jump| check_arguments(function, jump))?;
+        calls.retain(|&call| program.calls.has_tail_convention(call));
         for &call in &calls {
             // LLVM 22 drops the stack arguments of `musttail` here. `tail` promises as much.
             if program.calls.weaken_must_tail(call) {
@@ -30,6 +35,21 @@ pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
         if is_walked_by_us { shape_frame(function, &jumps, &returning) } else { Ok(()) }
     });
     outcomes.into_iter().collect()
+}
+
+/// A function restores its registers before it jumps, even those in which it passes arguments. A
+/// reference would get its old address back.
+fn check_arguments<'c>(function: Op<'c>, jump: Op<'c>) -> Outcome<'c> {
+    let entry = body_of(function).and_then(|body| body.entry()).expect("it has a body");
+    let pairs = entry.arguments().zip(arguments_of(jump));
+    let words =
+        pairs.filter(|(it, _)| it.ty().address_space().or(it.ty().integer_width()).is_some());
+    if words.take(target::restored_arguments(jump)).all(|(old, new)| old == new) {
+        return Ok(());
+    }
+    let message = "under this convention a tail call can only pass on the function's own arguments \
+                   as they came, and not once a collection may have moved one";
+    Err(Diagnostic::error(jump.location(), message, "use tailcc, or remove musttail"))
 }
 
 fn shape_frame<'c>(function: Op<'c>, jumps: &[Op<'c>], returning: &[Op<'c>]) -> Outcome<'c> {

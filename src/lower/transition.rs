@@ -19,8 +19,6 @@ pub fn build<'c>(
 ) -> (Option<Value<'c>>, Builder<'c>) {
     let (context, location) = (adapter.context(), adapter.location());
     adapter.set_attribute(attr::PERSONALITY, context.symbol("gc_mlir_personality"));
-    // A tail call would give up the frame while the collector is still reading it.
-    directives::forbid_tail_calls(adapter);
     directives::add(adapter, directives::LEAF);
 
     let builder = Builder::at_end(entry, location);

@@ -15,6 +15,8 @@ use crate::model::Meaning;
 /// LLVM's spelling of `gc.leaf`.
 pub const LEAF: &str = "gc-leaf-function";
 pub const RETURNS_TWICE: &str = "returns_twice";
+/// Of a function or a call under any convention: the callee preserves no register.
+pub const SAVES_NOTHING: &str = "no_callee_saved_registers";
 pub const SWIFT_ASYNC: &str = "swiftasync";
 pub const SWIFT_ERROR: &str = "swifterror";
 /// Marks a declaration that only shares its name with a function of the C library.

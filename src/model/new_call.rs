@@ -31,9 +31,9 @@ const CARRIED: [&str; 7] = [
     attr::OTHER_CCONV,
     attr::CALL_PASSTHROUGH,
 ];
-/// What a call may say about its callee's arguments or result, and LLVM would take to be about
-/// those of the statepoint.
-const ABOUT_THE_CALLEE: [&str; 8] = [
+/// What a call may say about its callee, and LLVM would take to be about the statepoint.
+const ABOUT_THE_CALLEE: [&str; 9] = [
+    directives::SAVES_NOTHING,
     "alloc-family",
     "alloc-variant-zeroed",
     "allockind",
@@ -143,6 +143,15 @@ impl<'c> NewCall<'c> {
 
     pub fn drop_attribute(&mut self, name: &str) {
         self.attributes.retain(|entry| entry.0 != name);
+    }
+
+    /// Whether it, or the declaration of its callee, has the string attribute `name`.
+    pub fn has_directive(&self, program: &Program<'c>, name: &str) -> bool {
+        let mut own =
+            self.attribute(attr::CALL_PASSTHROUGH).into_iter().flat_map(Attribute::elements);
+        own.any(|entry| directives::key(entry) == Some(name))
+            || matches!(self.callee, Callee::Direct(symbol)
+                if program.symbol(symbol).is_some_and(|callee| directives::has(callee, name)))
     }
 
     /// Drops the attributes that a statepoint cannot have.

@@ -163,6 +163,22 @@ define void @unmanaged_frame() noinline "frame-pointer"="all" {
   ret void
 }
 
+define void @saves_nothing() noinline "no_callee_saved_registers" {
+  call void asm sideeffect "xorl %ebp, %ebp; xorl %ebx, %ebx", "~{rbp},~{rbx}"()
+  call void @gc_mlir_collect()
+  ret void
+}
+
+; CHECK-NEXT: 12
+define void @hardened(ptr %callee) noinline "frame-pointer"="all" "target-features"="+retpoline-indirect-calls" {
+  %kept = call ptr addrspace(1) @box(i64 12)
+  call void @saves_nothing()
+  call void %callee()
+  call void @show(ptr addrspace(1) %kept)
+  ret void
+}
+@collector = global ptr @gc_mlir_collect
+
 declare void @gc_mlir_throw(ptr addrspace(1))
 
 define void @throws() noinline {
@@ -191,6 +207,8 @@ define void @main() {
   call void @by_value()
   call void @tail_calls()
   call void @unmanaged_frame()
+  %collector = load volatile ptr, ptr @collector
+  call void @hardened(ptr %collector)
   call void @odd_pad()
   ret void
 }

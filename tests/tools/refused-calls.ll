@@ -38,3 +38,16 @@ pad:
   %exception = landingpad i64 catch ptr null
   ret i64 %exception
 }
+
+; // -----
+
+declare void @work()
+declare preserve_mostcc void @next(ptr addrspace(1))
+
+; CHECK: error: {{.*}}under this convention a tail call can only pass on
+; CHECK: refused-calls.ll:[[@LINE+3]]
+define preserve_mostcc void @restores(ptr addrspace(1) %object) gc "coreclr" {
+  call void @work()
+  musttail call preserve_mostcc void @next(ptr addrspace(1) %object)
+  ret void
+}

@@ -1,6 +1,6 @@
 //! What the calling convention asks for, where a statepoint does not see to it.
 
-use gc_mlir_dialects::ir::Type;
+use gc_mlir_dialects::ir::{Attribute, Op, Type};
 
 use super::features::{has_part, is_sse_vector, regular_bits};
 use crate::model::{NewCall, attr, directives};
@@ -19,13 +19,25 @@ pub enum Convention {
     Unnamed,
 }
 
+fn name_of(convention: Option<Attribute>) -> String {
+    let text = convention.map(|it| it.to_string());
+    text.as_ref().map_or("ccc", |it| it.split(['<', '>']).nth(1).unwrap_or_default()).to_owned()
+}
+
+/// How many integers and pointers a call passes in registers that its callee has to restore.
+pub fn restored_arguments(call: Op) -> usize {
+    match &*name_of(call.inherent(attr::CCONV)) {
+        "coldcc" | "preserve_mostcc" | "preserve_allcc" => 6,
+        _ => 0,
+    }
+}
+
 impl Convention {
     pub fn of(call: &NewCall) -> Self {
         if call.attribute(attr::OTHER_CCONV).is_some() {
             return Self::Unnamed;
         }
-        let named = call.attribute(attr::CCONV).map(|it| it.to_string());
-        match named.as_ref().map_or("ccc", |it| it.split(['<', '>']).nth(1).unwrap_or_default()) {
+        match &*name_of(call.attribute(attr::CCONV)) {
             "ccc" | "x86_64_sysvcc" => Self::C,
             "fastcc" | "coldcc" | "tailcc" | "swiftcc" | "swifttailcc" => Self::KeepsFrame,
             "preserve_mostcc" | "preserve_allcc" | "win64cc" => Self::KeepsFrame,

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 
 use crate::model::{attr, directives};
 
-const INHERENT: [&str; 2] = ["target_cpu", "target_features"];
+const INHERENT: [&str; 2] = ["target_cpu", attr::TARGET_FEATURES];
 const IN_PASSTHROUGH: [&str; 5] = [
     "min-legal-vector-width",
     "prefer-vector-width",
@@ -25,6 +25,13 @@ fn in_passthrough(function: Op<'_>) -> impl Iterator<Item = Attribute<'_>> {
 pub fn are_named_by(function: Op) -> bool {
     INHERENT.iter().any(|name| function.attribute(name).is_some())
         || in_passthrough(function).next().is_some()
+}
+
+/// Whether a function makes its indirect calls through a thunk, against speculation.
+pub fn use_call_thunks(function: Op) -> bool {
+    let features = function.attribute(attr::TARGET_FEATURES).into_iter();
+    let mut texts = features.chain(in_passthrough(function)).map(|it| it.to_string());
+    texts.any(|text| ["+retpoline", "+lvi-cfi", "+seses"].iter().any(|name| text.contains(name)))
 }
 
 /// Gives the `new` function, which makes calls on behalf of `model`, the features of that.

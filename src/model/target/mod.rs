@@ -9,7 +9,7 @@ pub mod maps;
 pub mod merge;
 pub mod notes;
 
-pub use convention::{Convention, Trampoline, crashes_a_statepoint};
+pub use convention::{Convention, Trampoline, crashes_a_statepoint, restored_arguments};
 
 /// The size of a reference, in bytes.
 pub const WORD: u32 = 8;
