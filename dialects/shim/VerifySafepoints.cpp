@@ -138,7 +138,7 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it with no value, on a function");
   }
-  if (name == "gc.remembered")
+  if (name == "gc.remembered" || name == "gc.pin" || name == "gc.allow_unsafe")
     return unit ? success() : LogicalResult(misplaced("write it with no value"));
   if (name == "gc.passthrough") {
     auto entries = dyn_cast<ArrayAttr>(attribute.getValue());
@@ -161,7 +161,8 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
   return op->emitError() << "unknown attribute " << name << help
                          << "the dialect has gc.strategy, gc.leaf, gc.placed, "
                             "gc.inferred_leaf, gc.native, gc.callback, gc.collector, "
-                            "gc.remembered, gc.passthrough, gc.cconv, "
+                            "gc.remembered, gc.pin, gc.allow_unsafe, "
+                            "gc.passthrough, gc.cconv, "
                             "gc.metadata and gc.llvm";
 }
 
