@@ -30,6 +30,8 @@ names! {
     CALL_PASSTHROUGH = "gc.passthrough",
     /// Where the import keeps what the LLVM dialect has no words for, and an entry of the second.
     METADATA = "gc.metadata", LLVM_REST = "gc.llvm", ATTRIBUTES = "attributes",
+    /// The number of a calling convention that the LLVM dialect has no name for.
+    OTHER_CCONV = "gc.cconv",
     /// A lowered module whose runtime reads the compact maps, since no function follows LLVM.
     COMPACT_MAPS = "gc_mlir.compact_maps",
 }
@@ -52,7 +54,7 @@ names! {
     DATA_LAYOUT = "llvm.data_layout", LINKAGE = "llvm.linkage", DSO_LOCAL = "dso_local",
     LLVM_STRATEGY = "garbageCollector", PERSONALITY = "personality", PASSTHROUGH = "passthrough",
     NO_INLINE = "no_inline", OPTIMIZE_NONE = "optimize_none", MODULE_ASM = "llvm.module_asm",
-    FRAME_POINTER = "frame_pointer",
+    FRAME_POINTER = "frame_pointer", TARGET_FEATURES = "target_features",
 
     CCONV = "CConv", TAIL_CALL_KIND = "TailCallKind", NO_UNWIND = "no_unwind",
     VAR_CALLEE_TYPE = "var_callee_type", MEMORY_EFFECTS = "memory_effects",

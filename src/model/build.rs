@@ -6,7 +6,8 @@ use gc_mlir_dialects::{
 };
 
 use super::{
-    Cast, Dialect, INTRINSICS, Kind, LaneMove, Meaning, Operator, Predicate, Sign, attr, target,
+    Cast, Dialect, INTRINSICS, Kind, LaneMove, Meaning, Operator, Predicate, Sign, attr,
+    directives, target,
 };
 
 /// Among the constant indices of an `llvm.getelementptr`, stands for its next operand.
@@ -205,6 +206,14 @@ pub trait Build<'c>: Copy {
     /// A stack slot for one `ty`.
     fn stack_slot(self, ty: Type<'c>) -> Value<'c> {
         self.stack_array(ty, self.constant(64, 1))
+    }
+
+    /// One that may be passed as a `swifterror` argument.
+    fn swift_error_slot(self, ty: Type<'c>) -> Value<'c> {
+        let (slot, context) = (self.stack_slot(ty), ty.context());
+        let mark = context.dictionary([(context.name(directives::SWIFT_ERROR), context.unit())]);
+        slot.defining_op().inspect(|op| op.set_attribute(attr::LLVM_REST, mark));
+        slot
     }
 
     /// A stack slot for `count` of them.

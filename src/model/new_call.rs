@@ -28,8 +28,20 @@ const CARRIED: [&str; 7] = [
     "branch_weights",
     "convergent",
     attr::NO_UNWIND,
-    "gc.cconv",
+    attr::OTHER_CCONV,
     attr::CALL_PASSTHROUGH,
+];
+/// What a call may say about its callee, and LLVM would take to be about the statepoint.
+const ABOUT_THE_CALLEE: [&str; 9] = [
+    directives::SAVES_NOTHING,
+    "alloc-family",
+    "alloc-variant-zeroed",
+    "allockind",
+    "allocsize",
+    "modular-format",
+    "nocallback",
+    "speculatable",
+    "vector-function-abi-variant",
 ];
 /// The statepoint intrinsic, and its declaration.
 pub const STATEPOINT_INTRINSIC: [&str; 2] = [
@@ -133,9 +145,22 @@ impl<'c> NewCall<'c> {
         self.attributes.retain(|entry| entry.0 != name);
     }
 
+    /// Whether it, or the declaration of its callee, has the string attribute `name`.
+    pub fn has_directive(&self, program: &Program<'c>, name: &str) -> bool {
+        let mut own =
+            self.attribute(attr::CALL_PASSTHROUGH).into_iter().flat_map(Attribute::elements);
+        own.any(|entry| directives::key(entry) == Some(name))
+            || matches!(self.callee, Callee::Direct(symbol)
+                if program.symbol(symbol).is_some_and(|callee| directives::has(callee, name)))
+    }
+
     /// Drops the attributes that a statepoint cannot have.
     pub fn fit_statepoint(&mut self) {
         self.attributes.retain(|entry| CARRIED.contains(&entry.0));
+        let goes = |entry| directives::key(entry).is_some_and(|it| ABOUT_THE_CALLEE.contains(&it));
+        for (_, list) in self.attributes.iter_mut().filter(|it| it.0 == attr::CALL_PASSTHROUGH) {
+            *list = directives::without(*list, goes);
+        }
     }
 
     /// The address of the callee.

@@ -10,7 +10,7 @@ use crate::{
     analysis::Inventory,
     diagnostic::{all_or_report, report},
     expand, lower,
-    model::Program,
+    model::{Program, target::data_layout},
     verify,
 };
 
@@ -22,6 +22,8 @@ pub static PASS: Pass = Pass {
                       reconcile-unrealized-casts",
     run: |invocation| {
         verify::check_tokens(invocation.module())?;
+        // It stays, for whatever translates the result.
+        data_layout::state(invocation.module());
         if convert(invocation)? {
             for program in lower::foreign::after_conversion(invocation.module())? {
                 root_again(&program)?;
