@@ -4,6 +4,7 @@
 
 #include "Shield.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Pass/Pass.h"
 
@@ -88,6 +89,12 @@ private:
     bool hasMarkedIndirectCall = false;
     root->walk([&](CallOpInterface call) {
       hasMarkedIndirectCall |= isa<Value>(call.getCallableForCallee()) && marksBoundary(call);
+    });
+    // The inliner leaves `musttail` on a call that is then no longer last.
+    root->walk([&](LLVM::CallOp call) {
+      if (auto function = call->getParentOfType<FunctionOpInterface>();
+          function && call.getTailCallKind() == LLVM::TailCallKind::MustTail)
+        forbidInlining(function);
     });
     for (auto [symbol, op, function] : uses)
       if (hooks.contains(symbol) || hooks.contains(function) || marksBoundary(function) ||

@@ -16,7 +16,7 @@ use crate::{
     graph::{DominatorTree, Node},
     model::{
         Access, Build, Flow, Function, Kind, Meaning, Operator, RootForm, Words, attr,
-        constant_integer, directives, is_pin, slot_number,
+        constant_integer, directives, is_pin, made_by, slot_number,
     },
 };
 
@@ -117,6 +117,8 @@ impl<'c> Frame<'c> {
             && strategy.roots == RootForm::Relocates
             && matches!((count, words.stride), (Operand::Number(1), 1))
             && !address.ty().is_gc_operand()
+            && made_by(address, Kind::StackSlot)
+                .is_some_and(|slot| slot.block() == function.entry())
             && !is_pin(address);
         let slot = if is_direct {
             Slot::Direct(address)

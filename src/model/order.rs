@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use gc_mlir_dialects::ir::{Op, Region, Value};
+use gc_mlir_dialects::ir::{Block, Op, Region, Type, Value};
 use hashbrown::HashMap;
 
-use super::{Flow, home_of};
+use super::{Flow, Kind, Meaning, body_of, has_inside, home_of, is_literal, made_by, slot_type};
 use crate::graph::{Direction, Point, START, Sweep};
 
 /// The place of each op that can be reached, as it was when this was made.
@@ -66,4 +66,44 @@ impl<'c> Order<'c> {
         let crossed = self.life_of(value).among(&self.safepoints).find(|&it| Some(it) != birth);
         crossed.map(|point| self.op_at(point))
     }
+}
+
+/// Whether `value` has a reference inside it, or is a stack slot that has, under any strategy.
+pub fn is_or_holds_reference(value: Value) -> bool {
+    let held = made_by(value, Kind::StackSlot).and_then(slot_type).unwrap_or(value.ty());
+    held.is_gc_operand() || has_inside(held, Type::members, Type::is_gc_operand)
+}
+
+/// A use of such a value in a function that gets no roots, and a call that lies between it and the
+/// definition. A store defines its slot anew.
+pub fn first_stale_use<'c>(
+    function: Op<'c>,
+    may_collect: impl Fn(Op<'c>) -> bool,
+) -> Option<[Op<'c>; 2]> {
+    let body = body_of(function)?;
+    let order = Order::new(body, may_collect);
+    let arguments = body.blocks().flat_map(Block::arguments);
+    let values = arguments.chain(function.descendants().flat_map(Op::results));
+    values.filter(|&it| is_or_holds_reference(it) && !is_literal(it)).find_map(|value| {
+        let users = value
+            .uses()
+            .filter(|it| !matches!(it.0.kind(), Kind::LifeStart | Kind::LifeEnd | Kind::Debug));
+        let slot = made_by(value, Kind::StackSlot);
+        let (stores, reads): (Vec<_>, Vec<_>) =
+            users.partition(|&(op, at)| slot.is_some() && (op.kind(), at) == (Kind::Store, 1));
+        let reads = || reads.iter().map(|read| read.0);
+        let call = match slot {
+            Some(slot) => {
+                let life = order.sweep(
+                    Direction::Backward,
+                    reads(),
+                    stores.iter().map(|it| it.0).chain([slot]),
+                );
+                order.op_at(life.among(&order.safepoints).next()?)
+            }
+            None => order.crossed_by(value)?,
+        };
+        let later = order.sweep(Direction::Forward, [call], []);
+        Some([reads().find(|&op| order.point(op).is_some_and(|at| later.covers(at)))?, call])
+    })
 }

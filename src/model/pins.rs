@@ -3,10 +3,12 @@
 //! A store into one covers the op behind it, which exposes that object's address or puts it in
 //! memory that is no root.
 
+use std::iter::successors;
+
 use gc_mlir_dialects::ir::{Builder, Op, Value};
 use hashbrown::HashSet;
 
-use super::{Access, Build, Function, Kind, Meaning, attr, listed_regions, made_by};
+use super::{Access, Build, Cast, Function, Kind, Meaning, attr, listed_regions, made_by};
 
 /// The slots of one function that are pins.
 pub struct Pins<'c>(HashSet<Value<'c>>);
@@ -33,7 +35,16 @@ impl<'c> Pins<'c> {
         let uses = self.0.iter().flat_map(|slot| slot.uses());
         let stores = uses.filter(|&(op, at)| op.kind() == Kind::Store && at == 1).map(|it| it.0);
         let holding = stores.filter(|store| made_by(store.operand(0), Kind::Null).is_none());
-        holding.filter_map(|store| Some((store.next()?, store)))
+        // The rewrite may put the ops that give the next one its reference in between.
+        let is_glue = |op: &Op| match op.kind() {
+            Kind::Offset | Kind::Reload | Kind::Load | Kind::Cast(Cast::Bits) => {
+                op.result().ty().is_gc_operand() || op.kind() == Kind::Offset
+            }
+            kind => kind.is_literal() || kind == Kind::Spill,
+        };
+        let behind =
+            move |store: Op<'c>| successors(store.next(), |op| op.next()).find(|op| !is_glue(op));
+        holding.filter_map(move |store| Some((behind(store)?, store)))
     }
 }
 

@@ -16,6 +16,7 @@ use crate::{
         target::data_layout,
     },
     optimise,
+    optimise::promotion,
     predicates::{self, Scope},
     reveal::Revealer,
     simplify::{self, Detail, Trace},
@@ -67,20 +68,21 @@ pub static OPTIMISE: Pass = Pass {
     options: &[],
     nested_pipeline: "sroa,mem2reg",
     run: |invocation| {
-        let has_slots =
-            |it: &Program| it.map_functions(optimise::has_reference_slot).contains(&true);
+        let has_slots = |it: &Program| it.map_functions(promotion::is_worthwhile).contains(&true);
         let programs = Program::all(invocation.module())?;
         if programs.iter().any(has_slots) {
             for program in &programs {
                 let revealer = Revealer::new(program);
                 program.map_functions(|function| {
                     revealer.type_slots(function);
-                    optimise::start_lives_with_null(function);
+                    promotion::start_lives_with_null(function);
                 });
             }
             drop(programs);
+            promotion::hold_back(invocation.module());
             data_layout::state(invocation.module());
             invocation.run_nested_pipeline()?;
+            promotion::let_go(invocation.module());
         }
         let lowering = StructuredLowering::new(invocation.module().context());
         for program in &Program::all(invocation.module())? {

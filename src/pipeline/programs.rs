@@ -1,14 +1,11 @@
 //! The programs that a pass works on, and what it has to say about the functions that it leaves out.
 
-use gc_mlir_dialects::{
-    ir::{Block, Op},
-    pass::Reported,
-};
+use gc_mlir_dialects::{ir::Op, pass::Reported};
 use hashbrown::HashSet;
 
 use crate::{
     diagnostic::{Diagnostic, report},
-    model::{Hook, Order, Program, body_of, functions_in, is_declared_leaf, strategy_name},
+    model::{Hook, Program, first_stale_use, functions_in, is_declared_leaf, strategy_name},
 };
 
 /// Every symbol table in `root`, with a warning if no function is managed.
@@ -37,15 +34,7 @@ fn overlooked_functions<'c>(program: &Program<'c>) -> Vec<Diagnostic<'c>> {
             && !is_declared_leaf(function)
     };
     let refusal = |function: Op<'c>| {
-        let body = body_of(function)?;
-        let order = Order::new(body, |op| program.calls.needs_marking(op));
-        let values = body
-            .blocks()
-            .flat_map(Block::arguments)
-            .chain(function.descendants().flat_map(Op::results));
-        let mut references =
-            values.filter(|&it| it.ty().is_gc_operand() && !crate::model::is_literal(it));
-        let call = references.find_map(|reference| order.crossed_by(reference))?;
+        let [_, call] = first_stale_use(function, |op| program.calls.needs_marking(op))?;
         let message = "this function has references and calls, but no strategy, so no roots";
         let help = "name a strategy on it or on the module, or declare it a leaf";
         let error = Diagnostic::error(function.location(), message, help);

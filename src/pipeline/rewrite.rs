@@ -153,6 +153,7 @@ fn rewrite_function<'c>(
         if contents.has_frame {
             rewriter.dissolve_frame();
         }
+        contents.memories.extend(rewriter.pin_variadic_arguments(&contents.variadic_calls));
         contents.memories.extend(rewriter.pin_addresses(&contents.casts));
         let first_slot = rewriter.root_stack_memory(&contents.memories);
         // A spill's slot goes to another reference once no path leads to a reload.

@@ -4,7 +4,10 @@
 //! that lives from the cast to the last use of anything that is made from it. What cannot be pinned
 //! is left as it is, for the verifier to refuse.
 
-use gc_mlir_dialects::ir::{Builder, Op, Value};
+use gc_mlir_dialects::{
+    gc::{Continuation, Segment, Statepoint},
+    ir::{Builder, Op, Value},
+};
 use hashbrown::{HashMap, HashSet};
 
 use super::{Rewriter, stack::Memory};
@@ -38,7 +41,8 @@ impl<'c> Rewriter<'_, 'c> {
         if casts.is_empty() || !function.has_bundled_runtime {
             return Vec::new();
         }
-        let casts = Vec::from_iter(casts.iter().copied().filter(|cast| cast.next().is_some()));
+        let casts =
+            Vec::from_iter(casts.iter().copied().filter(|cast| cast.is_inside(function.op)));
         let spread =
             Spread { function: function.op, strategy: &function.strategy, reach: Reach::Address };
         let (known, order) =
@@ -66,6 +70,39 @@ impl<'c> Rewriter<'_, 'c> {
         }
         pins.into_iter().map(|address| Memory { address, element }).collect()
     }
+}
+
+impl<'c> Rewriter<'_, 'c> {
+    /// A variadic function keeps its further arguments in memory that no map describes, so each of
+    /// these `statepoints` pins the references that it passes.
+    pub fn pin_variadic_arguments(&self, statepoints: &[Op<'c>]) -> Vec<Memory<'c>> {
+        let (function, mut pins) = (self.function, Vec::new());
+        for statepoint in statepoints.iter().filter_map(|&op| Statepoint::of(op)) {
+            let op = statepoint.op();
+            let fixed = self.program.callee(op).and_then(Op::signature).map_or(0, |it| it.0.len());
+            let arguments = statepoint.operands(Segment::Arguments).skip(fixed);
+            for object in arguments.filter(|&it| it.ty().is_gc_operand() && !is_literal(it)) {
+                let (pin, builder) = (new_pin(function), Builder::before(op));
+                builder.perform(Kind::LifeStart, &[pin]);
+                set_pin(builder, pin, builder.base_of(object));
+                for first in statepoint.continuations().filter_map(|way| first_behind(way)) {
+                    Builder::before(first).perform(Kind::LifeEnd, &[pin]);
+                }
+                pins.push(Memory { address: pin, element: op.context().pointer_type(1) });
+            }
+        }
+        pins
+    }
+}
+
+fn first_behind(way: Continuation<'_>) -> Option<Op<'_>> {
+    let op = way.statepoint().op();
+    past_leaders(op.next().or_else(|| way.block().ops().next())?)
+}
+
+/// The first op, from `op` on, that another may be put in front of.
+fn past_leaders(op: Op<'_>) -> Option<Op<'_>> {
+    std::iter::successors(Some(op), |op| op.next()).find(|op| !op.row().leads)
 }
 
 impl<'c> Address<'c> {
@@ -104,8 +141,12 @@ impl<'c> Address<'c> {
 
     fn note_store(&mut self, function: &Function<'c>, value: Value<'c>, place: Value<'c>) {
         let is_local = || made_by(offsets_from(function, place).0, Kind::StackSlot).is_some();
+        // What is loaded as a reference is an address no more, but must be right until then.
+        let is_followed = |it: &Variable<'c>| {
+            !it.loads.iter().any(|load| function.strategy.holds_reference(load.result().ty()))
+        };
         if self.variables.contains_key(&place) {
-        } else if let Some(variable) = Variable::of(place) {
+        } else if let Some(variable) = Variable::of(place).filter(is_followed) {
             self.variables.insert(place, variable);
         } else if !place.ty().is_gc_operand()
             && (value.ty().address_space().is_some() || is_local())
@@ -172,9 +213,7 @@ impl<'c> Address<'c> {
             .filter(|&run| !life.covers((run, START)));
         let firsts = left.filter_map(|run| order.flow.ops(run).next());
         let places = within.into_iter().filter_map(|it: &(Op, _)| it.0.next()).chain(firsts);
-        let free =
-            |op: Op<'c>| std::iter::successors(Some(op), |op| op.next()).find(|op| !op.row().leads);
-        let mut places = Vec::from_iter(places.filter_map(free));
+        let mut places = Vec::from_iter(places.filter_map(past_leaders));
         places.sort_by_key(|&op| order.point(op));
         places.dedup();
         places

@@ -25,6 +25,8 @@ pub struct Contents<'c> {
     pub memories: Vec<Memory<'c>>,
     /// The ops that take the address of an object.
     pub casts: Vec<Op<'c>>,
+    /// The pending statepoints of variadic functions.
+    pub variadic_calls: Vec<Op<'c>>,
     pub has_aggregates: bool,
     /// Whether any statepoint has no roots yet.
     pub has_pending: bool,
@@ -88,7 +90,7 @@ impl<'c> Rewriter<'_, 'c> {
         second_returns.retain(|&op| collects || program.collects(function, op).is_safepoint());
         found.resumes = !(second_returns.is_empty() && suspensions.is_empty());
         for op in safepoints.into_iter().chain(second_returns) {
-            found.has_pending |= self.safepoint(op)?;
+            found.has_pending |= self.safepoint(op, &mut found.variadic_calls)?;
         }
         found.has_pending |= !suspensions.is_empty();
         suspensions.into_iter().for_each(resumptions::probe);
@@ -135,7 +137,7 @@ impl<'c> Rewriter<'_, 'c> {
     }
 
     /// Returns whether it leaves a pending statepoint.
-    fn safepoint(&mut self, op: Op<'c>) -> Outcome<'c, bool> {
+    fn safepoint(&mut self, op: Op<'c>, variadic_calls: &mut Vec<Op<'c>>) -> Outcome<'c, bool> {
         let (program, called) = (self.program, op.action().kind);
         // An optimiser may make an atomic copy out of a loop, with no state to give it.
         let is_spared = self.options.require_deopt && matches!(called, Kind::AtomicCopy(_));
@@ -152,7 +154,14 @@ impl<'c> Rewriter<'_, 'c> {
         if !statepoint.is_pending() {
             return Ok(false);
         }
-        self.findings.diagnostics.extend(refusals::variadic_reference(program, self.function, op));
+        if called.calls() && statepoint.call_attribute(attr::VAR_CALLEE_TYPE).is_some() {
+            self.findings.diagnostics.extend(refusals::variadic_reference(
+                program,
+                self.function,
+                op,
+            ));
+            variadic_calls.extend(self.function.has_bundled_runtime.then_some(op));
+        }
         match (called, self.options.require_deopt && !statepoint.has_deopt()) {
             (_, true) if is_spared && !op.result().is_used() => {
                 NewCall::plain(program, statepoint).build(Builder::before(op)).mark(attr::LEAF);

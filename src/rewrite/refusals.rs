@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     diagnostic::{Diagnostic, Outcome},
-    model::{Function, Program, attr, body_of, is_foreign, is_literal},
+    model::{Function, Program, body_of, is_foreign, is_literal},
 };
 
 /// Derived pointers that go where they would be taken for bases.
@@ -172,18 +172,20 @@ pub fn direct_location<'c>(function: &Function<'c>, slot: Value<'c>) -> Option<D
 }
 
 /// A variadic function keeps its further arguments in memory that no map describes, so a reference
-/// among them goes stale at its first safepoint. `op` is a statepoint or an `llvm.va_arg`.
+/// among them goes stale at its first safepoint, unless it is pinned.
+/// `op` is a statepoint or an `llvm.va_arg`.
 pub fn variadic_reference<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     op: Op<'c>,
 ) -> Option<Diagnostic<'c>> {
-    let moves =
-        |value: Value<'c>| function.strategy.holds_reference(value.ty()) && !is_literal(value);
+    let moves = |value: Value<'c>| {
+        let is_pinned = function.has_bundled_runtime && value.ty().is_gc_operand();
+        function.strategy.holds_reference(value.ty()) && !is_literal(value) && !is_pinned
+    };
     let is_affected = match Statepoint::of(op) {
         None => moves(op.result()),
         Some(statepoint) => {
-            statepoint.call_attribute(attr::VAR_CALLEE_TYPE)?;
             let callee = program.callee(op)?;
             let fixed = body_of(callee).and(callee.signature())?.0.len();
             statepoint.operands(Segment::Arguments).skip(fixed).any(moves)

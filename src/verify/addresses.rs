@@ -28,7 +28,7 @@ pub fn stale_addresses<'c>(
     function: &Function<'c>,
     candidates: &[Op<'c>],
 ) -> Vec<Diagnostic<'c>> {
-    let candidates = candidates.iter().copied().filter(|op| op.next().is_some());
+    let candidates = candidates.iter().copied().filter(|op| op.is_inside(function.op));
     if !may_go_stale(program, function, &casts(function, candidates, is_plainly_fixed)) {
         return Vec::new();
     }

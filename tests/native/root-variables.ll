@@ -24,7 +24,7 @@ define void @put(ptr %place, i64 %number) noinline gc "gc-mlir" {
   ret void
 }
 
-define void @read(ptr %place) noinline gc "gc-mlir" {
+define void @read_box(ptr %place) noinline gc "gc-mlir" {
   call void @gc_mlir_collect()
   %box = load ptr addrspace(1), ptr %place
   call void @show(ptr addrspace(1) %box)
@@ -34,7 +34,7 @@ define void @read(ptr %place) noinline gc "gc-mlir" {
 define ptr addrspace(1) @on_a_thread(ptr addrspace(1) %argument) gc "gc-mlir" {
   %own = call ptr @llvm.threadlocal.address.p0(ptr @own)
   call void @put(ptr %own, i64 1)
-  call void @read(ptr %own)
+  call void @read_box(ptr %own)
   ret ptr addrspace(1) null
 }
 
@@ -52,10 +52,10 @@ define i32 @main() gc "gc-mlir" {
   call void @put(ptr getelementptr (i8, ptr @table, i64 40), i64 5)
   %thread = call ptr @gc_mlir_spawn(ptr @on_a_thread, ptr addrspace(1) null)
   call ptr addrspace(1) @gc_mlir_join(ptr %thread)
-  call void @read(ptr %own)
+  call void @read_box(ptr %own)
   %later = load ptr addrspace(1), ptr @single
   call void @show(ptr addrspace(1) %later)
-  call void @read(ptr getelementptr (i8, ptr @record, i64 24))
-  call void @read(ptr getelementptr (i8, ptr @table, i64 40))
+  call void @read_box(ptr getelementptr (i8, ptr @record, i64 24))
+  call void @read_box(ptr getelementptr (i8, ptr @table, i64 40))
   ret i32 0
 }

@@ -14,7 +14,7 @@ define void @fill(ptr %out, i64 %number) noinline gc "gc-mlir" {
   ret void
 }
 
-define void @read(ptr %in) noinline gc "gc-mlir" {
+define void @read_box(ptr %in) noinline gc "gc-mlir" {
   call void @gc_mlir_collect()
   %second = getelementptr i8, ptr %in, i64 8
   %box = load ptr addrspace(1), ptr %second
@@ -32,7 +32,7 @@ define void @through_callees() noinline gc "gc-mlir" {
   call void @llvm.memcpy.p0.p0.i64(ptr %middle, ptr %first, i64 16, i1 false)
   call void @gc_mlir_collect()
   call void @llvm.memcpy.p0.p0.i64(ptr %last, ptr %middle, i64 16, i1 false)
-  call void @read(ptr %last)
+  call void @read_box(ptr %last)
   ret void
 }
 
@@ -47,11 +47,11 @@ define void @as_numbers() noinline gc "gc-mlir" {
   call void @fill(ptr %from, i64 3)
   %target = getelementptr i8, ptr %to, i64 8
   store i64 %word, ptr %target
-  call void @read(ptr %to)
+  call void @read_box(ptr %to)
   %both = load <2 x i64>, ptr %from
   call void @fill(ptr %from, i64 0)
   store <2 x i64> %both, ptr %to
-  call void @read(ptr %to)
+  call void @read_box(ptr %to)
   ret void
 }
 
@@ -74,8 +74,8 @@ loop:
   %more = icmp ult i64 %next, %count
   br i1 %more, label %loop, label %done
 done:
-  call void @read(ptr %memory)
-  call void @read(ptr %element)
+  call void @read_box(ptr %memory)
+  call void @read_box(ptr %element)
   ret void
 }
 
@@ -100,8 +100,8 @@ define void @union(i64 %noise) noinline gc "gc-mlir" {
   call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %value, i64 16, i1 false)
   %five = call ptr addrspace(1) @box(i64 5)
   store ptr addrspace(1) %five, ptr %payload
-  call void @read(ptr %copy)
-  call void @read(ptr %value)
+  call void @read_box(ptr %copy)
+  call void @read_box(ptr %value)
   ret void
 }
 

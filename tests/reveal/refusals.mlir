@@ -73,13 +73,7 @@ module attributes {gc.strategy = "gc-mlir", llvm.data_layout = "e-i64:64-i128:12
     llvm.call @work() : () -> ()
     llvm.return %wide : !llvm.ptr<1>
   }
-  // expected-error @below {{a memref<2xi64, 1> holds a reference across a safepoint}}
-  func.func @view(%view: memref<2xi64, 1>) -> memref<2xi64, 1> {
-    llvm.call @work() : () -> ()
-    // expected-note @below {{this later use needs it}}
-    return %view : memref<2xi64, 1>
   }
-}
 
 // -----
 

@@ -140,3 +140,13 @@ llvm.func @lowered_without_its_root(%object: !llvm.ptr<1>, %callee: !llvm.ptr) -
     : (i64, i32, !llvm.ptr, i32, i32, i32, i32) -> !llvm.token
   llvm.return %object : !llvm.ptr<1>
 }
+
+// -----
+
+func.func private @work()
+// expected-error @below {{a memref<2xi64, 1> holds a reference across a safepoint}}
+func.func @view(%view: memref<2xi64, 1>) -> memref<2xi64, 1> attributes {gc.strategy = "gc-mlir"} {
+  call @work() : () -> ()
+  // expected-note @below {{this later use needs it}}
+  return %view : memref<2xi64, 1>
+}

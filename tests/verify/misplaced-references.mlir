@@ -8,7 +8,7 @@ llvm.func @work()
 llvm.func @in_a_number(%object: !llvm.ptr<1>) -> !llvm.ptr<1> attributes {gc.strategy = "gc-mlir"} {
   %one = llvm.mlir.constant(1 : i64) : i64
   %slot = llvm.alloca %one x !mixed : (i64) -> !llvm.ptr
-  gc.root_slot %slot[%one x !mixed] as 0 : !llvm.ptr
+  gc.root_slot %slot[%one x !mixed] as 0 : !llvm.ptr, i64
   %number = llvm.getelementptr %slot[0, 2, 1, 1] : (!llvm.ptr) -> !llvm.ptr, !mixed
   // expected-note @+1 {{it is stored here}}
   llvm.store %object, %number : !llvm.ptr<1>, !llvm.ptr
@@ -38,7 +38,7 @@ llvm.func @filled_by_a_callee() -> !llvm.ptr<1> attributes {gc.strategy = "gc-ml
 llvm.func @in_its_place(%object: !llvm.ptr<1>) -> !llvm.ptr<1> attributes {gc.strategy = "gc-mlir"} {
   %two = llvm.mlir.constant(2 : i64) : i64
   %slot = llvm.alloca %two x !mixed : (i64) -> !llvm.ptr
-  gc.root_slot %slot[%two x !mixed] as 0 : !llvm.ptr
+  gc.root_slot %slot[%two x !mixed] as 0 : !llvm.ptr, i64
   %field = llvm.getelementptr %slot[1, 1] : (!llvm.ptr) -> !llvm.ptr, !mixed
   llvm.store %object, %field : !llvm.ptr<1>, !llvm.ptr
   gc.statepoint @work() slots [0] : () -> ()

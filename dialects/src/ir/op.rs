@@ -65,6 +65,12 @@ impl<'c> Op<'c> {
         Self::nullable(mlir!(gcOpNext(self.raw)))
     }
 
+    /// Whether `outer` holds the op, at any depth. It holds none that has been erased.
+    pub fn is_inside(self, outer: Op<'c>) -> bool {
+        let parent = |op: &Self| Self::nullable(mlir!(mlirOperationGetParentOperation(op.raw)));
+        std::iter::successors(parent(&self), parent).any(|op| op == outer)
+    }
+
     /// The number of operands.
     #[inline]
     pub fn operand_count(self) -> usize {

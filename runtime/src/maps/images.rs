@@ -2,9 +2,8 @@
 
 use std::{mem, ops::Range};
 
-use super::{copies, locate, unit::Unit};
+use super::{copies, locate, run::Run, unit::Unit};
 use crate::{
-    maps::Run,
     support::error::Fatal,
     target::image::{self, Generation, Identity, Image},
 };

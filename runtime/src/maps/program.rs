@@ -2,11 +2,8 @@
 
 use gc_mlir_maps::Entry;
 
-use super::{images::Images, section::Section, unit::Unit};
-use crate::{
-    maps::Run,
-    support::{caller::without_cancellation, error::Fatal},
-};
+use super::{images::Images, run::Run, section::Section, unit::Unit};
+use crate::support::{caller::without_cancellation, error::Fatal};
 
 /// A call that a frame is stopped in.
 #[derive(Clone, Copy)]

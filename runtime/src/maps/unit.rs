@@ -6,9 +6,10 @@ use gc_mlir_maps::{Entry, Format, StackMaps};
 
 use super::{
     linked::{Kind, linked},
+    run::Run,
     section::{Content, Section},
 };
-use crate::{maps::Run, support::error::Fatal};
+use crate::support::error::Fatal;
 
 /// The version of the entries of `gc_mlir_collector`, and of the fast paths that they vouch for.
 const INTERFACE_VERSION: u32 = 1;

@@ -10,7 +10,7 @@ use super::Access;
 use crate::{
     diagnostic::Diagnostic,
     graph::Node,
-    model::{Kind, Origins, Reach, Words, constant_offset_from, made_by, slot_type},
+    model::{Kind, Origins, Reach, Words, constant_offset_from, made_by, slot_type, target},
     verify::{
         addresses::{self, is_restored},
         horizon::Time,
@@ -89,12 +89,14 @@ impl<'c> Search<'_, 'c> {
                 (Content::Unknown, Access::Escape) => op.operand(0),
                 _ => return None,
             };
-            let content =
-                if content == Content::Reference && listings > 0 && self.is_misplaced(address) {
-                    Content::Misplaced
-                } else {
-                    content
-                };
+            let content = if content == Content::Reference
+                && listings > 0
+                && self.is_misplaced(address, op.operand(0))
+            {
+                Content::Misplaced
+            } else {
+                content
+            };
             if content == Content::Reference && listings == self.statepoints.len() {
                 return None;
             }
@@ -122,15 +124,18 @@ impl<'c> Search<'_, 'c> {
         })
     }
 
-    /// Whether `address` is at a constant offset in an alloca with references, where its type has none.
-    fn is_misplaced(&self, address: Value<'c>) -> bool {
+    /// Whether `address` is at a constant offset in an alloca with references, whose type has none
+    /// where `value` has one.
+    fn is_misplaced(&self, address: Value<'c>, value: Value<'c>) -> bool {
         let function = self.subject.function;
         constant_offset_from(function, address).is_some_and(|(start, offset)| {
             let ty = made_by(start, Kind::StackSlot).and_then(slot_type);
             let words = ty
                 .filter(|&ty| function.strategy.holds_reference(ty))
                 .and_then(|ty| Words::of(function, ty));
-            words.is_some_and(|words| !words.is_reference_at(offset))
+            let own = Words::of(function, value.ty()).map_or(vec![0], |words| words.references);
+            let mut offsets = own.into_iter().map(|word| offset + i64::from(word * target::WORD));
+            words.is_some_and(|words| offsets.any(|offset| !words.is_reference_at(offset)))
         })
     }
 
@@ -179,7 +184,7 @@ impl<'c> Search<'_, 'c> {
         let loads_reference = || self.subject.holds_reference(self.subject.at(time).op.result());
         match access {
             Access::Read(from) if content == Content::Misplaced => {
-                loads_reference() && self.is_misplaced(from)
+                loads_reference() && self.is_misplaced(from, self.subject.at(time).op.result())
             }
             Access::Read(from) if content == Content::Pointer => {
                 let place = |it| constant_offset_from(self.subject.function, it);
