@@ -42,6 +42,9 @@ fn library(package: &str, flags: &[&str], llvm_prefix: &str) -> PathBuf {
     run(Command::new(Path::new(llvm_prefix).join("bin/llvm-objcopy"))
         .args(["--strip-debug", "--remove-section=.llvmbc", "--weaken-symbol=rust_eh_personality"])
         .args(["--wildcard", "--localize-symbol=*3std*"])
+        // It takes the loader's lock, whose holder may be waiting for a collection. `std` refers to
+        // it weakly, and does without.
+        .arg("--redefine-sym=__cxa_thread_atexit_impl=__gc_mlir_undefined")
         .args([target.join("runtime").join(&name), out.join(&name)]));
     out.join(name)
 }

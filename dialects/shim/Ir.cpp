@@ -201,7 +201,7 @@ bool gcTypeIsLLVMCompatible(MlirType type) {
 void gcTypeMembers(MlirType handle, void (*visit)(MlirType, void *), void *data) {
   Type type = unwrap(handle);
   // A view of the heap is lowered to pointers into it.
-  if (auto view = dyn_cast<BaseMemRefType>(type))
+  if (auto view = dyn_cast<BaseMemRefType>(type); view && type.getContext()->getLoadedDialect("llvm"))
     if (auto space = dyn_cast_or_null<IntegerAttr>(view.getMemorySpace()); space && space.getValue() == 1)
       visit(wrap(Type(LLVM::LLVMPointerType::get(type.getContext(), 1))), data);
   if (!isa<FunctionType, LLVM::LLVMFunctionType>(type))

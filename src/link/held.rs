@@ -44,7 +44,7 @@ pub fn across_collections<'c>(
         open.extend(above.filter(|&caller| collecting.insert(caller)));
     }
     let may_collect = |op: Op<'c>| calls(&op) && collecting.contains(&program.callee(op));
-    let found = candidates(program).filter_map(|function| first_stale_use(function, &may_collect));
+    let found = candidates(program).filter_map(|function| first_stale_use(function, may_collect));
     let errors = found.map(|[user, call]| {
         let message =
             "this reference is kept across a collection, in a function without a strategy";

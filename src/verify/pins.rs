@@ -14,7 +14,7 @@ use super::{
 use crate::{
     diagnostic::Diagnostic,
     graph::Direction,
-    model::{Kind, Meaning, Order, Reach, listed_regions, slot_number},
+    model::{Collects, Kind, Meaning, Order, Reach, listed_regions, slot_number},
 };
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
@@ -31,9 +31,11 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
     };
     let checker = Checker::new(subject, ages);
     let holds = checker.judge(casts.iter().map(claim));
+    // Two loads of one word of a lowered frame cannot be told to be the same.
+    let is_lowered = subject.steps().any(|step| step.collects == Collects::Lowered);
     let fault = |&cast: &Op<'c>| {
         let help = "run --gc-rewrite on the program as it was before the pass that did this";
-        if !holds(claim(&cast)) {
+        if !is_lowered && !holds(claim(&cast)) {
             let message = "this address is not in the object that is pinned for it";
             return Some(Diagnostic::error(cast.location(), message, help));
         }

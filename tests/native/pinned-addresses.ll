@@ -118,6 +118,23 @@ define void @tagged() noinline gc "gc-mlir" {
   ret void
 }
 
+define void @show_rest(i64 %count, ...) noinline gc "gc-mlir" {
+  %list = alloca [24 x i8], align 16
+  call void @llvm.va_start.p0(ptr %list)
+  call void @gc_mlir_collect()
+  %box = va_arg ptr %list, ptr addrspace(1)
+  call void @llvm.va_end.p0(ptr %list)
+  call void @show(ptr addrspace(1) %box)
+  ret void
+}
+
+; CHECK-NEXT: 10
+define void @variadic() noinline gc "gc-mlir" {
+  %box = call ptr addrspace(1) @box(i64 10)
+  call void (i64, ...) @show_rest(i64 1, ptr addrspace(1) %box)
+  ret void
+}
+
 declare ptr @gc_mlir_weak(ptr addrspace(1)) "gc-leaf-function"
 declare ptr addrspace(1) @gc_mlir_get(ptr) "gc-leaf-function"
 
@@ -146,6 +163,7 @@ define i32 @main(i32 %argc) gc "gc-mlir" {
   call void @in_a_loop(i64 %six)
   call void @returned_and_stored()
   call void @tagged()
+  call void @variadic()
   call void @let_go()
   ret i32 0
 }

@@ -77,7 +77,7 @@ llvm.func @beyond_llvms_format() attributes {garbageCollector = "statepoint-exam
 
 llvm.func @work()
 
-llvm.func @variadic(%list: !llvm.ptr, ...) -> !llvm.ptr<1> attributes {gc.strategy = "gc-mlir"} {
+llvm.func @variadic(%list: !llvm.ptr, ...) -> !llvm.ptr<1> attributes {gc.strategy = "coreclr"} {
   llvm.intr.vastart %list : !llvm.ptr
   llvm.call @work() : () -> ()
   // expected-error @+1 {{a reference among variadic arguments is not updated}}
@@ -85,7 +85,7 @@ llvm.func @variadic(%list: !llvm.ptr, ...) -> !llvm.ptr<1> attributes {gc.strate
   llvm.return %p : !llvm.ptr<1>
 }
 
-llvm.func @caller(%list: !llvm.ptr, %p: !llvm.ptr<1>) attributes {gc.strategy = "gc-mlir"} {
+llvm.func @caller(%list: !llvm.ptr, %p: !llvm.ptr<1>) attributes {gc.strategy = "coreclr"} {
   %null = llvm.mlir.zero : !llvm.ptr<1>
   // expected-error @+1 {{a reference among variadic arguments is not updated}}
   %a = llvm.call @variadic(%list, %p) vararg(!llvm.func<ptr<1> (ptr, ...)>)

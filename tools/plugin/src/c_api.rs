@@ -109,6 +109,11 @@ extern "C" fn gcMlirOptionsSetDebugInfo(options: Handle<&mut Options>, enable: b
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn gcMlirOptionsSetAllowUnsafe(options: Handle<&mut Options>, enable: bool) {
+    options.set(|options| options.allow_unsafe = enable);
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn gcMlirOptionsSetCollector(
     options: Handle<&mut Options>,
     name: MlirStringRef,

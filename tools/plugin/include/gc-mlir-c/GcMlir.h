@@ -49,6 +49,9 @@ MLIR_CAPI_EXPORTED void gcMlirOptionsAddRules(GcMlirOptions options, MlirStringR
 /// Whether to turn the locations of ops into DWARF line tables.
 MLIR_CAPI_EXPORTED void gcMlirOptionsSetDebugInfo(GcMlirOptions options, bool enable);
 
+/// Whether code that may go wrong as objects move gets a warning, in place of an error.
+MLIR_CAPI_EXPORTED void gcMlirOptionsSetAllowUnsafe(GcMlirOptions options, bool enable);
+
 /// The bundled collector that the code will be linked with. Fails, and changes
 /// nothing, if there is none of this name.
 MLIR_CAPI_EXPORTED MlirLogicalResult gcMlirOptionsSetCollector(GcMlirOptions options,
