@@ -13,6 +13,7 @@ use melior::{
     Context,
     dialect::DialectRegistry,
     ir::Module,
+    ir::operation::OperationMutLike,
     pass::PassManager,
     utility::{parse_pass_pipeline, register_all_dialects},
 };
@@ -37,7 +38,12 @@ pub fn context() -> Context {
 
 pub fn import<'c>(context: &'c Context, llvm_ir: &Path) -> Module<'c> {
     let (name, bytes) = (llvm_ir.to_string_lossy(), fs::read(llvm_ir).unwrap());
-    commands::read(context, &name, &bytes, Format::LlvmText).unwrap()
+    let mut module = commands::read(context, &name, &bytes, Format::LlvmText).unwrap();
+    // The real programs are C, which keeps pointers anywhere.
+    module
+        .as_operation_mut()
+        .set_attribute(commands::ALLOW_UNSAFE, melior::ir::Attribute::unit(context));
+    module
 }
 
 /// Runs `pass` on a copy of `input`. Returns the time and the result.

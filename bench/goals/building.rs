@@ -63,7 +63,7 @@ fn cost(mut commands: Vec<Command>) -> Cost {
 
 pub fn ours(source: &Path) -> Cost {
     let mut build = Command::new(env!("CARGO_BIN_EXE_gc-mlir"));
-    build.args(["build", "-c", "-O2", "--strategy=gc-mlir"]).arg(source);
+    build.args(["build", "-c", "-O2", "--strategy=gc-mlir", "--allow-unsafe"]).arg(source);
     cost(vec![build])
 }
 

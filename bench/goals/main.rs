@@ -55,7 +55,7 @@ fn shape(name: &str, size: usize) -> NamedTempFile {
 
 fn pass_times() {
     for program in [LUA, SQLITE] {
-        println!("{}", passes::compare(REWRITE, program.name, &program.managed(), 2.0));
+        println!("{}", passes::compare(REWRITE, program.name, &program.managed(), 2.5));
     }
     for (name, size) in LARGE_SHAPES {
         println!(

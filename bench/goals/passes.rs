@@ -32,6 +32,7 @@ pub fn ours((pass, _): Pair, source: &Path) -> Duration {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gc-mlir-opt"));
     command.arg(source).arg(format!("--{pass}")).args(["--emit=bytecode", "-o", "/dev/null"]);
     command.args(["--mlir-timing", "--verify-each=false", "--mlir-disable-threading"]);
+    command.arg("--allow-unsafe");
     let output = command.output().unwrap();
     let report = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{report}");

@@ -34,7 +34,8 @@ struct Specimen {
                                       llvm::Function::ExternalLinkage, name, module);
   }
 
-  llvm::LLVMContext context;
+  /// To make one costs more than any question.
+  static inline thread_local llvm::LLVMContext context;
   llvm::Module module;
   llvm::Function *function;
 };

@@ -8,7 +8,7 @@
 //! A vector has a vector of bases. An op that moves lanes shares its base with none of its inputs,
 //! so it counts as such a merge, and its parallel is the same op on their bases.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use super::snapshot::{Origin, Ref, Snapshot};
 use crate::graph::{DominatorTree, Graph, Node};
@@ -33,26 +33,63 @@ pub struct Bases {
 const CONSTANTS: Node = Node::from_index(1);
 const FIRST_VALUE: usize = 2;
 
-fn node(value: Ref) -> Node {
-    Node::new(FIRST_VALUE + value.index())
+/// The graph along which references flow, as far as it leads to a merge. Most references lead to
+/// none, and simply have the base of their one source.
+struct Web {
+    values: Vec<Ref>,
+    nodes: SecondaryMap<Ref, Option<Node>>,
 }
 
-fn value(node: Node) -> Ref {
-    Ref::new(node.index() - FIRST_VALUE)
-}
-
-/// The graph along which references flow. Those that are `cut` off start from the root.
-fn flow_graph(snapshot: &Snapshot, cut: fn(Origin) -> bool) -> Graph {
-    let mut edges = vec![(Node::ROOT, CONSTANTS)];
-    for (value, definition) in &snapshot.definitions {
-        match definition.origin {
-            Origin::Base | Origin::Opaque | Origin::Holder => edges.push((Node::ROOT, node(value))),
-            Origin::Null | Origin::Constant => edges.push((CONSTANTS, node(value))),
-            origin if cut(origin) => edges.push((Node::ROOT, node(value))),
-            _ => edges.extend(snapshot.sources(value).iter().map(|&s| (node(s), node(value)))),
+impl Web {
+    fn new(snapshot: &Snapshot) -> Self {
+        let mut web = Self {
+            values: Vec::new(),
+            nodes: SecondaryMap::with_capacity(snapshot.definitions.len()),
+        };
+        let merges = snapshot.definitions.iter().filter(|(_, it)| is_merge(it.origin));
+        let mut open = Vec::from_iter(merges.map(|(value, _)| value));
+        while let Some(value) = open.pop() {
+            if web.nodes[value].is_none() {
+                web.nodes[value] = Some(Node::new(FIRST_VALUE + web.values.len()));
+                web.values.push(value);
+                open.extend(snapshot.sources(value));
+            }
         }
+        web
     }
-    Graph::new(FIRST_VALUE + snapshot.definitions.len(), edges)
+
+    fn node(&self, value: Ref) -> Node {
+        self.nodes[value].expect("it leads to a merge")
+    }
+
+    fn value(&self, node: Node) -> Ref {
+        self.values[node.index() - FIRST_VALUE]
+    }
+
+    /// Those that are `cut` off start from the root.
+    fn graph(&self, snapshot: &Snapshot, cut: fn(Origin) -> bool) -> Graph {
+        let mut edges = Vec::with_capacity(2 * self.values.len() + 1);
+        edges.push((Node::ROOT, CONSTANTS));
+        for &value in &self.values {
+            let node = self.node(value);
+            match snapshot.definitions[value].origin {
+                Origin::Base | Origin::Opaque | Origin::Holder => edges.push((Node::ROOT, node)),
+                Origin::Null | Origin::Constant => edges.push((CONSTANTS, node)),
+                origin if cut(origin) => edges.push((Node::ROOT, node)),
+                _ => edges.extend(snapshot.sources(value).iter().map(|&it| (self.node(it), node))),
+            }
+        }
+        Graph::new(FIRST_VALUE + self.values.len(), edges)
+    }
+}
+
+fn is_merge(origin: Origin) -> bool {
+    matches!(origin, Origin::Select(_) | Origin::Argument(_) | Origin::BaseOf(_))
+        || moves_lanes(origin)
+}
+
+fn is_offset(origin: Origin) -> bool {
+    matches!(origin, Origin::Offset(..) | Origin::Spread(..) | Origin::Relocated(_))
 }
 
 fn moves_lanes(origin: Origin) -> bool {
@@ -66,42 +103,63 @@ fn is_base_of(origin: Origin) -> bool {
 impl Bases {
     pub fn new(snapshot: &Snapshot) -> Self {
         let definitions = &snapshot.definitions;
-        let origin = |value: Ref| definitions[value].origin;
-        // Sharing a base ends where lanes move, and being derived ends where a base is asked for.
-        let flow = &flow_graph(snapshot, moves_lanes);
-        let differ = definitions.values().any(|d| moves_lanes(d.origin) || is_base_of(d.origin));
-        let descent = differ.then(|| flow_graph(snapshot, is_base_of));
-        let descent = descent.as_ref().unwrap_or(flow);
-
-        let is_offset = |value| {
-            matches!(origin(value), Origin::Offset(..) | Origin::Spread(..) | Origin::Relocated(_))
-        };
-        let doubtful =
-            |&v: &Ref| is_offset(v) || matches!(origin(v), Origin::Constant | Origin::Opaque);
-        let may_be_no_base = descent.reachable_from(definitions.keys().filter(doubtful).map(node));
-
-        let mut bases: PrimaryMap<Ref, Base> = definitions.keys().map(Base::Value).collect();
-        for (here, dominator) in DominatorTree::new(flow).top_down() {
-            if here == CONSTANTS {
-                continue;
-            }
-            let inherited = match dominator {
-                CONSTANTS => Base::Null,
-                Node::ROOT if origin(value(here)) == Origin::Opaque => continue,
-                Node::ROOT => Base::Parallel(value(here)),
-                _ => bases[value(dominator)],
-            };
-            if inherited == Base::Null
-                || may_be_no_base[here.index()]
-                || is_base_of(origin(value(here)))
-            {
-                bases[value(here)] = inherited;
+        let bases = definitions.keys().map(Base::Value).collect();
+        let (mut all, web) =
+            (Self { bases, derived: vec![false; definitions.len()] }, Web::new(snapshot));
+        let mut may_be_no_base = vec![false; definitions.len()];
+        if !web.values.is_empty() {
+            all.settle_merges(snapshot, &web, &mut may_be_no_base);
+        }
+        // An operand is numbered before its result.
+        for (value, definition) in definitions.iter().filter(|it| web.nodes[it.0].is_none()) {
+            let (origin, at) = (definition.origin, value.index());
+            may_be_no_base[at] =
+                is_offset(origin) || matches!(origin, Origin::Constant | Origin::Opaque);
+            if let &[source] = snapshot.sources(value) {
+                may_be_no_base[at] |= may_be_no_base[source.index()];
+                let inherited = all.bases[source];
+                if inherited == Base::Null || may_be_no_base[at] {
+                    all.bases[value] = inherited;
+                }
+                all.derived[at] =
+                    all.derived[source.index()] || (is_offset(origin) && inherited != Base::Null);
+            } else if matches!(origin, Origin::Null | Origin::Constant) {
+                all.bases[value] = Base::Null;
             }
         }
+        all
+    }
 
-        let offsets = definitions.keys().filter(|&v| is_offset(v) && bases[v] != Base::Null);
-        let derived = descent.reachable_from(offsets.map(node));
-        Self { bases, derived }
+    fn settle_merges(&mut self, snapshot: &Snapshot, web: &Web, may_be_no_base: &mut [bool]) {
+        let origin = |value: Ref| snapshot.definitions[value].origin;
+        let values = || web.values.iter().copied();
+        // Sharing a base ends where lanes move, and being derived ends where a base is asked for.
+        let flow = &web.graph(snapshot, moves_lanes);
+        let differ = values().any(|it| moves_lanes(origin(it)) || is_base_of(origin(it)));
+        let descent = differ.then(|| web.graph(snapshot, is_base_of));
+        let descent = descent.as_ref().unwrap_or(flow);
+        let doubtful = |&it: &Ref| {
+            is_offset(origin(it)) || matches!(origin(it), Origin::Constant | Origin::Opaque)
+        };
+        let reached = descent.reachable_from(values().filter(doubtful).map(|it| web.node(it)));
+        values().for_each(|it| may_be_no_base[it.index()] = reached[web.node(it).index()]);
+
+        for (here, dominator) in DominatorTree::new(flow).top_down().filter(|it| it.0 != CONSTANTS)
+        {
+            let value = web.value(here);
+            let inherited = match dominator {
+                CONSTANTS => Base::Null,
+                Node::ROOT if origin(value) == Origin::Opaque => continue,
+                Node::ROOT => Base::Parallel(value),
+                _ => self.bases[web.value(dominator)],
+            };
+            if inherited == Base::Null || reached[here.index()] || is_base_of(origin(value)) {
+                self.bases[value] = inherited;
+            }
+        }
+        let offsets = values().filter(|&it| is_offset(origin(it)) && self.bases[it] != Base::Null);
+        let derived = descent.reachable_from(offsets.map(|it| web.node(it)));
+        values().for_each(|it| self.derived[it.index()] = derived[web.node(it).index()]);
     }
 
     pub fn of(&self, value: Ref) -> Base {
@@ -110,7 +168,7 @@ impl Bases {
 
     /// Whether `value` may point inside or outside an object that moves.
     pub fn is_derived(&self, value: Ref) -> bool {
-        self.derived[node(value).index()]
+        self.derived[value.index()]
     }
 }
 

@@ -43,14 +43,17 @@ impl<'c> Scanner<'_, 'c> {
             }
             Kind::Cast(Cast::Unrealized) if op.operand_count() != 1 => None,
             Kind::Cast(_) => self.reference(op, 0).filter(|_| keeps_shape()).map(Origin::Copy),
-            Kind::Lanes(_) | Kind::Offset if self.folds(op) => Some(Origin::Constant),
+            Kind::Lanes(_) if self.folds(op) => Some(Origin::Constant),
             Kind::Lanes(_) => self.rearranged(op),
-            Kind::Offset => {
+            Kind::Offset => self.reference(op, 0).map(|from| {
                 let constant = op.operands().skip(1).all(is_literal);
                 let cost = if constant { 0 } else { VARIABLE_OFFSET_COST };
-                let origin = if keeps_shape() { Origin::Offset } else { Origin::Spread };
-                self.reference(op, 0).map(|from| origin(from, cost))
-            }
+                match self.snapshot.definitions[from].origin {
+                    Origin::Null | Origin::Constant if constant => Origin::Constant,
+                    _ if op.operand(0).ty() == ty || keeps_shape() => Origin::Offset(from, cost),
+                    _ => Origin::Spread(from, cost),
+                }
+            }),
             Kind::Select => {
                 let choices = self.reference(op, 1).zip(self.reference(op, 2));
                 choices.map(|choices| Origin::Select(choices.into()))

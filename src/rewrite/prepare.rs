@@ -58,7 +58,12 @@ impl<'c> Rewriter<'_, 'c> {
                 continue;
             }
             found.casts.extend(strategy.exposes_address(op).then_some(op));
-            strip::op(strategy, op);
+            let is_pending = (op.kind() == Kind::Call || op.row().collects)
+                && program.collects(function, op) == Collects::Pending;
+            // A statepoint is stripped of more.
+            if !is_pending {
+                strip::op(strategy, op);
+            }
             match (program.resumption(op), op.kind()) {
                 (Some(Resumption::SecondReturn), _) => second_returns.push(op),
                 (Some(Resumption::Intrinsic), _) => suspensions.push(op),
@@ -69,12 +74,7 @@ impl<'c> Rewriter<'_, 'c> {
                 }
                 (_, Kind::VariadicArgument) => fetches.push(op),
                 (_, Kind::Spill | Kind::RootSlot) => found.has_frame = true,
-                (_, kind)
-                    if (kind == Kind::Call || op.row().collects)
-                        && program.collects(function, op) == Collects::Pending =>
-                {
-                    safepoints.push(op)
-                }
+                _ if is_pending => safepoints.push(op),
                 (_, kind) => others.extend(needs_tidying(kind).then_some(op)),
             }
         }

@@ -84,7 +84,7 @@ DEFINED long apply_08(long *, long (*)(long *)), spin_10(long *, long), guarded_
 DEFINED long first_unit_18(long *), second_unit_19(long *), fallback_24();
 DEFINED void guarded_11(long *), two_doors_21(bool), bail_25();
 
-#define ENTRIES(X) X(00) X(01) X(02) X(03) X(04) X(05) X(07) X(09) X(13) X(14) X(15) X(16) X(17) \
+#define ENTRIES(X) X(00) X(01) X(02) X(03) X(04) X(05) X(06) X(07) X(09) X(13) X(14) X(15) X(16) X(17) \
   X(22) X(26) X(27)
 #define DECLARE(number) DEFINED long entry_##number(long *);
 ENTRIES(DECLARE)

@@ -39,7 +39,8 @@ impl<'c> Op<'c> {
     /// The op's context.
     #[inline]
     pub fn context(self) -> Context<'c> {
-        Context::new(mlir!(mlirOperationGetContext(self.raw)))
+        // MLIR would ask the location, which is seldom in the cache.
+        Context::new(mlir!(mlirIdentifierGetContext(self.name().raw)))
     }
 
     /// Where the op comes from.
