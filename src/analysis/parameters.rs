@@ -7,7 +7,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Touch, WordAccess, touches};
 use crate::model::{
-    Function, Kind, Meaning, Offsets, Program, body_of, direct_callee, functions_in,
+    Function, Kind, Meaning, Offsets, Program, Reach, Spread, body_of, direct_callee, functions_in,
+    is_literal,
 };
 
 /// A function, and the position of one of its parameters.
@@ -32,6 +33,8 @@ pub struct Parameters<'c> {
     all: HashMap<Parameter<'c>, Handling<'c>>,
     any_exposed: bool,
     any_kept: bool,
+    /// The functions that may return a plain pointer into some other object, each with the cast.
+    exposers: HashMap<Attribute<'c>, Location<'c>>,
 }
 
 impl<'c> Parameters<'c> {
@@ -42,12 +45,24 @@ impl<'c> Parameters<'c> {
         let all = program.module.context().map_in_parallel(&functions, of_one);
         let all: HashMap<_, _> = all.into_iter().flatten().collect();
         let any_exposed = all.values().any(|handling| handling.is_exposed);
-        Self { any_exposed, any_kept: all.values().any(|handling| handling.kept.is_some()), all }
+        let exposer = |it: &Function<'c>| it.op.symbol().zip(exposure(it));
+        let exposers = program.map_functions(exposer).into_iter().flatten().collect();
+        Self {
+            exposers,
+            any_exposed,
+            any_kept: all.values().any(|handling| handling.kept.is_some()),
+            all,
+        }
     }
 
-    /// Whether any function returns a plain pointer into an object that it is given.
+    /// Whether any function returns a plain pointer into the heap.
     pub fn any_exposed(&self) -> bool {
-        self.any_exposed
+        self.any_exposed || !self.exposers.is_empty()
+    }
+
+    /// Where the callee takes an address that it returns, in an object that it has not been given.
+    pub fn exposure(&self, call: Op<'c>) -> Option<Location<'c>> {
+        self.exposers.get(&direct_callee(call)?).copied()
     }
 
     /// Whether any leaf puts a reference that it is given into memory.
@@ -88,6 +103,24 @@ impl<'c> Parameters<'c> {
     pub fn is_exposed(&self, call: Op<'c>, argument: usize) -> bool {
         self.follow(call, argument).into_iter().any(|(handling, _)| handling.is_exposed)
     }
+}
+
+fn exposure<'c>(function: &Function<'c>) -> Option<Location<'c>> {
+    function.op.signature()?.1.iter().any(|ty| ty.address_space() == Some(0)).then_some(())?;
+    let given = function.entry().arguments().filter(|it| it.ty().is_gc_operand());
+    let given = given.flat_map(|parameter| touches(function, function.op, parameter));
+    // The way from a parameter ends at a cast to a number, or goes through one to a pointer.
+    let given: HashSet<Op> = given.filter(|it| it.is_certain).map(|touch| touch.op).collect();
+    let is_cast =
+        |op: &Op<'c>| function.strategy.exposes_address(*op) && !is_literal(op.operand(0));
+    let casts =
+        Vec::from_iter(function.op.descendants().filter(is_cast).filter(|op| !given.contains(op)));
+    let spread =
+        Spread { function: function.op, strategy: &function.strategy, reach: Reach::Address };
+    let exposed = spread.with_variables(&casts, &spread.from(&casts));
+    let exits =
+        function.op.children().filter(|op| op.kind() == Kind::Return && !given.contains(op));
+    exits.flat_map(Op::operands).find_map(|value| Some(exposed.get(&value)?.location()))
 }
 
 fn of_function<'c>(

@@ -5,7 +5,9 @@ use hashbrown::HashSet;
 
 use super::Subject;
 use crate::{
+    analysis::touches,
     diagnostic::Diagnostic,
+    graph::Direction::{Backward, Forward},
     model::{
         Build, Cast, Kind, Meaning, Operator, Origins, Reach, Spread, arguments_of, is_literal,
         made_by,
@@ -25,7 +27,7 @@ enum Way {
 impl<'c> Subject<'_, 'c> {
     /// Gives the caller of a function that returns a plain pointer into its argument a cast of its
     /// own, so that the pointer is known for an address.
-    pub(super) fn show_returned_addresses(&self) {
+    pub(super) fn show_returned_addresses(&mut self) {
         let parameters = &self.module.parameters;
         for &call in self.ops.calls.iter().filter(|_| parameters.any_exposed()) {
             // A guaranteed tail call has nothing behind it, and an invoke is not followed.
@@ -34,6 +36,14 @@ impl<'c> Subject<'_, 'c> {
             else {
                 continue;
             };
+            if let Some(cast) =
+                parameters.exposure(call).filter(|_| self.outlives_safepoint(result))
+            {
+                let message = "this gives an address in the heap, which is needed after objects may have moved";
+                let help = "return the reference, and take its address in the caller";
+                let error = Diagnostic::error(call.location(), message, help);
+                self.refusals.push(error.with_note(cast, "the address is taken here"));
+            }
             let (builder, word) = (Builder::after(result), call.context().integer_type(64));
             let objects = arguments_of(call).into_iter().enumerate();
             let objects = objects
@@ -49,6 +59,16 @@ impl<'c> Subject<'_, 'c> {
             }
             uses.into_iter().for_each(|(user, position)| user.set_operand(position, pointer));
         }
+    }
+
+    /// Whether the plain pointer that `op` gives is used during a safepoint, or behind one.
+    fn outlives_safepoint(&self, op: Op<'c>) -> bool {
+        let (function, order) = (self.function, self.order());
+        let all = touches(function, function.op, op.result());
+        let uses = || all.iter().map(|touch| touch.op).filter(|&op| function.consumes_address(op));
+        let (life, after) = (order.sweep(Backward, uses(), [op]), order.sweep(Forward, [op], [op]));
+        let is_between = |at| after.covers(at) && order.point(op) != Some(at);
+        uses().any(|op| order.is_safepoint(op)) || life.among(&order.safepoints).any(is_between)
     }
 
     /// A cast to a reference gives a base, unless the function shows that it is a derived pointer.

@@ -4,6 +4,7 @@
 // With --allow-unsafe each is a warning.
 // RUN: sed 's/expected-[e]rror/expected-warning/' %s > %t.mlir
 // RUN: gc-mlir-opt %t.mlir --allow-unsafe --split-input-file --verify-diagnostics --gc-rewrite --gc-verify -o /dev/null
+// RUN: gc-mlir-opt %s --split-input-file --gc-prepare=allow-unsafe --gc-rewrite -o /dev/null
 
 gc.layout @Pair fields(i64, !gc.ref)
 llvm.mlir.global internal @word(0 : i64) : i64
@@ -122,6 +123,28 @@ llvm.func @carried(%again: i1, %first: !llvm.ptr) attributes {gc.strategy = "gc-
   llvm.cond_br %again, ^loop(%raw : !llvm.ptr), ^done
 ^done:
   llvm.return
+}
+
+// -----
+
+// The caller cannot pin an object that only the callee has seen.
+module attributes {gc.strategy = "gc-mlir"} {
+  llvm.func @work()
+  llvm.func @characters(%string: !llvm.ptr<1>) -> !llvm.ptr {
+    %bytes = llvm.load %string : !llvm.ptr<1> -> !llvm.ptr<1>
+    // expected-note @below {{the address is taken here}}
+    %raw = llvm.addrspacecast %bytes : !llvm.ptr<1> to !llvm.ptr
+    llvm.return %raw : !llvm.ptr
+  }
+  llvm.func @first(%string: !llvm.ptr<1>) -> i8 {
+    %early = llvm.call @characters(%string) : (!llvm.ptr<1>) -> !llvm.ptr
+    %at_once = llvm.load %early : !llvm.ptr -> i8
+    // expected-error @below {{this gives an address in the heap, which is needed after objects may have moved}}
+    %raw = llvm.call @characters(%string) : (!llvm.ptr<1>) -> !llvm.ptr
+    llvm.call @work() : () -> ()
+    %later = llvm.load %raw : !llvm.ptr -> i8
+    llvm.return %later : i8
+  }
 }
 
 // -----

@@ -70,7 +70,7 @@ impl Writer {
 
 /// The text of one file. The first ends in `@programs`, the table that `host.c` runs.
 pub fn file(programs: &[Program], file: usize) -> String {
-    let mut text = include_str!("prelude.ll").to_owned();
+    let mut text = include_str!("inputs/prelude.ll").to_owned();
     for symbol in programs.iter().flat_map(|program| &program.symbols) {
         if symbol.home.includes(file) {
             writeln!(text, "\n{}", symbol.definition).unwrap();
