@@ -16,7 +16,7 @@ pub use crate::{
     emit::llvm_ir,
     explain::{Account, Definition, LaterUse},
     link::{Interface, Names},
-    model::{MARK_SECTION, Row, attr::ALLOW_UNSAFE, marks_in},
+    model::{MARK_SECTION, Row, attr::ALLOW_UNSAFE, layout_in, marks_in},
     pipeline::{PASSES, PIPELINE, register_own_passes, run_with as run_pipeline_with},
     read::{Format, read},
     verify::check_tokens,

@@ -138,7 +138,8 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it with no value, on a function");
   }
-  if (name == "gc.remembered" || name == "gc.pin" || name == "gc.allow_unsafe")
+  if (name == "gc.remembered" || name == "gc.pin" || name == "gc.optional" ||
+      name == "gc.allow_unsafe")
     return unit ? success() : LogicalResult(misplaced("write it with no value"));
   if (name == "gc.passthrough") {
     auto entries = dyn_cast<ArrayAttr>(attribute.getValue());

@@ -16,7 +16,7 @@ use crate::{
     graph::{DominatorTree, Node},
     model::{
         Access, Build, Flow, Function, Kind, Meaning, Operator, RootForm, Words, attr,
-        constant_integer, directives, is_pin, made_by, slot_number,
+        constant_integer, directives, is_pin, made_by, pin_stride, slot_number,
     },
 };
 
@@ -124,7 +124,7 @@ impl<'c> Frame<'c> {
             Slot::Direct(address)
         } else {
             builder.escape(address);
-            let stride = if is_pin(address) { regions::PIN } else { words.stride };
+            let stride = pin_stride(address).unwrap_or(words.stride);
             let numbers =
                 regions::describe(stride, words.references).into_iter().map(Operand::Number);
             Slot::Region([Operand::Value(address), count].into_iter().chain(numbers).collect())

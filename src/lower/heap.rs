@@ -1,13 +1,14 @@
 //! Lowers the ops on references, objects, global roots and small integers.
 
-use crate::model::Operator::{Or, ShiftLeft, ShiftRight, Subtract};
 use gc_mlir_dialects::{
     gc::{Path, Place},
     ir::{Builder, Op, Value},
 };
 
 use crate::model::{
-    Access, Build, Cast, Equality, Kind, LENGTH_OFFSET, Meaning, Program, Sign, attr,
+    Access, Build, Cast, Equality, Kind, LENGTH_OFFSET, Meaning,
+    Operator::{Or, ShiftLeft, ShiftRight, Subtract},
+    Program, Sign, attr,
 };
 
 /// Replaces `op`, whose types are LLVM's by now.
@@ -39,9 +40,8 @@ pub fn lower<'c>(program: &Program<'c>, op: Op<'c>) {
             let [base, derived] = [0, 1].map(word);
             builder.llvm(Kind::Binary(Subtract), &[derived, base], ty)
         }
-        Kind::LayoutAddress => {
-            builder.address_of(op.inherent(attr::LAYOUT).expect("it is verified"))
-        }
+        Kind::LayoutAddress => builder
+            .address_of(program.descriptor(op.inherent(attr::LAYOUT).expect("it is verified"))),
         Kind::Offset => address(program, op),
         Kind::HeapLoad => builder.load(address(program, op), ty, Access::Plain),
         Kind::Length => {

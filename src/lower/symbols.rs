@@ -40,7 +40,8 @@ pub fn lower<'c>(program: &Program<'c>, needs: Vec<Needs<'c>>) {
     for op in module.children() {
         match (op.kind(), op.symbol()) {
             (Kind::Layout, Some(name)) => {
-                replace(op, name, &runtime::descriptor(&program.layout(name).descriptor()))
+                let text = runtime::descriptor(op, &program.layout(name).descriptor());
+                replace(op, program.descriptor(name), &text)
             }
             (Kind::Global, Some(name)) => replace(op, name, &runtime::root(op)),
             (Kind::Strategy, _) => op.erase(),
@@ -51,7 +52,7 @@ pub fn lower<'c>(program: &Program<'c>, needs: Vec<Needs<'c>>) {
     module.remove_attribute(attr::STRATEGY);
 }
 
-/// Replaces a symbol with the one in `text`, under its own name and location.
+/// Replaces a symbol with the one in `text`, under `name` and at its own location.
 fn replace<'c>(old: Op<'c>, name: Attribute<'c>, text: &str) {
     let new = define(old.block().parent(), name, text);
     new.set_location(old.location());

@@ -18,6 +18,8 @@ names! {
     REMEMBERED = "gc.remembered",
     /// A stack slot whose object stays where it is.
     PIN = "gc.pin",
+    /// Such a slot whose object may move, if the collector cannot pin.
+    OPTIONAL = "gc.optional",
     /// A module that gets a warning in place of each refusal of what may go wrong.
     ALLOW_UNSAFE = "gc.allow_unsafe",
     /// A call during which the thread holds up no collection, or a function whose calls are such.

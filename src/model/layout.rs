@@ -3,7 +3,7 @@
 
 use gc_mlir_dialects::{
     gc::Layout,
-    ir::{DataLayout, Type},
+    ir::{Attribute, DataLayout, Type},
 };
 
 use super::target::WORD;
@@ -11,6 +11,36 @@ use super::target::WORD;
 const DESCRIPTOR_VERSION: u32 = 1;
 /// An array's length follows its header.
 pub const LENGTH_OFFSET: u32 = WORD;
+
+/// What the symbol of each descriptor starts with. No name of C can.
+const SYMBOL_PREFIX: &str = "gc.layout.";
+
+/// The symbol of a layout's descriptor: its name and its shape, as in `gc.layout.Vector(i32)[f64]`.
+/// The linker makes one of those that agree in both.
+pub fn descriptor_symbol(layout: Layout<'_>) -> Attribute<'_> {
+    let op = layout.op();
+    let name = op.symbol().and_then(Attribute::as_bytes).unwrap_or_default().iter();
+    // A linker takes `@` for a version, and an assembler may choke on others.
+    let name = name.map(|&byte| match byte.is_ascii_alphanumeric() || b"_.$".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    });
+    let kind = |ty: Type| match ty.integer_width() {
+        _ if ty.is_gc_operand() => "ref".to_owned(),
+        Some(width) => format!("i{width}"),
+        None if ty.address_space().is_some() || ty.signature().is_some() => "ptr".to_owned(),
+        None => ty.to_string(),
+    };
+    let fields = Vec::from_iter(layout.fields().map(kind)).join(",");
+    let element = layout.element().map(|ty| format!("[{}]", kind(ty))).unwrap_or_default();
+    op.context().symbol(&format!("{SYMBOL_PREFIX}{}({fields}){element}", String::from_iter(name)))
+}
+
+/// The name and the shape in such a symbol.
+pub fn layout_in(symbol: &str) -> Option<(&str, &str)> {
+    let rest = symbol.strip_prefix(SYMBOL_PREFIX)?;
+    Some(rest.split_at(rest.find('(')?))
+}
 
 /// A field or an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@
 use std::iter::successors;
 
 use gc_mlir_dialects::ir::{Builder, Op, Value};
+use gc_mlir_maps::regions;
 use hashbrown::HashSet;
 
 use super::{Access, Build, Cast, Function, Kind, Meaning, attr, listed_regions, made_by};
@@ -58,6 +59,19 @@ pub fn new_pin<'c>(function: &Function<'c>) -> Value<'c> {
     let slot = function.prologue().stack_slot(function.op.context().pointer_type(1));
     slot.defining_op().expect("it has just been made").mark(attr::PIN);
     slot
+}
+
+/// The same, for an address that is also read again, so that a collector which cannot pin need not.
+pub fn new_optional_pin<'c>(function: &Function<'c>) -> Value<'c> {
+    let slot = new_pin(function);
+    slot.defining_op().expect("it has just been made").mark(attr::OPTIONAL);
+    slot
+}
+
+/// The stride of the region that `slot` is, if it is a pin.
+pub fn pin_stride(slot: Value) -> Option<u32> {
+    let is_optional = slot.defining_op().filter(|_| is_pin(slot))?.has(attr::OPTIONAL);
+    Some(if is_optional { regions::OPTIONAL_PIN } else { regions::PIN })
 }
 
 /// Puts `object` in a pin, in place of what was there.

@@ -11,8 +11,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{
     Calls, Cast, Collector, Collects, DEFAULT_STRATEGY, Dialect, Hook, Kind, Meaning, ObjectLayout,
-    Order, Strategy, UNTOUCHED, attr, body_of, direct_callee, directives, is_declared_leaf,
-    runtime,
+    Order, Strategy, UNTOUCHED, attr, body_of, descriptor_symbol, direct_callee, directives,
+    is_declared_leaf, runtime,
 };
 use crate::diagnostic::{Diagnostic, Outcome};
 
@@ -101,7 +101,8 @@ pub struct Program<'c> {
     /// The functions that the strategies' hooks call.
     hook_callees: HashSet<Attribute<'c>>,
     symbols: HashMap<Attribute<'c>, Op<'c>>,
-    layouts: HashMap<Attribute<'c>, ObjectLayout>,
+    /// Each layout, with the symbol of its descriptor.
+    layouts: HashMap<Attribute<'c>, (ObjectLayout, Attribute<'c>)>,
 }
 
 /// The strategies that a symbol table can name, and the one that its functions get by default.
@@ -171,7 +172,10 @@ impl<'c> Program<'c> {
                 program.calls.add_function(op, symbol);
                 definitions.extend(body_of(op).map(|body| (op, body)));
             } else if let (Some(layout), Some(symbol)) = (Layout::of(op), symbol) {
-                program.layouts.insert(symbol, ObjectLayout::of(layout, data_layout));
+                program.layouts.insert(
+                    symbol,
+                    (ObjectLayout::of(layout, data_layout), descriptor_symbol(layout)),
+                );
             } else if op.kind() == Kind::Strategy {
                 scope.add(Strategy::defined_by(op)?);
             } else if op.has_regions() && op.kind() != Kind::Variable {
@@ -305,7 +309,12 @@ impl<'c> Program<'c> {
 
     /// The layout that a verified op names.
     pub fn layout(&self, symbol: Attribute<'c>) -> &ObjectLayout {
-        &self.layouts[&symbol]
+        &self.layouts[&symbol].0
+    }
+
+    /// The symbol that the descriptor of such a layout is lowered to.
+    pub fn descriptor(&self, layout: Attribute<'c>) -> Attribute<'c> {
+        self.layouts[&layout].1
     }
 
     /// Maps the managed functions in parallel. `work` may edit the function that it is given.

@@ -1,6 +1,8 @@
 //! Refuses a reference that is stored where no collector looks: in a field that holds a number, in a
 //! variable of another type, or in the C library's heap.
 
+use std::iter::successors;
+
 use gc_mlir_dialects::ir::{Attribute, Builder, Op, Value};
 
 use super::Subject;
@@ -9,14 +11,17 @@ use crate::{
     diagnostic::Diagnostic,
     graph::Direction::{Backward, Forward},
     model::{
-        Build, Kind, Meaning, Program, Words, attr, direct_callee, is_literal, is_small_integer,
-        named_symbol, offsets_from, runtime,
+        Build, Kind, Meaning, Offsets, Program, Words, attr, direct_callee, is_literal,
+        is_small_integer, named_symbol, offsets_from, runtime,
     },
 };
 
 const ALLOCATORS: [&str; 7] =
     ["_Znam", "_Znwm", "aligned_alloc", "calloc", "malloc", "mmap", "realloc"];
 const DEALLOCATORS: [&str; 6] = ["_ZdaPv", "_ZdaPvm", "_ZdlPv", "_ZdlPvm", "free", "munmap"];
+
+/// Only code that cannot be reached has a longer chain of casts, which is then a cycle.
+const LONGEST_CHAIN: usize = 64;
 
 fn declares(program: &Program, name: &str) -> bool {
     program.symbol(program.module.context().symbol(name)).is_some()
@@ -73,9 +78,19 @@ impl<'c> Subject<'_, 'c> {
     }
 
     fn check_variable(&mut self, store: Op<'c>) -> Option<()> {
-        let is_plain = store.kind() == Kind::Store && !store.operand(1).ty().is_gc_operand();
-        (is_plain && self.moves(store.operand(0))).then_some(())?;
-        let (start, offsets) = offsets_from(self.function, store.operand(1));
+        (store.kind() != Kind::HeapLoad && self.moves(store.operand(0))).then_some(())?;
+        let (mut start, mut offsets) = offsets_from(self.function, store.operand(1));
+        // An object in the program's data is a variable that has been made a reference.
+        let is_cast = |op: &Op| {
+            matches!(op.kind(), Kind::Cast(_) | Kind::ToInteger | Kind::FromAddress | Kind::Offset)
+        };
+        for cast in successors(start.defining_op().filter(is_cast), |op| {
+            op.operands().next()?.defining_op().filter(is_cast)
+        })
+        .take(LONGEST_CHAIN)
+        {
+            (start, offsets) = (cast.operands().next()?, Offsets::ANY);
+        }
         let start = start.defining_op()?;
         let start =
             if start.kind() == Kind::ThreadLocal { start.operand(0).defining_op()? } else { start };
@@ -89,7 +104,7 @@ impl<'c> Subject<'_, 'c> {
             || !Words::of(self.function, ty).is_none_or(is_root)
         {
             let help = "give the variable a type that has a reference there, which makes it a root";
-            self.refuse_store(store, "a variable of another type", help);
+            self.refuse_store(store, "a global variable of another type", help);
         }
         None
     }

@@ -18,7 +18,7 @@ use crate::{
     },
     model::{
         Build, Cast, Function, Kind, Meaning, Order, Origins, Pins, Reach, Spread, Variable,
-        arguments_of, is_literal, made_by, new_pin, offsets_from, set_pin,
+        arguments_of, is_literal, made_by, new_optional_pin, new_pin, offsets_from, set_pin,
     },
 };
 
@@ -38,11 +38,14 @@ impl<'c> Rewriter<'_, 'c> {
     /// Returns the pins, which are yet to become roots.
     pub fn pin_addresses(&self, casts: &[Op<'c>]) -> Vec<Memory<'c>> {
         let function = self.function;
-        if casts.is_empty() || !function.has_bundled_runtime {
-            return Vec::new();
-        }
         let casts =
             Vec::from_iter(casts.iter().copied().filter(|cast| cast.is_inside(function.op)));
+        let is_shared = |cast: &Op| {
+            cast.result().uses().filter(|it| function.consumes_address(it.0)).nth(1).is_some()
+        };
+        if casts.is_empty() || !(function.has_bundled_runtime || casts.iter().any(is_shared)) {
+            return Vec::new();
+        }
         let spread =
             Spread { function: function.op, strategy: &function.strategy, reach: Reach::Address };
         let (known, order) =
@@ -54,16 +57,28 @@ impl<'c> Rewriter<'_, 'c> {
                 && !is_literal(cast.operand(0))
                 && !pinned.contains(cast)
         };
-        let plan =
-            |cast| Some((cast, Address::of(function, cast, &known).ends(function, &order, cast)?));
-        let plans = Vec::from_iter(casts.into_iter().filter(is_due).filter_map(plan));
+        let plan = |cast| {
+            let address = Address::of(function, cast, &known);
+            let ends = address.ends(function, &order, cast)?;
+            Some((cast, ends, address.merged_uses(&order, cast)))
+        };
+        let mut plans = Vec::from_iter(casts.into_iter().filter(is_due).filter_map(plan));
+        for (cast, _, merged) in &plans {
+            for &(user, position) in merged {
+                user.set_operand(position, Builder::before(user).clone_op(*cast).result());
+            }
+        }
+        plans.retain(|_| function.has_bundled_runtime);
         let element = function.op.context().pointer_type(1);
-        let pins = Vec::from_iter(plans.iter().map(|_| new_pin(function)));
+        let pin = |is_merged: bool| {
+            if is_merged { new_optional_pin(function) } else { new_pin(function) }
+        };
+        let pins = Vec::from_iter(plans.iter().map(|plan| pin(!plan.2.is_empty())));
         // A pin's store comes last, right in front of its cast.
-        for ((_, ends), &pin) in plans.iter().zip(&pins) {
+        for ((_, ends, _), &pin) in plans.iter().zip(&pins) {
             ends.iter().for_each(|&end| _ = Builder::before(end).perform(Kind::LifeEnd, &[pin]));
         }
-        for (&(cast, _), &pin) in plans.iter().zip(&pins) {
+        for (&(cast, ..), &pin) in plans.iter().zip(&pins) {
             let builder = Builder::before(cast);
             builder.perform(Kind::LifeStart, &[pin]);
             set_pin(builder, pin, builder.base_of(cast.operand(0)));
@@ -173,6 +188,25 @@ impl<'c> Address<'c> {
         // Behind a merge, the way back from a use may miss the cast.
         let stays = !self.places.is_empty() || life.covers((Node::ROOT, START));
         Some(if stays { Vec::new() } else { self.last_places(order, &life) })
+    }
+
+    /// LLVM's casts are pure, so an optimiser leaves one for both sides of a safepoint. If that is
+    /// all that is wrong, these are the later uses, which can read the address again.
+    fn merged_uses(&self, order: &Order<'c>, cast: Op<'c>) -> Vec<(Op<'c>, usize)> {
+        let crossed = order.sweep(Forward, [cast], [cast]).among(&order.safepoints);
+        let later = Sweep::new(&order.flow.graph, Forward, order.point(cast)).beyond(crossed);
+        let is_late = |op: Op<'c>| order.point(op).is_some_and(|at| later.covers(at));
+        let (late, early): (Vec<_>, Vec<_>) = cast.result().uses().partition(|it| is_late(it.0));
+        let is_cured = |&op: &Op<'c>| {
+            let is_direct =
+                || op.operands().all(|it| it == cast.result() || !self.values.contains(&it));
+            !order.is_safepoint(op) && (!is_late(op) || (is_direct() && !op.kind().compares()))
+        };
+        let is_merged = cast.is_pure()
+            && !early.is_empty()
+            && self.places.is_empty()
+            && self.uses.iter().all(is_cured);
+        late.into_iter().filter(|it| is_merged && self.uses.contains(&it.0)).collect()
     }
 
     /// Whether the cast may run again, and take the pin, while the address is still to be used.

@@ -3,8 +3,8 @@
 // RUN: gc-mlir-opt %s --emit=llvm | FileCheck %s
 
 // Version, fixed size, element size, whether elements are references, then the reference fields.
-// CHECK: @Mixed = internal constant [6 x i32] [i32 1, i32 32, i32 0, i32 0, i32 1, i32 16]
-// CHECK: @Shorts = internal constant [5 x i32] [i32 1, i32 24, i32 2, i32 0, i32 0]
+// CHECK: @"gc.layout.Mixed({{.*}})" = weak_odr constant [6 x i32] [i32 1, i32 32, i32 0, i32 0, i32 1, i32 16]
+// CHECK: @"gc.layout.Shorts({{.*}})[i16]" = weak_odr constant [5 x i32] [i32 1, i32 24, i32 2, i32 0, i32 0]
 gc.layout @Mixed fields(i8, i32, !gc.ref, i16)
 gc.layout @Shorts fields(i8) elements(i16)
 
@@ -32,7 +32,7 @@ func.func @comparisons(%left: !gc.ref, %right: !gc.ref<@Mixed>) -> i1 {
 // CHECK-NEXT: load i32, ptr addrspace(1) %[[FROM]]
 // CHECK-NEXT: %[[TO:.*]] = getelementptr i8, ptr addrspace(1) %0, i64 16
 // CHECK-NEXT: store ptr addrspace(1) null, ptr addrspace(1) %[[TO]]
-// CHECK-NEXT: ret ptr @Mixed
+// CHECK-NEXT: ret ptr @"gc.layout.Mixed({{.*}})"
 func.func @fields(%object: !gc.ref) -> !llvm.ptr {
   %number = gc.load %object field @Mixed[1] : !gc.ref -> i32
   %null = gc.null : !gc.ref

@@ -1,5 +1,5 @@
 ; LLVM's casts of a reference are pure, so early-cse leaves one for both sides of a collection. Its
-; object is pinned.
+; object is pinned, and the address is read again for a collector that cannot pin.
 ;
 ; RUN: opt -S -passes=early-cse %s -o %t.ll && test "$(grep -c ptrtoint %t.ll)" = 1
 ; RUN: for strategy in gc-mlir statepoint-example; do \
@@ -7,6 +7,7 @@
 ; RUN:     | FileCheck %s --match-full-lines; \
 ; RUN: done
 ; RUN: native %s %S/inputs/print.c --strategy=gc-mlir --warnings-as-errors | FileCheck %s --match-full-lines
+; RUN: sed 's/gc_mlir_/own_/' %t.ll | gc-mlir-opt --gc-rewrite --gc-verify | grep -c llvm.ptrtoint | grep -x 2
 ; CHECK-COUNT-2: 9
 
 @layout = private constant [5 x i32] [i32 1, i32 16, i32 0, i32 0, i32 0], align 8

@@ -16,8 +16,11 @@ func.func @in_a_number(%value: !llvm.ptr<1>) {
   %second = llvm.getelementptr %pair[16] : (!llvm.ptr<1>) -> !llvm.ptr<1>, i8
   llvm.store %value, %second : !llvm.ptr<1>, !llvm.ptr<1>
   %word = llvm.mlir.addressof @word : !llvm.ptr
-  // expected-error @below {{this stores a reference in a variable of another type}}
+  // expected-error @below {{this stores a reference in a global variable of another type}}
   llvm.store %value, %word : !llvm.ptr<1>, !llvm.ptr
+  %static = llvm.addrspacecast %word : !llvm.ptr to !llvm.ptr<1>
+  // expected-error @below {{this stores a reference in a global variable of another type}}
+  gc.store %value, %static field @Pair[1] : !llvm.ptr<1>, !llvm.ptr<1>
   return
 }
 

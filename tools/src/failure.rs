@@ -44,6 +44,13 @@ pub enum Failure {
     #[diagnostic(help("build every part of the program with the same --collector"))]
     WrongCollector { path: String, built_for: &'static str, linked: &'static str },
 
+    #[error(
+        "the layout {name} has two shapes: {} in {}, and {} in {}",
+        shapes[0].0, shapes[0].1, shapes[1].0, shapes[1].1
+    )]
+    #[diagnostic(help("declare it alike in both, rename one, or make one private"))]
+    TwoShapes { name: String, shapes: Box<[(String, String); 2]> },
+
     #[error("cannot decode {path}: {reason}")]
     #[diagnostic(help(
         "name an object, a program or a shared library that this release can build"

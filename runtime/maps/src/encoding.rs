@@ -45,11 +45,14 @@ impl Entry<'_> {
         Ok(())
     }
 
-    /// Gives `visit` the address of each of those roots whose object must stay where it is.
-    pub fn visit_pins(self, frame: &impl Frame, mut visit: impl FnMut(usize)) -> Result<()> {
+    /// Gives `visit` the address of each of those roots whose object is to stay where it is, and
+    /// whether it must.
+    pub fn visit_pins(self, frame: &impl Frame, mut visit: impl FnMut(usize, bool)) -> Result<()> {
         let (_, rest) = Reader(self.0).head()?;
         let mut pins = rest.iter().flat_map(|rest| &rest.regions).filter(|it| it.is_pin());
-        pins.try_for_each(|pin| value_in(frame, pin.start).map(&mut visit))
+        pins.try_for_each(|pin| {
+            value_in(frame, pin.start).map(|slot| visit(slot, pin.stride == crate::regions::PIN))
+        })
     }
 
     /// The whole record.

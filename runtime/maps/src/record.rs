@@ -82,9 +82,9 @@ pub struct Region<T = Location> {
 }
 
 impl<T> Region<T> {
-    /// Whether it is one reference, whose object must stay where it is.
+    /// Whether it is one reference, whose object is to stay where it is.
     pub fn is_pin(&self) -> bool {
-        self.stride == crate::regions::PIN
+        self.stride >= crate::regions::OPTIONAL_PIN
     }
 }
 

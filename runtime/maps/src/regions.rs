@@ -11,6 +11,8 @@ const MARK: i64 = i64::from_be_bytes(*b"gcroots\0");
 
 /// The stride of a pin: a region of one reference, whose object must not move.
 pub const PIN: u32 = u32::MAX;
+/// The same, but a collector that cannot pin may move it.
+pub const OPTIONAL_PIN: u32 = PIN - 1;
 
 /// The numbers for an element of `stride` words, of which those at `references` are references:
 /// the stride and the length of a bitmap in one, and then the bitmap.

@@ -6,7 +6,7 @@ use std::{
     ptr,
 };
 
-use gc_mlir_heap::contract::{Forward, Strength};
+use gc_mlir_heap::contract::Forward;
 
 use crate::{
     maps::{Run, Section},
@@ -60,11 +60,7 @@ unsafe extern "C" fn gc_mlir_update_roots(forward: Forward, data: *mut c_void) {
     // SAFETY: the caller gave the function together with its data.
     let forward = &mut |object| unsafe { forward(object, data) };
     while_stopped(|| {
-        PAUSE.with_borrow(|pause| {
-            for strength in [Strength::Pinned, Strength::Strong, Strength::Weak] {
-                pause.as_ref().expect("it has begun").update_roots(strength, forward);
-            }
-        })
+        PAUSE.with_borrow(|pause| pause.as_ref().expect("it has begun").update_all_roots(forward))
     });
 }
 

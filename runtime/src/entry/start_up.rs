@@ -11,6 +11,7 @@ constructor!(start_up);
 
 /// Refuses bad settings and bad stack maps before the program has done anything.
 extern "C" fn start_up() {
+    crate::target::overflow::install();
     if Settings::get().statistics {
         // SAFETY: the handler is a plain function, which may run at any time.
         unsafe { libc::atexit(print_statistics) };

@@ -57,7 +57,7 @@ pub unsafe fn update(
     Ok(())
 }
 
-/// Gives `visit` the objects that the frames of a thread have pinned.
+/// Gives `visit` the objects that the frames of a thread have pinned, and whether each must stay.
 ///
 /// # Safety
 ///
@@ -65,17 +65,17 @@ pub unsafe fn update(
 pub unsafe fn for_each_pin(
     walker: &mut Walker,
     thread: Thread,
-    visit: Forward,
+    mut visit: impl FnMut(usize, bool),
 ) -> Result<(), Fatal> {
     // Few stacks have any, and the others are not walked twice.
     if !thread.may_have_pins().take() {
         return Ok(());
     }
     let visit = |frame: &Frame, entry: Entry| {
-        entry.visit_pins(frame, |slot| {
+        entry.visit_pins(frame, |slot, must_stay| {
             thread.may_have_pins().set(true);
             // SAFETY: the stack map says that this live frame has a reference there.
-            visit(unsafe { *(slot as *const usize) });
+            visit(unsafe { *(slot as *const usize) }, must_stay);
         })
     };
     // SAFETY: a stopped thread cannot return from the frame of its anchor.

@@ -33,6 +33,17 @@ impl Pause {
     /// Passes each root of one strength through `forward`, and stores the answer. A derived pointer
     /// moves as far as its base does.
     pub fn update_roots(&self, strength: Strength, forward: Forward) {
+        self.update(strength, forward, true);
+    }
+
+    /// The same for a collector that is not told which roots are pins, and so is spared optional ones.
+    pub fn update_all_roots(&self, forward: Forward) {
+        for strength in [Strength::Pinned, Strength::Strong, Strength::Weak] {
+            self.update(strength, forward, false);
+        }
+    }
+
+    fn update(&self, strength: Strength, forward: Forward, can_pin: bool) {
         let forward = &mut |reference| {
             let moved = if may_be_object(reference) { forward(reference) } else { reference };
             if strength == Strength::Pinned && moved != reference {
@@ -52,9 +63,11 @@ impl Pause {
             Strength::Pinned => {
                 for thread in &self.threads {
                     thread.for_each_pin(|object| _ = forward(object));
+                    let visit =
+                        |object, must_stay| _ = (must_stay || can_pin).then(|| forward(object));
                     // SAFETY: it is stopped.
                     let visited =
-                        unsafe { mapped::for_each_pin(&mut lock(walker()), *thread, forward) };
+                        unsafe { mapped::for_each_pin(&mut lock(walker()), *thread, visit) };
                     visited.unwrap_or_else(|fatal| fatal.exit());
                 }
             }

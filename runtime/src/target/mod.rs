@@ -11,6 +11,7 @@ pub mod image;
 pub mod memory;
 pub mod mutator;
 pub mod notes;
+pub mod overflow;
 pub mod start_files;
 pub mod stubs;
 pub mod symbols;

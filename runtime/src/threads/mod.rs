@@ -178,6 +178,7 @@ impl Thread {
     /// Attaches the calling thread. Also returns how many others there are.
     #[cold]
     fn add() -> (Self, usize) {
+        crate::target::overflow::guard_thread();
         let mutator = Mutator::current();
         let state = State {
             mutator,

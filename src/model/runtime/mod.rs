@@ -31,10 +31,11 @@ pub const CALLS: &str = include_str!("calls.mlir");
 pub const PERSONALITY: &str = include_str!("personality.mlir");
 
 /// The constant that a layout with this descriptor becomes.
-pub fn descriptor(words: &[u32]) -> String {
+pub fn descriptor(layout: Op, words: &[u32]) -> String {
+    let linkage = if is_private(layout) { "internal" } else { "weak_odr" };
     let count = words.len();
     format!(
-        "llvm.mlir.global internal constant @layout(dense<{words:?}> : tensor<{count}xi32>)
+        "llvm.mlir.global {linkage} constant @layout(dense<{words:?}> : tensor<{count}xi32>)
            {{alignment = 8}} : !llvm.array<{count} x i32>"
     )
 }

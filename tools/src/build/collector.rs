@@ -6,10 +6,7 @@ use gc_mlir::{Collector, commands};
 use object::{
     LittleEndian,
     elf::FileHeader64,
-    read::{
-        archive::ArchiveFile,
-        elf::{FileHeader, SectionHeader},
-    },
+    read::elf::{FileHeader, SectionHeader},
 };
 
 use crate::{
@@ -56,11 +53,9 @@ pub fn write_runtime(prefix: &Path) -> Result<(), Failure> {
 /// Refuses an object, an archive or a shared library with code for another collector. A file that
 /// is none of these is left to the C compiler.
 pub fn check(path: &Path, bytes: &[u8], collector: Collector) -> Result<(), Failure> {
-    let members = match ArchiveFile::parse(bytes) {
-        Ok(archive) => archive.members().filter_map(|it| it.ok()?.data(bytes).ok()).collect(),
-        Err(_) => vec![bytes],
-    };
-    let mut marks = members.into_iter().flat_map(|object| built_for(object).unwrap_or_default());
+    let mut marks = super::members_of(bytes)
+        .into_iter()
+        .flat_map(|object| built_for(object).unwrap_or_default());
     match marks.find(|&mark| mark != Some(collector)) {
         None => Ok(()),
         Some(other) => Err(Failure::WrongCollector {

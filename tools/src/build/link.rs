@@ -66,7 +66,8 @@ impl Linker {
         // Code that is loaded or compiled later calls the program's own runtime. A static PIE cannot
         // relocate a thread-local variable that it exports, and would crash as it starts.
         let is_static_pie = words.clone().any(|word| word.trim_start_matches('-') == "static-pie");
-        let exports = (!is_static_pie).then_some("-Wl,--export-dynamic-symbol=gc_mlir_*");
+        let exports = (!is_static_pie)
+            .then_some("-Wl,--export-dynamic-symbol=gc_mlir_*,--export-dynamic-symbol=gc.layout.*");
         let status = Command::new(compiler)
             .args(words)
             .arg("-I")

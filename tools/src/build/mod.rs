@@ -1,6 +1,7 @@
 //! `gc-mlir build` and `run`: compiles MLIR to native programs, and runs them.
 
 mod collector;
+mod layouts;
 mod link;
 
 use std::{
@@ -54,6 +55,14 @@ fn is_native(input: &Path) -> bool {
         .is_some_and(|ending| ["a", "c", "o", "s", "so"].iter().any(|e| ending == *e))
 }
 
+/// The objects in an archive, or else the file itself.
+fn members_of(bytes: &[u8]) -> Vec<&[u8]> {
+    match object::read::archive::ArchiveFile::parse(bytes) {
+        Ok(archive) => archive.members().filter_map(|it| it.ok()?.data(bytes).ok()).collect(),
+        Err(_) => vec![bytes],
+    }
+}
+
 /// The name of `input`, in the current directory and with another ending.
 fn default_output(input: &Path, ending: &str) -> PathBuf {
     let name = input.file_name().filter(|_| !files::is_standard_stream(input));
@@ -97,7 +106,7 @@ impl Build {
 
     fn link(&self) -> Result<link::Program, Failure> {
         let (libraries, mut linker) = (collector::libraries(self.collector)?, Linker::new()?);
-        let mut objects = self.compile()?.into_iter();
+        let (mut objects, mut layouts) = (self.compile()?.into_iter(), layouts::Layouts::default());
         for input in &self.inputs {
             let bytes = if is_native(input) {
                 linker.add_file(input)?;
@@ -108,6 +117,7 @@ impl Build {
                 object
             };
             collector::check(input, &bytes, self.collector)?;
+            layouts.add(input, &bytes)?;
         }
         linker.link(&libraries)
     }
