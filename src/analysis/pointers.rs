@@ -7,8 +7,8 @@ use gc_mlir_dialects::{
 use hashbrown::{HashMap, HashSet};
 
 use crate::model::{
-    Cast, Dialect, Function, Kind, Meaning, Offsets, Variable, Words, call_parts, indices_of,
-    is_literal, made_by, receivers, size_of, target::WORD,
+    Dialect, Function, Kind, Meaning, Offsets, Variable, Words, call_parts, indices_of, is_literal,
+    made_by, receivers, size_of, target::WORD,
 };
 
 /// An operand that is the pointer or is made from it, of an op that does more than pass it on.
@@ -24,7 +24,6 @@ pub struct Touch<'c> {
 /// The values that an operand of `user`, in `owner`, is passed on to as a pointer.
 fn passed_on<'c>(owner: Op<'c>, user: Op<'c>, position: usize) -> Vec<Value<'c>> {
     match (user.kind(), position) {
-        (Kind::Cast(Cast::AddressSpace), _) if user.result().ty().is_gc_operand() => Vec::new(),
         (Kind::Offset | Kind::Mask | Kind::Launder | Kind::Cast(_), 0) | (Kind::Select, 1..) => {
             user.results().collect()
         }

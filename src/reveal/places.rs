@@ -115,6 +115,10 @@ impl<'c> Subject<'_, 'c> {
             return;
         };
         let all = touches(self.function, self.function.op, memory);
+        // What is made a reference is an object, of a collector of the program's own.
+        if all.iter().any(|it| it.op.operand(it.position).ty().is_gc_operand()) {
+            return;
+        }
         let stores_reference = |it: &&Touch<'c>| {
             it.is_certain
                 && it.value().is_some_and(|(value, is_write)| is_write && self.moves(value))

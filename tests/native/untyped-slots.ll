@@ -171,6 +171,19 @@ define void @undefined() noinline gc "gc-mlir" {
   ret void
 }
 
+; CHECK-NEXT: 7
+define void @object_of_bytes() noinline gc "gc-mlir" {
+  %bytes = alloca [16 x i8], align 8
+  %object = addrspacecast ptr %bytes to ptr addrspace(1)
+  %field = getelementptr i8, ptr addrspace(1) %object, i64 8
+  %box = call ptr addrspace(1) @box(i64 7)
+  store ptr addrspace(1) %box, ptr addrspace(1) %field
+  call void @gc_mlir_collect()
+  %later = load ptr addrspace(1), ptr addrspace(1) %field
+  call void @show(ptr addrspace(1) %later)
+  ret void
+}
+
 define i32 @main(i32 %argc) gc "gc-mlir" {
   %one = zext i32 %argc to i64
   %three = add i64 %one, 2
@@ -181,5 +194,6 @@ define i32 @main(i32 %argc) gc "gc-mlir" {
   call void @derived(i64 %three)
   call void @unwritten(i64 %three)
   call void @undefined()
+  call void @object_of_bytes()
   ret i32 0
 }

@@ -7,7 +7,7 @@ mod callees;
 mod fresh;
 
 use gc_mlir_dialects::{
-    ir::{Builder, Op, StructuredLowering},
+    ir::{Builder, Op, StructuredLowering, Type, Value},
     pass::Reported,
 };
 use hashbrown::HashSet;
@@ -17,8 +17,8 @@ use crate::{
     diagnostic::{Diagnostic, Outcome, all_or_report, report},
     edit::flatten,
     model::{
-        Build, Function, Hook, Kind, Meaning, Program, Write, attr, functions_in, heap_writes,
-        is_foreign, is_plain_store,
+        Build, Function, Hook, Kind, Meaning, Operator, Program, Write, attr, derived_from,
+        functions_in, heap_writes, is_foreign, is_plain_store,
     },
 };
 
@@ -46,7 +46,9 @@ pub fn prepare<'c>(
                     Hook::Remember => {
                         remembered.extend(Builder::before(op).base_of(target).defining_op())
                     }
-                    _ if is_certain => refusals.extend(into_heap_store(program, function, op)),
+                    _ if is_certain => {
+                        refusals.extend(into_heap_store(program, function, op, target))
+                    }
                     _ => {}
                 }
             }
@@ -117,12 +119,37 @@ fn into_heap_store<'c>(
     program: &Program<'c>,
     function: &Function<'c>,
     op: Op<'c>,
+    target: Value<'c>,
 ) -> Option<Diagnostic<'c>> {
-    if is_plain_store(op) && op.operands().all(|operand| operand.ty().is_gc_operand()) {
-        Builder::before(op).perform(Kind::HeapStore, &[op.operand(0), op.operand(1)]);
-        op.erase();
-        None
-    } else if op.kind() == Kind::HeapStore && op.operand(0).ty().is_gc_operand() {
+    let is_word = |ty: Type| {
+        ty.is_gc_operand() || ty.integer_width() == Some(64) || ty.address_space() == Some(0)
+    };
+    let is_store = is_plain_store(op) || op.kind() == Kind::HeapStore;
+    if is_store && is_word(op.operand(0).ty()) {
+        let (builder, word) = (Builder::before(op), op.context().integer_type(64));
+        let number = |it: Value<'c>| match it.ty() {
+            ty if ty == word => it,
+            ty if ty.is_gc_operand() => builder.gc(Kind::Address, &[it], word),
+            _ => builder.llvm(Kind::ToInteger, &[it], word),
+        };
+        if !op.operand(0).ty().is_gc_operand() {
+            let ty = op.context().pointer_type(1);
+            let reference = builder.gc(Kind::FromAddress, &[number(op.operand(0))], ty);
+            op.set_operand(0, reference);
+        }
+        if op.kind() == Kind::Store {
+            let mut slot = op.operand(1);
+            if slot != target {
+                let distance = builder.llvm(
+                    Kind::Binary(Operator::Subtract),
+                    &[slot, target].map(number),
+                    word,
+                );
+                slot = builder.gc(Kind::Offset, &[target, distance], derived_from(target.ty()));
+            }
+            builder.perform(Kind::HeapStore, &[op.operand(0), slot]);
+            op.erase();
+        }
         None
     } else if op.action().stored.is_none() {
         let message = "the strategy's barrier does not see the references that this may copy";
