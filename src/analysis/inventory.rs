@@ -10,11 +10,17 @@ pub struct Inventory<'c> {
     pub slots: Vec<Op<'c>>,
     /// The casts that may make a reference of something else.
     pub casts: Vec<Op<'c>>,
+    /// The offsets from a reference that claim to be in another address space.
+    pub strayed: Vec<Op<'c>>,
     /// All stores, and the dialect's loads.
     pub accesses: Vec<Op<'c>>,
     pub calls: Vec<Op<'c>>,
     /// Whether it has any op of the dialect that a hook may stand in for.
     pub has_own_ops: bool,
+}
+
+fn is_strayed(offset: Op) -> bool {
+    offset.result().ty().address_space() == Some(0) && offset.operand(0).ty().is_gc_operand()
 }
 
 impl<'c> Inventory<'c> {
@@ -25,6 +31,7 @@ impl<'c> Inventory<'c> {
                 Kind::Undef | Kind::Poison => all.undefined.push(op),
                 Kind::StackSlot => all.slots.push(op),
                 Kind::Cast(Cast::FromInteger | Cast::AddressSpace) => all.casts.push(op),
+                Kind::Offset if is_strayed(op) => all.strayed.push(op),
                 Kind::Store => all.accesses.push(op),
                 Kind::HeapStore | Kind::HeapLoad => {
                     all.has_own_ops = true;

@@ -3,6 +3,7 @@
 //! | Hidden as | Becomes | File |
 //! |---|---|---|
 //! | An undefined value | Null | here |
+//! | An offset in another address space | A cast, and an offset | here |
 //! | A word of stack memory of any type | A root, or a pin | [`memory`] |
 //! | A derived pointer in a local slot | Its base, and a distance | [`derived`] |
 //! | A number that is cast back | An offset from the reference that it came from | [`restored`] |
@@ -74,6 +75,7 @@ impl<'a, 'c> Revealer<'a, 'c> {
     /// Does all of it, and returns the refusals. No call is added or erased.
     pub fn run(&self, function: &Function<'c>, ops: &Inventory<'c>) -> Vec<Diagnostic<'c>> {
         let mut subject = self.subject(function, ops);
+        ops.strayed.iter().for_each(|&op| show_change_of_space(op));
         subject.refuse_other_spaces();
         subject.check_places();
         subject.show_returned_addresses();
@@ -89,6 +91,12 @@ impl<'a, 'c> Revealer<'a, 'c> {
     pub fn type_slots(&self, function: &Function<'c>) {
         self.subject(function, &Inventory::of(function)).retype_slots();
     }
+}
+
+/// MLIR lets an offset from a reference be a plain pointer, and its `sroa` writes such offsets.
+fn show_change_of_space(offset: Op) {
+    let (builder, reference) = (Builder::before(offset), offset.operand(0));
+    offset.set_operand(0, builder.exposed(reference, offset.result().ty()));
 }
 
 /// The collector reads a root whether or not the program will. One that relocates undefined values

@@ -184,6 +184,28 @@ define void @object_of_bytes() noinline gc "gc-mlir" {
   ret void
 }
 
+; The same load reads a root one time, and a number the next.
+; CHECK-NEXT: 8
+; CHECK-NEXT: 4096
+define void @root_or_number(i1 %is_root) noinline gc "gc-mlir" {
+  %root = alloca ptr addrspace(1)
+  %plain = alloca i64
+  %box = call ptr addrspace(1) @box(i64 8)
+  store ptr addrspace(1) %box, ptr %root
+  store i64 4096, ptr %plain
+  %either = select i1 %is_root, ptr %root, ptr %plain
+  %bits = load i64, ptr %either
+  call void @gc_mlir_collect()
+  br i1 %is_root, label %reference, label %number
+reference:
+  %again = inttoptr i64 %bits to ptr addrspace(1)
+  call void @show(ptr addrspace(1) %again)
+  ret void
+number:
+  call void @print(i64 %bits)
+  ret void
+}
+
 define i32 @main(i32 %argc) gc "gc-mlir" {
   %one = zext i32 %argc to i64
   %three = add i64 %one, 2
@@ -195,5 +217,9 @@ define i32 @main(i32 %argc) gc "gc-mlir" {
   call void @unwritten(i64 %three)
   call void @undefined()
   call void @object_of_bytes()
+  %yes = icmp eq i32 %argc, 1
+  %no = icmp ne i32 %argc, 1
+  call void @root_or_number(i1 %yes)
+  call void @root_or_number(i1 %no)
   ret i32 0
 }

@@ -8,8 +8,8 @@ use crate::{
     analysis::Touch,
     diagnostic::Diagnostic,
     model::{
-        Access, Build, Kind, Meaning, Offsets, Operator, Sign, attr, is_literal, new_pin, set_pin,
-        size_of, target::WORD,
+        Access, Build, Dialect, Kind, Meaning, Offsets, Operator, Predicate, Sign, attr,
+        is_literal, new_pin, set_pin, size_of, target::WORD,
     },
     reveal::Subject,
 };
@@ -50,11 +50,13 @@ pub struct Editor<'a, 'c> {
     pins: HashMap<(usize, u64), Value<'c>>,
     /// A place where such a word gets a reference that cannot be pinned.
     unpinned: Option<(usize, Location<'c>)>,
+    /// A load of a root as a number that nothing keeps right, and a safepoint that it crosses.
+    unfollowed: Option<(Location<'c>, Location<'c>)>,
 }
 
 impl<'a, 'c> Editor<'a, 'c> {
     pub(super) fn new(subject: &'a Subject<'a, 'c>, survey: &'a Survey<'c>) -> Self {
-        Self { subject, survey, pins: HashMap::new(), unpinned: None }
+        Self { subject, survey, pins: HashMap::new(), unpinned: None, unfollowed: None }
     }
 
     /// Returns the refusal, if there is one.
@@ -64,6 +66,10 @@ impl<'a, 'c> Editor<'a, 'c> {
         memories.iter().for_each(|&(index, memory)| self.pin_stores(index, memory));
         self.pin_copies();
         let mut converted = HashSet::new();
+        for &(_, memory) in &memories {
+            let shared = memory.touches.iter().filter(|it| !it.is_certain);
+            shared.for_each(|&touch| self.convert_shared(memory, touch));
+        }
         for is_write in [false, true] {
             for &(_, memory) in &memories {
                 let touches =
@@ -72,6 +78,11 @@ impl<'a, 'c> Editor<'a, 'c> {
                     converted.insert(touch.op).then(|| self.convert(memory, touch));
                 }
             }
+        }
+        if let Some((load, safepoint)) = self.unfollowed {
+            let message = "this reads a reference as a number, which then crosses a safepoint";
+            let error = Diagnostic::error(load, message, "load it as a reference");
+            return Some(error.with_note(safepoint, "objects may move here"));
         }
         let (memory, write) =
             self.unpinned.filter(|_| !self.subject.order().safepoints.is_empty())?;
@@ -142,28 +153,33 @@ impl<'a, 'c> Editor<'a, 'c> {
         }
     }
 
-    /// Has a root be read and written as a reference, where the program takes it for a number.
-    fn convert(&self, memory: &Memory<'c>, touch: Touch<'c>) {
-        let (function, op) = (self.subject.function, touch.op);
-        let Some((value, _)) =
-            touch.value().filter(|it| !function.strategy.holds_reference(it.0.ty()))
-        else {
-            return;
-        };
+    /// The number that a touch reads or writes, and the offsets of the roots in it.
+    fn roots_in(&self, memory: &Memory<'c>, touch: Touch<'c>) -> Option<(Value<'c>, Vec<i64>)> {
+        let function = self.subject.function;
+        let (value, _) =
+            touch.value().filter(|it| !function.strategy.holds_reference(it.0.ty()))?;
         let is_root = |offset: &i64| {
             let at = touch.at.plus(Offsets::exactly(*offset));
             let mut words = memory.words_at(at).map(|word| memory.word(word).is_only_reference());
             at.first % i64::from(WORD) == 0 && words.next() == Some(true) && words.all(|it| it)
         };
+        let words = size_of(function, value.ty())?.bytes / u64::from(WORD);
+        let roots =
+            Vec::from_iter((0..words as i64).map(|it| it * i64::from(WORD)).filter(is_root));
+        (!roots.is_empty()).then_some((value, roots))
+    }
+
+    /// Has a root be read and written as a reference, where the program takes it for a number.
+    fn convert(&mut self, memory: &Memory<'c>, touch: Touch<'c>) {
+        let (function, op) = (self.subject.function, touch.op);
+        let Some((value, roots)) = self.roots_in(memory, touch) else { return };
         let (builder, ty) = (Builder::before(op), op.context().pointer_type(1));
-        let is_word =
-            value.ty().integer_width() == Some(64) || value.ty().address_space() == Some(0);
         match op.kind() {
-            Kind::Load if is_word && is_root(&0) => {
+            Kind::Load if is_word(value) => {
                 let reference = builder.load_like(op, ty);
                 op.replace_with([builder.exposed(reference, value.ty())]);
             }
-            Kind::Store if is_word && is_root(&0) => {
+            Kind::Store if is_word(value) => {
                 let cast = value.defining_op().filter(|&it| function.strategy.exposes_address(it));
                 if let Some(cast) = cast.filter(|cast| cast.operand(0).ty() == ty) {
                     op.set_operand(0, cast.operand(0));
@@ -172,16 +188,61 @@ impl<'a, 'c> Editor<'a, 'c> {
             }
             // No type says which parts of a wider value are references.
             Kind::Load if function.has_bundled_runtime => {
-                let words =
-                    size_of(function, value.ty()).map_or(0, |it| it.bytes) / u64::from(WORD);
-                for offset in (0..words as i64).map(|it| it * i64::from(WORD)).filter(is_root) {
+                for offset in roots {
                     let object = builder.load(word_of(builder, touch, offset), ty, Access::Plain);
                     set_pin(builder, new_pin(function), object);
                 }
             }
+            Kind::Load => self.refuse_if_crossing(value),
             _ => {}
         }
     }
+
+    /// The same for a load that may be of other memory, which only its address can tell.
+    fn convert_shared(&mut self, memory: &Memory<'c>, touch: Touch<'c>) {
+        let (function, op) = (self.subject.function, touch.op);
+        let Some((value, roots)) = self.roots_in(memory, touch).filter(|_| op.kind() == Kind::Load)
+        else {
+            return;
+        };
+        let is_in_reach = memory.address.defining_block() == Some(function.entry())
+            || memory.address.defining_op().is_some_and(|it| it.block() == function.entry());
+        if !is_in_reach || !memory.is_fixed() || !(is_word(value) || function.has_bundled_runtime) {
+            return self.refuse_if_crossing(value);
+        }
+        let (builder, uses) = (Builder::after(op), Vec::from_iter(value.uses()));
+        let (word, ty) = (op.context().integer_type(64), op.context().pointer_type(1));
+        let sides =
+            [op.operand(0), memory.address].map(|it| builder.llvm(Kind::ToInteger, &[it], word));
+        let distance = builder.llvm(Kind::Binary(Operator::Subtract), &sides, word);
+        let size = builder.constant(64, memory.period as i64);
+        let below = Predicate::Order { sign: Sign::Unsigned, less: true, or_equal: false };
+        let is_inside = builder.compare(Dialect::Llvm, below, [distance, size]);
+        let either = |inside: Value<'c>, outside| {
+            builder.llvm(Kind::Select, &[is_inside, inside, outside], inside.ty())
+        };
+        let start = builder.offset(memory.address, either(distance, builder.constant(64, 0)), 1);
+        for offset in roots {
+            let place = builder.fixed_offset(start, offset as u32);
+            let object = either(builder.load(place, ty, Access::Plain), builder.null(ty));
+            if is_word(value) {
+                let number = either(builder.exposed(object, value.ty()), value);
+                uses.iter().for_each(|&(user, position)| user.set_operand(position, number));
+            } else {
+                set_pin(builder, new_pin(function), object);
+            }
+        }
+    }
+
+    fn refuse_if_crossing(&mut self, number: Value<'c>) {
+        if let Some(safepoint) = self.subject.order().crossed_by(number) {
+            self.unfollowed = Some((number.location(), safepoint.location()));
+        }
+    }
+}
+
+fn is_word(value: Value) -> bool {
+    value.ty().integer_width() == Some(64) || value.ty().address_space() == Some(0)
 }
 
 /// The address that lies `offset` bytes behind the operand of a touch.

@@ -50,11 +50,11 @@ pub fn check(seeds: Range<u64>, on_failure: OnFailure) {
         .map(|verdict| findings.iter().filter(|finding| finding.verdict == verdict).count());
     println!(
         "{programs} programs: {wrong} wrong, {refused} refused needlessly, \
-         {spoiled} refused after upstream's passes"
+         {spoiled} spoiled by upstream's passes"
     );
     assert!(first_failure.is_none(), "right programs are compiled wrongly, or refused");
     let most = (programs * MOST_SPOILED_PERCENT).div_ceil(100);
-    assert!(spoiled <= most, "more than {most} programs are refused after upstream's passes");
+    assert!(spoiled <= most, "more than {most} programs are spoiled by upstream's passes");
 }
 
 fn workshop(name: &str, seed: u64) -> Workshop {

@@ -21,7 +21,7 @@ pub fn groups(findings: &[Finding]) -> String {
     let mut text = String::new();
     for ((verdict, suspects, symptom), group) in groups {
         let verdict = match verdict {
-            Verdict::Spoiled => "refused after upstream's passes",
+            Verdict::Spoiled => "spoiled by upstream's passes",
             Verdict::Refused => "refused needlessly",
             Verdict::Wrong => "wrong",
         };

@@ -14,7 +14,8 @@ const UNUSUALLY_LAUNCHED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
-    /// Refused as unsafe, but only after upstream's passes. This alone is no failure.
+    /// Refused as unsafe only after upstream's passes, or wrong after them even without gc-mlir.
+    /// This alone is no failure.
     Spoiled,
     /// Refused with a located error, and with no such excuse.
     Refused,
@@ -79,10 +80,14 @@ impl<'a> Trial<'a> {
         Self { workshop, expected, written: Vec::new(), findings: Vec::new() }
     }
 
-    /// Excuses the refusals that upstream's passes have caused.
+    /// Excuses what upstream's passes have caused.
     fn finish(mut self) -> Vec<Finding> {
         for Finding { program, verdict, build, .. } in &mut self.findings {
-            if *verdict == Verdict::Refused && self.workshop.excuses_refusal(*build, program) {
+            let is_excused = match verdict {
+                Verdict::Refused => self.workshop.excuses_refusal(*build, program),
+                _ => self.workshop.is_miscompiled_ahead(program),
+            };
+            if is_excused {
                 *verdict = Verdict::Spoiled;
             }
         }

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf, slice};
 
 use super::recipe::{Launch, Recipe};
 use crate::{
-    front_end::{self, FILES, Program, STILL_ONLY},
+    front_end::{self, FILES, Program, STILL_ONLY, Unwritten},
     settings,
 };
 
@@ -104,6 +104,22 @@ impl Workshop {
         self.write(slice::from_ref(program)).status == 0
             && builds("source?.ll")
             && builds("input?.* --allow-unsafe")
+    }
+
+    /// Whether what runs ahead has changed the result, as LLVM alone shows on a heap that never moves.
+    pub fn is_miscompiled_ahead(&self, program: &Program) -> bool {
+        let programs = slice::from_ref(program);
+        let (expected, extension) = (self.expected(programs), self.recipe.ahead.extension());
+        let export = if extension == "mlir" { "mlir-translate --mlir-to-llvmir" } else { "cat" };
+        let compile = format!(
+            "rm still?.o && for file in input?.*; do {export} $file | sed 's/ gc \"[a-z-]*\"//; s/musttail //' \
+             | llc -O0 -relocation-model=pic -filetype=obj -o still${{file//[^0-9]}}.o; done \
+             && cc -DSTILL host.c still?.o -o still"
+        );
+        self.recipe.ahead.unwritten() == Unwritten::Undefined
+            && self.write(programs).status == 0
+            && self.shell(&compile).status == 0
+            && self.shell("timeout 120 ./still").printed != expected
     }
 
     /// Runs what was built last under stress: all its programs, or one.
