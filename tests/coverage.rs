@@ -36,9 +36,16 @@ fn the_reference_is_what_the_definitions_give() {
 
 #[test]
 fn every_message_of_an_op_is_expected_by_a_test() {
-    let verifiers = ["Verify.h", "VerifyFrames.cpp", "VerifyHeap.cpp", "VerifySafepoints.cpp"]
-        .map(|file| text_below(&format!("dialects/shim/{file}")))
-        .concat();
+    let verifiers = [
+        "Constants.cpp",
+        "Layouts.cpp",
+        "Verify.h",
+        "VerifyFrames.cpp",
+        "VerifyHeap.cpp",
+        "VerifySafepoints.cpp",
+    ]
+    .map(|file| text_below(&format!("dialects/shim/{file}")))
+    .concat();
     let messages = verifiers.split("Error()").skip(1).filter_map(|rest| rest.split('"').nth(1));
     let mut messages = Vec::from_iter(messages.map(str::trim));
     assert!(messages.len() > 20);

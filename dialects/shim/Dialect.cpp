@@ -1,5 +1,6 @@
 // Registers the gc dialect with its interfaces.
 
+#include "References.h"
 #include "Shield.h"
 #include "Shim.h"
 #include "Syntax.h"
@@ -9,7 +10,7 @@
 #include "mlir/CAPI/Registration.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/PatternMatch.h"
@@ -29,7 +30,7 @@ using namespace mlir::gc;
 namespace {
 
 /// Raise it, and upgrade older input, with any change to an op's stored form.
-constexpr uint64_t bytecodeVersion = 1;
+constexpr uint64_t bytecodeVersion = 2;
 
 struct Version : DialectVersion {
   explicit Version(uint64_t number) : number(number) {}
@@ -113,6 +114,32 @@ LogicalResult callDirectly(func::CallIndirectOp call, PatternRewriter &rewriter)
 
 } // namespace
 
+LogicalResult LayoutOp::readProperties(DialectBytecodeReader &reader, OperationState &state) {
+  Properties &own = state.getOrAddProperties<Properties>();
+  if (failed(reader.readOptionalAttribute(own.element)) ||
+      failed(reader.readAttribute(own.fields)) || failed(reader.readAttribute(own.sym_name)))
+    return failure();
+  // Version 1 had no more.
+  FailureOr<const DialectVersion *> version = reader.getDialectVersion<GcDialect>();
+  if (failed(version) || static_cast<const Version *>(*version)->number < 2)
+    return success();
+  return success(succeeded(reader.readOptionalAttribute(own.field_kinds)) &&
+                 succeeded(reader.readOptionalAttribute(own.element_kind)) &&
+                 succeeded(reader.readOptionalAttribute(own.extends)) &&
+                 succeeded(reader.readOptionalAttribute(own.data)) &&
+                 succeeded(reader.readOptionalAttribute(own.sym_visibility)));
+}
+
+void LayoutOp::writeProperties(DialectBytecodeWriter &writer) {
+  Properties &own = getProperties();
+  writer.writeOptionalAttribute(own.element);
+  writer.writeAttribute(own.fields);
+  writer.writeAttribute(own.sym_name);
+  for (Attribute later : std::initializer_list<Attribute>{
+           own.field_kinds, own.element_kind, own.extends, own.data, own.sym_visibility})
+    writer.writeOptionalAttribute(later);
+}
+
 void GcDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
   patterns.add(callDirectly, /*benefit=*/2);
 }
@@ -157,6 +184,7 @@ void GcDialect::initialize() {
 #include "gc-mlir/GcOps.cpp.inc"
       >();
   addInterfaces<GcBytecode, GcInliner>();
+  letLlvmTakeReferences(*getContext());
   declarePromisedInterface<ConvertToLLVMPatternInterface, GcDialect>();
 }
 

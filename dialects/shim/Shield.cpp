@@ -44,6 +44,12 @@ bool marksBoundary(Operation *op) {
          });
 }
 
+bool isTail(Operation *call) {
+  auto native = dyn_cast<LLVM::CallOp>(call);
+  return call->hasAttr("gc.tail") ||
+         (native && native.getTailCallKind() == LLVM::TailCallKind::MustTail);
+}
+
 /// Whether the passes that are still to come would treat the code of both functions alike.
 bool areTreatedAlike(Operation *first, Operation *second) {
   auto agree = [&](StringRef name) { return first->hasAttr(name) == second->hasAttr(name); };
@@ -73,10 +79,20 @@ public:
       keepBoundaries();
     else if (pass == deadValueRemover)
       keepSignatures();
+    // What a tail call gives must stay what its function returns.
+    if (pass != inliner && pass != "symbol-dce")
+      root->walk([&](CallOpInterface call) {
+        if (auto function = call->getParentOfType<FunctionOpInterface>(); function && isTail(call))
+          makePublic(function);
+      });
+    if (pass == deadValueRemover)
+      keepPublicArguments();
   }
 
   /// The pass may have erased some of the functions, so they are looked for again.
   ~Shield() {
+    for (Operation *user : addedUsers)
+      user->erase();
     forEachDefinition([&](Operation *function) {
       for (auto [name, value] : originals.lookup(function))
         assign(function, name, value);
@@ -90,10 +106,9 @@ private:
     root->walk([&](CallOpInterface call) {
       hasMarkedIndirectCall |= isa<Value>(call.getCallableForCallee()) && marksBoundary(call);
     });
-    // The inliner leaves `musttail` on a call that is then no longer last.
-    root->walk([&](LLVM::CallOp call) {
-      if (auto function = call->getParentOfType<FunctionOpInterface>();
-          function && call.getTailCallKind() == LLVM::TailCallKind::MustTail)
+    // The inliner leaves the mark on a call that is then no longer last.
+    root->walk([&](CallOpInterface call) {
+      if (auto function = call->getParentOfType<FunctionOpInterface>(); function && isTail(call))
         forbidInlining(function);
     });
     for (auto [symbol, op, function] : uses)
@@ -116,6 +131,18 @@ private:
     forEachDefinition([&](Operation *function) {
       if (!called.contains(function))
         makePublic(function);
+    });
+  }
+
+  /// The pass erases what a caller passes for an unused parameter, even one that it cannot remove.
+  void keepPublicArguments() {
+    root->getContext()->getOrLoadDialect<GcDialect>();
+    forEachDefinition([&](FunctionOpInterface function) {
+      if (function.isPublic() && function.getNumArguments() > 0) {
+        auto builder = OpBuilder::atBlockBegin(&function.front());
+        addedUsers.push_back(PollOp::create(builder, function.getLoc(), function.getArguments(),
+                                            builder.getUnitAttr()));
+      }
     });
   }
 
@@ -166,6 +193,7 @@ private:
 
   Operation *root;
   SmallVector<Use> uses;
+  SmallVector<Operation *> addedUsers;
   /// The functions that the gc passes will call or inline.
   llvm::DenseSet<Operation *> hooks;
   /// The attributes that have been changed. One that was absent is null.

@@ -38,6 +38,12 @@ const int32_t *gcStatepointSegments(MlirOperation);
 void gcStatepointSetDeopt(MlirOperation, size_t count, const MlirValue *);
 void gcStatepointSetLive(MlirOperation, size_t count, const MlirValue *);
 
+// References.cpp and Constants.cpp
+
+bool gcSpellReferencesForLlvm(MlirOperation root);
+uint64_t gcNumberBits(MlirAttribute, MlirType);
+MlirStringRef gcDenseArrayBytes(MlirAttribute);
+
 // Ir.cpp
 
 /// The interfaces and traits that an op has. They depend on its name alone.

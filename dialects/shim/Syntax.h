@@ -125,22 +125,61 @@ inline ParseResult parseNothing(OpAsmParser &, Unmergeable &) { return success()
 
 inline void printNothing(OpAsmPrinter &, Operation *, const Unmergeable &) {}
 
-// `fields(T, U)`, or nothing.
-inline ParseResult parseFields(OpAsmParser &parser, ArrayAttr &fields) {
+// `T`, or `const T` with any kind of member.
+inline ParseResult parseMember(OpAsmParser &parser, Type &type, StringRef &kind) {
+  (void)parser.parseOptionalKeyword(&kind, {"const", "weak", "ephemeral"});
+  return parser.parseType(type);
+}
+
+inline void printMember(OpAsmPrinter &printer, Attribute type, Attribute kind) {
+  if (kind && !cast<StringAttr>(kind).empty())
+    printer << cast<StringAttr>(kind).getValue() << " ";
+  printer << type;
+}
+
+// `fields(T, const U)`, or nothing.
+inline ParseResult parseFields(OpAsmParser &parser, ArrayAttr &fields, ArrayAttr &kinds) {
   SmallVector<Type> types;
-  auto parseOne = [&] { return parser.parseType(types.emplace_back()); };
+  SmallVector<StringRef> words;
+  auto parseOne = [&] { return parseMember(parser, types.emplace_back(), words.emplace_back()); };
   if (succeeded(parser.parseOptionalKeyword("fields")) &&
       parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseOne))
     return failure();
   fields = parser.getBuilder().getTypeArrayAttr(types);
+  if (!llvm::all_of(words, [](StringRef word) { return word.empty(); }))
+    kinds = parser.getBuilder().getStrArrayAttr(words);
   return success();
 }
 
-inline void printFields(OpAsmPrinter &printer, Operation *, ArrayAttr fields) {
+inline void printFields(OpAsmPrinter &printer, Operation *, ArrayAttr fields, ArrayAttr kinds) {
   if (fields.empty())
     return;
   printer << " fields(";
-  llvm::interleaveComma(fields.getAsValueRange<TypeAttr>(), printer);
+  llvm::interleaveComma(llvm::seq(fields.size()), printer, [&](size_t at) {
+    printMember(printer, fields[at], kinds ? kinds[at] : nullptr);
+  });
+  printer << ")";
+}
+
+// `elements(T)`, or nothing.
+inline ParseResult parseElements(OpAsmParser &parser, TypeAttr &element, StringAttr &kind) {
+  Type type;
+  StringRef word;
+  if (parser.parseOptionalKeyword("elements"))
+    return success();
+  if (parser.parseLParen() || parseMember(parser, type, word) || parser.parseRParen())
+    return failure();
+  element = TypeAttr::get(type);
+  if (!word.empty())
+    kind = parser.getBuilder().getStringAttr(word);
+  return success();
+}
+
+inline void printElements(OpAsmPrinter &printer, Operation *, TypeAttr element, StringAttr kind) {
+  if (!element)
+    return;
+  printer << " elements(";
+  printMember(printer, element, kind);
   printer << ")";
 }
 

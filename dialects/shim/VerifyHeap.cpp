@@ -1,87 +1,28 @@
-// What makes the ops on layouts, objects and globals well formed.
+// What makes the ops on objects and globals well formed.
 
-#include "Verify.h"
+#include "Layouts.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::gc;
 
 namespace {
 
-FlatSymbolRefAttr layoutOf(Type type) {
-  auto reference = dyn_cast<RefType>(type);
-  return reference ? reference.getLayout() : nullptr;
-}
+enum class Access { None, Read, Write };
 
-/// An untyped reference agrees with every reference, but only LLVM's spelling
-/// agrees with a tagged value.
-bool agree(Type left, Type right) {
-  if ((isa<TaggedType>(left) && isa<RefType>(right)) ||
-      (isa<RefType>(left) && isa<TaggedType>(right)))
-    return false;
-  return left == right || (isReference(left) && isReference(right) &&
-                           (!layoutOf(left) || !layoutOf(right)));
-}
-
-LogicalResult verifyLayoutOf(Operation *op, Type type,
-                             SymbolTableCollection &symbols) {
-  FlatSymbolRefAttr name = layoutOf(type);
-  return success(!name || lookUp<LayoutOp>(op, name, "gc.layout", symbols));
-}
-
-LogicalResult verifyUntagged(Operation *op, Type type) {
-  if (!isa<TaggedType>(type))
+LogicalResult verifyHolds(Operation *op, const Layouts &layouts, Type declared, Type used,
+                          Access access) {
+  if (access == Access::Read ? layouts.fits(declared, used) : layouts.fits(used, declared))
     return success();
-  return op->emitOpError() << "takes a tagged value for an address" << help
-                           << "convert between it and !gc.ref with gc.bitcast";
+  return op->emitOpError() << "accesses " << used << " in a place that holds " << declared << help
+                           << "use the declared type";
 }
 
-/// The layout `name`, checked against the type of the object that has it.
-LayoutOp layoutFor(Operation *op, Type object, FlatSymbolRefAttr name,
-                   SymbolTableCollection &symbols) {
-  if (failed(verifyUntagged(op, object)))
-    return nullptr;
-  if (layoutOf(object) && layoutOf(object) != name) {
-    op->emitOpError() << "uses layout " << name << " for an object of type "
-                      << object << help << "retype it with gc.bitcast";
-    return nullptr;
-  }
-  return lookUp<LayoutOp>(op, name, "gc.layout", symbols);
-}
-
-LogicalResult requireArray(Operation *op, LayoutOp layout) {
-  if (layout.getElement())
-    return success();
-  return op->emitOpError() << "needs an array, but layout @"
-                           << layout.getSymName() << " has no elements" << help
-                           << "add `elements(TYPE)` to the layout";
-}
-
-LogicalResult verifyStorable(Operation *op, Type type) {
-  if (isReference(type) || isNativePointer(type) ||
-      isa<IndexType, FunctionType>(type) ||
-      isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type) ||
-      (type.isSignlessInteger() && type.getIntOrFloatBitWidth() <= 64))
-    return success();
-  return op->emitOpError()
-         << "cannot keep " << type << " in an object" << help
-         << "split it into references, pointers, and integers or floats of up "
-            "to 64 bits";
-}
-
-LogicalResult verifyHolds(Operation *op, Type declared, Type used) {
-  if (agree(declared, used))
-    return success();
-  return op->emitOpError() << "accesses " << used << " in a place that holds "
-                           << declared << help << "use the declared type";
-}
-
-/// Checks the place that `op` names, and that it holds `content` if given.
+/// Checks the place that `op` names, and that it holds `content` if it is accessed.
 template <typename Op>
-LogicalResult verifyPlace(Op op, Type content, SymbolTableCollection &symbols) {
+LogicalResult verifyPlace(Op op, Type content, Access access, SymbolTableCollection &symbols) {
+  Layouts layouts(op, symbols);
   FlatSymbolRefAttr name = op.getLayoutAttr();
   IntegerAttr field = op.getFieldAttr();
   if (name ? bool(field) == bool(op.getIndex()) : bool(field))
@@ -89,69 +30,106 @@ LogicalResult verifyPlace(Op op, Type content, SymbolTableCollection &symbols) {
                             << "give a layout with either a field or an index";
   if (failed(verifyUntagged(op, op.getObject().getType())))
     return failure();
-  if (!name)
-    return content ? verifyStorable(op, content) : success();
+  if (!name) {
+    if (access != Access::None && failed(verifyStorable(op, content)))
+      return failure();
+    if (access == Access::None || isReference(content) || !holdsReference(content))
+      return success();
+    return op.emitOpError() << "accesses the references in " << content << " without a layout"
+                            << help << "name the field or the element";
+  }
 
-  LayoutOp layout = layoutFor(op, op.getObject().getType(), name, symbols);
-  if (!layout || (!field && failed(requireArray(op, layout))))
+  LayoutOp layout = layouts.usedFor(op.getObject().getType(), name);
+  if (!layout || (!field && failed(layouts.requireArray(layout))))
     return failure();
-  ArrayAttr fields = layout.getFields();
-  if (field && uint64_t(field.getInt()) >= fields.size())
-    return op.emitOpError()
-           << "names field " << field.getInt() << ", but layout " << name
-           << " has " << fields.size() << help << "fields count from 0";
-  Type declared = field ? cast<TypeAttr>(fields[field.getInt()]).getValue()
-                        : *layout.getElement();
-  return content ? verifyHolds(op, declared, content) : success();
+  Member member = field ? layouts.field(layout, field.getInt()) : layouts.element(layout);
+  if (!member.type)
+    return op.emitOpError() << "names field " << field.getInt() << ", but layout " << name
+                            << " has " << layouts.fields(layout).size() << help
+                            << "fields count from 0";
+  if (access == Access::Write && member.kind == "const")
+    return op.emitOpError() << "writes a member that is const" << help
+                            << "give it its value in gc.new, or remove `const` from the layout";
+  return access == Access::None ? success() : verifyHolds(op, layouts, member.type, content, access);
 }
 
-LogicalResult verifyGlobalAccess(Operation *op, FlatSymbolRefAttr name,
-                                 Type used, SymbolTableCollection &symbols) {
+LogicalResult verifyGlobalAccess(Operation *op, FlatSymbolRefAttr name, Type used, Access access,
+                                 SymbolTableCollection &symbols) {
   auto global = lookUp<GlobalOp>(op, name, "gc.global", symbols);
-  return global ? verifyHolds(op, global.getType(), used) : failure();
+  return global ? verifyHolds(op, Layouts(op, symbols), global.getType(), used, access) : failure();
 }
 
-SmallVector<Type> membersOf(LayoutOp layout) {
-  SmallVector<Type> members = typesOf(layout.getFields());
-  if (layout.getElement())
-    members.push_back(*layout.getElement());
-  return members;
+/// The layout of a new object of type `result`, or null after an error.
+LayoutOp layoutOfNew(Operation *op, const Layouts &layouts, FlatSymbolRefAttr name, Type result) {
+  if (layouts.fits(RefType::get(op->getContext(), name), result))
+    return layouts.named(name);
+  if (succeeded(verifyUntagged(op, result)))
+    op->emitOpError() << "uses layout " << name << " for an object of type " << result << help
+                      << "retype it with gc.bitcast";
+  return nullptr;
 }
 
 } // namespace
 
-LogicalResult LayoutOp::verify() {
-  return success(llvm::all_of(membersOf(*this), [&](Type type) {
-    return succeeded(verifyStorable(*this, type));
-  }));
-}
-
-LogicalResult LayoutOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return success(llvm::all_of(membersOf(*this), [&](Type type) {
-    return succeeded(verifyLayoutOf(*this, type, symbols));
-  }));
-}
-
 LogicalResult LayoutAddressOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return success(bool(lookUp<LayoutOp>(*this, getLayoutAttr(), "gc.layout", symbols)));
+  return success(bool(Layouts(*this, symbols).named(getLayoutAttr())));
+}
+
+LogicalResult IsInstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return success(succeeded(verifyUntagged(*this, getObject().getType())) &&
+                 Layouts(*this, symbols).named(getLayoutAttr()));
+}
+
+LogicalResult LayoutDataOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  Layouts layouts(*this, symbols);
+  LayoutOp layout = layouts.usedFor(getObject().getType(), getLayoutAttr());
+  if (!layout)
+    return failure();
+  Operation *data = layouts.data(layout);
+  if (!data)
+    return emitOpError() << "needs data, but layout " << getLayoutAttr() << " has none" << help
+                         << "add `data(@constant)` to the layout";
+  auto constant = dyn_cast<ConstantOp>(data);
+  Type declared = constant ? typeOf(constant) : Type(LLVM::LLVMPointerType::get(getContext()));
+  return verifyHolds(*this, layouts, declared, getType(), Access::Read);
 }
 
 LogicalResult AllocOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  LayoutOp layout = layoutFor(*this, getType(), getLayoutAttr(), symbols);
+  Layouts layouts(*this, symbols);
+  LayoutOp layout = layoutOfNew(*this, layouts, getLayoutAttr(), getType());
   if (!layout)
     return failure();
   if (getLength())
-    return requireArray(*this, layout);
-  if (layout.getElement())
-    return emitOpError() << "allocates an array without a length" << help
-                         << "write " << getLayoutAttr() << "[%length]";
+    return layouts.requireArray(layout);
+  if (layouts.element(layout).type)
+    return emitOpError() << "allocates an array without a length" << help << "write "
+                         << getLayoutAttr() << "[%length]";
+  return success();
+}
+
+LogicalResult NewOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  Layouts layouts(*this, symbols);
+  LayoutOp layout = layoutOfNew(*this, layouts, getLayoutAttr(), getType());
+  if (!layout || (getLength() && failed(layouts.requireArray(layout))))
+    return failure();
+  SmallVector<Member> fields = layouts.fields(layout);
+  Member element = getLength() ? Member() : layouts.element(layout);
+  if (getValues().size() < fields.size() || (getValues().size() > fields.size() && !element.type))
+    return emitOpError() << "has " << getValues().size() << " values for the " << fields.size()
+                         << " fields of " << getLayoutAttr() << help
+                         << "give one for each, the inherited ones first";
+  for (auto [index, type] : llvm::enumerate(getValues().getTypes())) {
+    Type declared = (index < fields.size() ? fields[index] : element).type;
+    if (failed(verifyHolds(*this, layouts, declared, type, Access::Write)))
+      return failure();
+  }
   return success();
 }
 
 LogicalResult LengthOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  LayoutOp layout =
-      layoutFor(*this, getObject().getType(), getLayoutAttr(), symbols);
-  return layout ? requireArray(*this, layout) : failure();
+  Layouts layouts(*this, symbols);
+  LayoutOp layout = layouts.usedFor(getObject().getType(), getLayoutAttr());
+  return layout ? layouts.requireArray(layout) : failure();
 }
 
 LogicalResult DeriveOp::verifySymbolUses(SymbolTableCollection &symbols) {
@@ -160,26 +138,25 @@ LogicalResult DeriveOp::verifySymbolUses(SymbolTableCollection &symbols) {
                          << help << "only an object has a layout: use !gc.ref";
   if (failed(verifyUntagged(*this, getType())))
     return failure();
-  return verifyPlace(*this, nullptr, symbols);
+  return verifyPlace(*this, nullptr, Access::None, symbols);
 }
 
 LogicalResult LoadOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return verifyPlace(*this, getType(), symbols);
+  return verifyPlace(*this, getType(), Access::Read, symbols);
 }
 
 LogicalResult StoreOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return verifyPlace(*this, getValue().getType(), symbols);
+  return verifyPlace(*this, getValue().getType(), Access::Write, symbols);
 }
 
 LogicalResult GlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return verifyLayoutOf(*this, getType(), symbols);
+  return Layouts(*this, symbols).requireKnown(getType());
 }
 
 LogicalResult LoadGlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return verifyGlobalAccess(*this, getGlobalAttr(), getType(), symbols);
+  return verifyGlobalAccess(*this, getGlobalAttr(), getType(), Access::Read, symbols);
 }
 
 LogicalResult StoreGlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  return verifyGlobalAccess(*this, getGlobalAttr(), getValue().getType(),
-                            symbols);
+  return verifyGlobalAccess(*this, getGlobalAttr(), getValue().getType(), Access::Write, symbols);
 }

@@ -2,6 +2,10 @@
 
 #include "Verify.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Matchers.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -132,6 +136,24 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
       return success();
     return misplaced("write it with no value, on a function or a call");
   }
+  if (name == "gc.tail") {
+    if (!unit || !isa<func::CallOp, func::CallIndirectOp, LLVM::CallOp>(op))
+      return misplaced("write it with no value, on a func.call or a func.call_indirect");
+    // An optimiser may have found out what the call returns, and the conversion repacks results.
+    Operation *end = op->getBlock()->mightHaveTerminator() ? op->getBlock()->getTerminator() : op;
+    auto between = llvm::make_range(std::next(op->getIterator()), op->getBlock()->end());
+    auto isResult = [&](auto pair) {
+      auto [returned, result] = pair;
+      return returned == result || matchPattern(returned, m_Constant());
+    };
+    if (isa<func::ReturnOp, LLVM::ReturnOp>(end) && end->getOperandTypes() == op->getResultTypes() &&
+        llvm::all_of(between, [](Operation &next) { return isPure(&next); }) &&
+        (isa<LLVM::CallOp>(op) ||
+         llvm::all_of(llvm::zip(end->getOperands(), op->getResults()), isResult)))
+      return success();
+    return op->emitError() << "this tail call is not the last thing that its function does" << help
+                           << "follow it with a return of its results, or remove gc.tail";
+  }
   if (name == "gc.placed" || name == "gc.foreign" || name == "gc.inferred_leaf" ||
       name == "gc.callback") {
     if (unit && function)
@@ -163,7 +185,7 @@ LogicalResult GcDialect::verifyOperationAttribute(Operation *op,
                          << "the dialect has gc.strategy, gc.leaf, gc.placed, "
                             "gc.inferred_leaf, gc.native, gc.callback, gc.collector, "
                             "gc.remembered, gc.pin, gc.allow_unsafe, "
-                            "gc.passthrough, gc.cconv, "
+                            "gc.passthrough, gc.cconv, gc.tail, "
                             "gc.metadata and gc.llvm";
 }
 
@@ -284,14 +306,27 @@ LogicalResult ResultOp::verify() {
 }
 
 LogicalResult StrategyOp::verify() {
-  // These two are not in ODS, where they would change the op's bytecode.
+  // These are not in ODS, where they would change the op's bytecode.
+  uint64_t taken = 0;
   for (NamedAttribute field : (*this)->getDiscardableAttrs()) {
-    if (field.getName() != "interior_pointers" && field.getName() != "direct_roots")
+    auto refuse = [&](StringRef advice) {
+      return emitOpError() << "has " << field.getValue() << " for " << field.getName() << help
+                           << advice;
+    };
+    if (field.getName() == "interior_pointers" || field.getName() == "direct_roots") {
+      if (!isa<BoolAttr>(field.getValue()))
+        return refuse("write true or false");
+    } else if (field.getName() == "number_bits" || field.getName() == "tag_bits") {
+      auto mask = dyn_cast<IntegerAttr>(field.getValue());
+      if (!mask || !mask.getType().isSignlessInteger(64) || (mask.getInt() & 0xFFFFFFFFFFF8))
+        return refuse("write an i64 with only bits that no address has: the top 16 and the low 3");
+      if (field.getName() == "tag_bits" && (mask.getInt() & (taken | 1)))
+        return refuse("leave out the number bits, of which bit 0 is always one");
+      taken |= mask.getInt();
+    } else {
       return emitOpError() << "has no field " << field.getName() << help
                            << "docs/strategies.md lists the fields";
-    if (!isa<BoolAttr>(field.getValue()))
-      return emitOpError() << "has " << field.getValue() << " for " << field.getName() << help
-                           << "write true or false";
+    }
   }
   uint64_t alignment = getAlignment().value_or(8);
   if (alignment < 8 || alignment > 4096 || !llvm::isPowerOf2_64(alignment))

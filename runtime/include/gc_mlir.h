@@ -14,7 +14,7 @@ extern "C" {
 /* The first word of every object points to one of these. The compiler emits one for each
  * gc.layout. An array's second word is its length. */
 typedef struct gc_mlir_layout {
-  uint32_t version;                 /* 1 */
+  uint32_t version;                 /* the low 7 bits are 1 or 2; the manual says what 2 adds */
   uint32_t fixed_size;              /* bytes before the first element, the header included */
   uint32_t element_size;            /* 0 unless this is an array */
   uint32_t elements_are_references; /* 0 or 1 */
@@ -24,6 +24,20 @@ typedef struct gc_mlir_layout {
 
 /* Allocates an object, with `length` elements if it is an array. It may collect. */
 void *gc_mlir_allocate(const gc_mlir_layout *layout, size_t length);
+
+/* The name of an object's layout. It is empty for a descriptor of version 1. */
+const char *gc_mlir_layout_name(const void *object);
+
+/* A number that stays the same for an object wherever it moves, and differs from every other
+ * object's. All its bits are mixed. It never collects. */
+uint64_t gc_mlir_hash(const void *object);
+
+/* Has `value` go into a queue once `object` has died. The value may be the object or refer to it,
+ * which then lives on; null stands for the object. It never collects. */
+void gc_mlir_finalize(void *object, void *value);
+
+/* Takes the oldest value out of that queue. If there is none, it waits for one or returns null. */
+void *gc_mlir_take_finalized(int wait);
 
 /* Collects now. Every object may move, and only roots are updated: a pointer that native code
  * holds is stale afterwards, unless its object is pinned. */
@@ -54,6 +68,28 @@ void *gc_mlir_join(gc_mlir_thread *thread);
  * only pinned objects. The call also ends if the thread is cancelled, or `function` throws. */
 void *gc_mlir_call_native(void *(*function)(void *), void *data);
 
+/* Fibers: stacks that a thread switches between. Their frames are roots. */
+
+typedef struct gc_mlir_fiber gc_mlir_fiber;
+
+/* A fiber with a stack of `size` bytes, or of 256 KiB for 0. The first switch to it calls `body`.
+ * When that returns, its result goes to the fiber that has last switched to this one, or else to
+ * the thread's own. The argument and the result are references. */
+gc_mlir_fiber *gc_mlir_new_fiber(void *(*body)(void *), size_t size);
+
+/* Suspends the current fiber, and has `fiber` go on with the reference `value`. Returns what the
+ * next switch back is given. A fiber stays on the thread that has first run it. */
+void *gc_mlir_switch(gc_mlir_fiber *fiber, void *value);
+
+/* The fiber that is running. A thread's own stack is one, until the thread detaches. */
+gc_mlir_fiber *gc_mlir_current_fiber(void);
+
+/* Whether its body has returned. */
+int gc_mlir_fiber_has_ended(const gc_mlir_fiber *fiber);
+
+/* Frees a fiber that is not running, or does nothing with null. None of its cleanups runs. */
+void gc_mlir_drop_fiber(gc_mlir_fiber *fiber);
+
 /* Handles: roots that native code holds. None of these functions collects. */
 
 typedef struct gc_mlir_handle gc_mlir_handle;
@@ -78,6 +114,10 @@ void gc_mlir_release(gc_mlir_handle *handle);
 __attribute__((noreturn)) void gc_mlir_throw(void *object);
 void *gc_mlir_catch(void *exception);
 
+/* From now on an allocation that does not fit throws `heap`, and a stack that overflows throws
+ * `stack`, on every thread. With null, that ends the program, as it does at first. */
+void gc_mlir_throw_when_exhausted(void *heap, void *stack);
+
 /* Code that is compiled at run time. */
 
 /* Makes a section known, once it is relocated and before its code runs. Pass every section, the
@@ -92,8 +132,9 @@ void gc_mlir_unregister_section(const void *start);
  * and gc_mlir_poll_slow. */
 
 /* Passes every root through `forward`, and stores the answer; derived pointers follow their bases.
- * `forward` never gets null or an odd word. It may get an object twice, and addresses outside its
- * heap, which it must return as they are, like pinned objects. Weak handles count as roots. */
+ * `forward` never gets null, a number or a tag. It may get an object twice, and addresses outside
+ * its heap, which it must return as they are, like pinned objects. Weak handles count as roots, and
+ * so does an object that has a hash or a finalizer. */
 void gc_mlir_update_roots(void *(*forward)(void *object, void *data), void *data);
 
 /* Calls `work` while all other threads are stopped, having emptied each thread's buffer. With
@@ -127,16 +168,25 @@ typedef struct gc_mlir_mutator_state {
   char *limit;
   uint64_t poll; /* not zero: call gc_mlir_poll_slow at the next poll */
   void *thread;  /* the runtime's own */
+  void *exception; /* what the landing pad that is being entered gets */
+  uint64_t selector;
+  void *reserve[2]; /* the runtime's own */
 } gc_mlir_mutator_state;
 
 extern __thread gc_mlir_mutator_state gc_mlir_mutator;
 
-/* A statepoint, for an object that does not fit before limit. It returns that many zero bytes, or
- * ends the program with status 1. */
+/* A statepoint, for any object, such as one that does not fit before limit. It returns that many zero bytes, or
+ * throws, or ends the program with status 1. */
 void *gc_mlir_allocate_slow(size_t size);
 
 /* A statepoint, for a poll that finds its word set. */
 void gc_mlir_poll_slow(void);
+
+/* What llvm.resume calls under gc_mlir_personality. */
+__attribute__((noreturn)) void gc_mlir_resume(void *exception);
+
+/* Says, before any code of a module runs, how its strategy tags words. */
+void gc_mlir_use_tagging(uint64_t number_bits, uint64_t tag_bits);
 
 /* The slow path of the write barrier, a leaf. */
 void gc_mlir_remember_slow(void *object);

@@ -6,8 +6,10 @@
 //! |---|---|
 //! | `entry` | The C functions |
 //! | `collector` | Moves objects, and knows nothing about stacks |
+//! | `weak` | Settles weak fields, ephemerons, finalizers and hashes |
+//! | `exceptions` | Throws and catches |
 //! | `roots` | Finds every reference that the program holds, and knows nothing about objects |
-//! | `threads` | Knows the attached threads, and stops them |
+//! | `threads` | Knows the attached threads and the fibers, and stops them |
 //! | `stack` | Walks a stack |
 //! | `maps` | Knows the loaded code, with its stack maps and its global roots |
 //! | `target` | All that is particular to x86-64 and ELF |
@@ -17,9 +19,11 @@
 
 mod collector;
 mod entry;
+mod exceptions;
 mod maps;
 mod roots;
 mod stack;
 mod support;
 mod target;
 mod threads;
+mod weak;

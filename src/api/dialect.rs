@@ -9,17 +9,16 @@
 use melior::{
     Context,
     ir::{
-        Attribute, Identifier, Location, Operation, Type, Value,
-        attribute::{
-            ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute, StringAttribute,
-            TypeAttribute,
-        },
-        operation::{OperationBuilder, OperationMutLike},
+        Attribute, Location, Operation, Type, Value,
+        attribute::{IntegerAttribute, StringAttribute, TypeAttribute},
+        operation::OperationMutLike,
         r#type::IntegerType,
     },
 };
 
-use crate::model::{Cast, Dialect, Kind, attr};
+pub use super::objects::*;
+use super::parts::{Parts, UNREGISTERED, symbol};
+use crate::model::{Cast, Kind, attr};
 
 /// `!gc.ref`: a reference to any object.
 pub fn ref_type(context: &Context) -> Type<'_> {
@@ -44,7 +43,7 @@ pub enum Place<'c, 'a> {
     Here,
 }
 
-/// `gc.layout`: the shape of an object, which is an array if it has an `element` type.
+/// `gc.layout`: the shape of an object, which is an array if it has an `element` type. [`Layout`] says more.
 pub fn layout<'c>(
     context: &'c Context,
     name: &str,
@@ -52,12 +51,9 @@ pub fn layout<'c>(
     element: Option<Type<'c>>,
     location: Location<'c>,
 ) -> Operation<'c> {
-    let fields = Vec::from_iter(fields.iter().map(|&ty| TypeAttribute::new(ty).into()));
-    Parts::new(context, Kind::Layout, location)
-        .attribute(attr::SYM_NAME, StringAttribute::new(context, name))
-        .attribute(attr::FIELDS, ArrayAttribute::new(context, &fields))
-        .optional(attr::ELEMENT, element.map(TypeAttribute::new))
-        .build(&[], None)
+    let plain = MemberKind::Plain;
+    let layout = fields.iter().fold(Layout::new(context, name), |it, &ty| it.field(ty, plain));
+    element.into_iter().fold(layout, |it, ty| it.elements(ty, plain)).build(location)
 }
 
 /// `gc.alloc`: a new object, or with a `length` a new array, filled with zeros.
@@ -207,35 +203,11 @@ pub fn mark_leaf<'c>(context: &'c Context, function_or_call: &mut Operation<'c>)
     function_or_call.set_attribute(attr::LEAF, Attribute::unit(context));
 }
 
-const UNREGISTERED: &str = "the context knows the gc dialect: see gc_mlir::register_dialect";
-
-pub(super) fn symbol<'c>(context: &'c Context, name: &str) -> Attribute<'c> {
-    FlatSymbolRefAttribute::new(context, name).into()
-}
-
 fn boolean(context: &Context) -> Type<'_> {
     IntegerType::new(context, 1).into()
 }
 
-/// An op of the dialect that is being put together.
-pub(super) struct Parts<'c>(&'c Context, OperationBuilder<'c>);
-
 impl<'c> Parts<'c> {
-    pub fn new(context: &'c Context, kind: Kind, location: Location<'c>) -> Self {
-        let name = kind.name(Dialect::Gc);
-        context.get_or_load_dialect("gc");
-        assert!(context.is_registered_operation(name), "{UNREGISTERED}");
-        Self(context, OperationBuilder::new(name, location))
-    }
-
-    pub fn attribute(self, name: &str, value: impl Into<Attribute<'c>>) -> Self {
-        Self(self.0, self.1.add_attributes(&[(Identifier::new(self.0, name), value.into())]))
-    }
-
-    fn optional(self, name: &str, value: Option<impl Into<Attribute<'c>>>) -> Self {
-        value.into_iter().fold(self, |parts, value| parts.attribute(name, value))
-    }
-
     fn at<'a>(
         self,
         mut operands: Vec<Value<'c, 'a>>,
@@ -254,10 +226,5 @@ impl<'c> Parts<'c> {
         self.optional(attr::LAYOUT, layout.map(|name| symbol(context, name)))
             .optional(attr::FIELD, field.map(number))
             .build(&operands, result)
-    }
-
-    pub fn build(self, operands: &[Value<'c, '_>], result: Option<Type<'c>>) -> Operation<'c> {
-        let builder = self.1.add_operands(operands).add_results(result.as_slice());
-        builder.build().expect("only the inference of result types can fail")
     }
 }

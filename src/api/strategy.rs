@@ -12,7 +12,7 @@ use melior::{
     },
 };
 
-use super::dialect::{Parts, symbol};
+use super::parts::{Parts, symbol};
 use crate::model::{Hook, Kind, attr};
 
 /// A built-in strategy with some fields changed: the contract between compiled code and its
@@ -102,6 +102,14 @@ impl<'c> Strategy<'c> {
     pub fn alignment(self, bytes: u32) -> Self {
         let value = IntegerAttribute::new(IntegerType::new(self.context, 64).into(), bytes.into());
         self.field(attr::ALIGNMENT, value.into())
+    }
+
+    /// How a `!gc.tagged` is read: it is a number if it has any of `number_bits`, or bit 0, and
+    /// otherwise a reference with a tag in `tag_bits`.
+    pub fn tagging(self, number_bits: u64, tag_bits: u64) -> Self {
+        let word = IntegerType::new(self.context, 64).into();
+        let mask = |bits: u64| IntegerAttribute::new(word, bits.cast_signed()).into();
+        self.field(attr::NUMBER_BITS, mask(number_bits)).field(attr::TAG_BITS, mask(tag_bits))
     }
 
     /// Defines the strategy in `module`, for every function that names no other. A wrong field is

@@ -117,6 +117,11 @@ impl<'c> Hooks<'c> {
         self.functions[&(hook, strategy.hook_symbol(hook))]
     }
 
+    /// The same for the bundled allocation, without its fast path.
+    pub fn allocation_by_call(&self) -> Op<'c> {
+        symbol_in(self.sources[runtime::HOOKS], runtime::ALLOCATE_BY_CALL)
+    }
+
     /// A hook in the runtime's code `text`. The module is given what that refers to.
     fn bundled(
         &mut self,

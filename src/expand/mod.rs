@@ -6,9 +6,11 @@ mod barriers;
 mod blocking;
 mod hooks;
 mod native;
+mod objects;
 mod outline;
 
 pub use blocking::mark_blocking_calls;
+use cranelift_entity::EntityRef;
 use gc_mlir_dialects::{
     gc::{Path, Place},
     ir::{Builder, Op, StructuredLowering, Value},
@@ -17,21 +19,27 @@ use gc_mlir_dialects::{
 use hashbrown::HashSet;
 use hooks::Hooks;
 pub use hooks::{check_hook, supply_missing_hooks};
+pub use objects::split_objects;
 pub use outline::outline_allocations;
 
 use crate::{
     analysis::Inventory,
     diagnostic::{Diagnostic, Outcome, all_or_report},
     edit::{flatten, hoist_stack_slots, inline, into_statepoint},
+    graph::{Node, components},
     model::{
-        Build, Collects, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program, Role,
-        Sign, attr,
+        Build, Collects, Flow, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program,
+        Role, Sign, attr,
     },
 };
 
-/// Longer arrays, and those of negative length, are asked for at this length. No heap can satisfy
-/// that, and the size in bytes cannot wrap around.
-const LONGEST_ARRAY: i64 = 1 << 48;
+/// Larger arrays, and those of negative length, are asked for at this size. No heap can satisfy
+/// that, and it cannot wrap around.
+const LARGEST_ARRAY: i64 = 1 << 51;
+
+/// LLVM's time grows faster than a function's branches do. A function with more allocations than this
+/// outside its loops is taken to set things up once, and gets no fast paths for them.
+const MOST_INLINED_ALLOCATIONS: usize = 256;
 
 /// An op at which a hook is inlined. For [`Hook::Remember`] it gives the object, and stays.
 type Site<'c> = (Op<'c>, Hook);
@@ -57,7 +65,8 @@ pub fn run<'c>(
     let (first, others): (Vec<_>, Vec<_>) = work.iter().partition(|it| it.0.role == Role::Hook);
     for round in [first, others] {
         all_or_report(context.map_in_parallel(&round, |(function, sites)| {
-            let expander = Expander { program, hooks: &hooks, function };
+            let called = allocations_by_call(function, sites);
+            let expander = Expander { program, hooks: &hooks, function, called };
             hoist_stack_slots(function.entry(), function.entry());
             sites.iter().rev().try_for_each(|&site| expander.expand(site))
         }))?;
@@ -97,7 +106,24 @@ fn find_sites<'c>(
     Ok(function.op.children().filter_map(site).collect())
 }
 
+fn allocations_by_call<'c>(function: &Function<'c>, sites: &[Site<'c>]) -> HashSet<Op<'c>> {
+    let count = sites.iter().filter(|site| site.1 == Hook::Allocate).count();
+    if count <= MOST_INLINED_ALLOCATIONS || !function.strategy.is_bundled(Hook::Allocate) {
+        return HashSet::new();
+    }
+    let flow = Flow::of_runs(function.body);
+    let component = components(&flow.graph, |_| true);
+    let together = |a: Node, b: Node| component[a.index()] == component[b.index()];
+    let once =
+        flow.graph.nodes().filter(|&run| !flow.graph.successors(run).any(|it| together(run, it)));
+    let found: HashSet<Op> =
+        once.flat_map(|run| flow.ops(run)).filter(|op| op.kind() == Kind::Alloc).collect();
+    if found.len() > MOST_INLINED_ALLOCATIONS { found } else { HashSet::new() }
+}
+
 struct Expander<'a, 'c> {
+    /// The allocations that get no fast path.
+    called: HashSet<Op<'c>>,
     program: &'a Program<'c>,
     hooks: &'a Hooks<'c>,
     function: &'a Function<'c>,
@@ -105,7 +131,11 @@ struct Expander<'a, 'c> {
 
 impl<'c> Expander<'_, 'c> {
     fn expand(&self, (site, hook): Site<'c>) -> Outcome<'c> {
-        let (code, entry) = (self.hooks.code(&self.function.strategy, hook), self.function.entry());
+        let code = match self.called.contains(&site) {
+            true => self.hooks.allocation_by_call(),
+            false => self.hooks.code(&self.function.strategy, hook),
+        };
+        let entry = self.function.entry();
         let arguments = match hook {
             Hook::Poll => Vec::new(),
             Hook::Allocate => self.size_and_layout(site).to_vec(),
@@ -152,7 +182,8 @@ impl<'c> Expander<'_, 'c> {
         let size = match alloc.operands().next() {
             None => builder.constant(64, padded & -alignment),
             Some(length) => {
-                let length = builder.arithmetic(Minimum(Sign::Unsigned), length, LONGEST_ARRAY);
+                let longest = LARGEST_ARRAY / i64::from(layout.element_size().max(8));
+                let length = builder.arithmetic(Minimum(Sign::Unsigned), length, longest);
                 let elements = builder.arithmetic(Multiply, length, layout.element_size().into());
                 builder.arithmetic(And, builder.arithmetic(Add, elements, padded), -alignment)
             }

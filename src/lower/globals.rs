@@ -6,27 +6,45 @@
 use gc_mlir_dialects::ir::{Attribute, Builder, Callee, Op, Value};
 use hashbrown::HashMap;
 
+use super::image::Image;
 use crate::{
     diagnostic::{Diagnostic, Outcome},
     model::{
-        Build, Cast, Function, Kind, Meaning, NewCall, Program, Words, attr, body_of, define,
+        Build, Function, Kind, Meaning, NewCall, Program, Words, attr, body_of, define,
         define_like, functions_in, named_symbol, runtime, symbol_in, target::WORD,
     },
 };
 
 /// References at even distances: the offset of the first, their number, and that distance.
-type Run = [u64; 3];
+pub type Run = [u64; 3];
 
-pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
-    let Some(function) = program.functions.iter().find(|it| it.has_bundled_runtime) else {
-        return Ok(());
-    };
-    let variables = Vec::from_iter(
-        program
-            .module
-            .children()
-            .filter(|&op| function.is_root_variable(op) && !runtime::is_root(op)),
-    );
+/// `constants` are the roots in constant objects.
+pub fn lower<'c>(program: &Program<'c>, constants: Vec<(Attribute<'c>, Run)>) -> Outcome<'c> {
+    let mut table = Image::default();
+    constants.into_iter().for_each(|(symbol, run)| add_entry(&mut table, 0, symbol, run));
+    if let Some(function) = program.functions.iter().find(|it| it.has_bundled_runtime) {
+        add_variables(program, function, &mut table)?;
+    }
+    let (module, name) = (program.module, program.module.context().symbol(runtime::RUNS));
+    if table.size() > 0 && program.symbol(name).is_none() {
+        table.define(module, name, symbol_in(module.parse_beside(runtime::VARIABLES), "runs"));
+        retain(program, name);
+    }
+    Ok(())
+}
+
+fn add_entry<'c>(table: &mut Image<'c>, space: u32, symbol: Attribute<'c>, run: Run) {
+    table.address_in(space, symbol, run[0] as i64);
+    run[1..].iter().for_each(|&word| table.word(word));
+}
+
+fn add_variables<'c>(
+    program: &Program<'c>,
+    function: &Function<'c>,
+    table: &mut Image<'c>,
+) -> Outcome<'c> {
+    let is_due = |&op: &Op<'c>| function.is_root_variable(op) && !runtime::is_root(op);
+    let variables = Vec::from_iter(program.module.children().filter(is_due));
     if variables.is_empty() {
         return Ok(());
     }
@@ -37,7 +55,6 @@ pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
             list.extend((list.last() != Some(&user)).then_some(user));
         }
     }
-    let mut table = Vec::new();
     for variable in variables {
         let symbol = variable.symbol().expect("it is a variable");
         let users = users.get(&symbol).map_or(&[][..], Vec::as_slice);
@@ -49,11 +66,9 @@ pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
         if variable.has(attr::THREAD_LOCAL) {
             announce(program, variable, &runs, users);
         } else {
-            table.extend(runs.into_iter().map(|run| (variable, run)));
+            let space = variable.number(attr::ADDRESS_SPACE).unwrap_or(0) as u32;
+            runs.into_iter().for_each(|run| add_entry(table, space, symbol, run));
         }
-    }
-    if !table.is_empty() && program.symbol(function.op.context().symbol(runtime::RUNS)).is_none() {
-        define_table(program, &table);
     }
     Ok(())
 }
@@ -77,26 +92,7 @@ fn runs_in<'c>(function: &Function<'c>, variable: Op<'c>) -> Outcome<'c, Vec<Run
 /// The start, the count and the stride of a run of the variable at `address`.
 fn describe<'c>(builder: Builder<'c>, address: Value<'c>, run: Run) -> [Value<'c>; 3] {
     let [offset, count, stride] = run.map(|number| builder.constant(64, number as i64));
-    let plain = builder.context().pointer_type(0);
-    let address = match address.ty() == plain {
-        true => address,
-        false => builder.llvm(Kind::Cast(Cast::AddressSpace), &[address], plain),
-    };
     [builder.offset(address, offset, 1), count, stride]
-}
-
-fn define_table<'c>(program: &Program<'c>, table: &[(Op<'c>, Run)]) {
-    let name = program.module.context().symbol(runtime::RUNS);
-    let exit = define(program.module, name, &runtime::runs(table.len())).children().last();
-    let exit = exit.expect("it has an initialiser");
-    let (builder, mut whole) = (Builder::before(exit), exit.operand(0));
-    for (index, &(variable, run)) in (0..).zip(table) {
-        for (member, value) in (0..).zip(describe(builder, builder.variable(variable), run)) {
-            whole = builder.insert_into(whole, &[index, member], value);
-        }
-    }
-    exit.set_operand(0, whole);
-    retain(program, name);
 }
 
 /// Adds a variable to the list of those that neither LLVM nor the linker drops.

@@ -2,11 +2,13 @@
 //! its types.
 
 mod adapter;
+mod constants;
 mod deopt;
 pub mod foreign;
 mod frame;
 mod globals;
 mod heap;
+mod image;
 mod pads;
 mod prepare;
 mod runtime;
@@ -22,21 +24,25 @@ use gc_mlir_dialects::{
     ir::{Builder, Op},
     pass::Reported,
 };
-pub use prepare::{erase_unreachable_blocks, needs_conversion, prepare};
+pub use prepare::{erase_unreachable_blocks, needs_conversion, prepare, spell_references};
 use statepoint::{Conventions, Needs, StatepointLowering};
 
 use crate::{
     diagnostic::{Diagnostic, Outcome, report},
-    model::{Build, Cast, Dialect, Function, Kind, Meaning, Program},
+    model::{self, Build, Cast, Dialect, Function, Kind, Meaning, Program},
 };
 
 pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
     runtime::lower(program)?;
-    globals::lower(program)?;
+    globals::lower(program, constants::define(program)?)?;
     let conventions = Conventions::new(program);
-    let needs = program.map_functions(|function| lower_function(program, function, &conventions));
+    let code = program.has_layouts().then(|| program.module.parse_beside(model::runtime::OBJECTS));
+    let needs = program.map_functions(|function| {
+        code.into_iter().for_each(|code| heap::inline_type_tests(program, function, code));
+        lower_function(program, function, &conventions)
+    });
     symbols::lower(program, needs.into_iter().collect::<Outcome<_>>()?);
-    tails::lower(program)
+    tails::lower(program, &conventions)
 }
 
 /// Refuses a module in which anything is left that LLVM IR cannot say.
@@ -78,7 +84,7 @@ fn lower_function<'c>(
         match Statepoint::of(op) {
             Some(statepoint) if !statepoint::has_llvm_result(statepoint) => {}
             Some(statepoint) => statepoints.lower(statepoint)?,
-            None => heap::lower(program, op),
+            None => heap::lower(program, function, op),
         }
     }
     Ok(statepoints.needs)

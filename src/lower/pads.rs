@@ -1,9 +1,9 @@
 //! Lowers landing pads.
 //!
 //! LLVM relocates on an unwind edge only from a pad that gives a token, all pads of a function have
-//! one type, and a token says nothing about the exception. So where a function needs both, its
-//! personality is wrapped in one that saves the exception in a thread-local variable, and its pads
-//! read that.
+//! one type, and a token says nothing about the exception. So where a function needs both, its pads
+//! read the exception from a thread-local variable. The bundled runtime saves it there, and any other
+//! personality is wrapped in one that does.
 
 use gc_mlir_dialects::{
     gc::LandingPad,
@@ -26,6 +26,8 @@ const RESUME: &str = "_Unwind_Resume";
 pub struct Support<'c> {
     /// The personality to wrap, unless the function only resumes.
     wrapped: Option<Attribute<'c>>,
+    /// Whether the personality is the bundled one.
+    is_ours: bool,
 }
 
 /// Puts an `llvm.landingpad` right behind each `gc.landingpad`, which is left with only its token.
@@ -36,7 +38,8 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
     let named = |kind| Vec::from_iter(function.descendants().filter(|op| op.kind() == kind));
     let own: Vec<LandingPad> = function.descendants().filter_map(LandingPad::of).collect();
     let (native, mut resumes) = (named(Kind::NativePad), named(Kind::Resume));
-    if own.is_empty() && native.iter().all(|pad| can_land(pad.result().ty())) {
+    let is_ours = personality.as_str() == Some(runtime::OWN_PERSONALITY);
+    if !is_ours && own.is_empty() && native.iter().all(|pad| can_land(pad.result().ty())) {
         return Ok(None);
     }
     let token = function.context().parse_type("!llvm.token");
@@ -59,7 +62,7 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
             Some(exception) if exception.ty() == ty => exception.replace_with(new),
             Some(exception) => {
                 check_exception(old, exception.ty(), relocates)?;
-                exception.replace_with(saved_exception(builder, exception.ty()));
+                exception.replace_with(saved_exception(builder, exception.ty(), is_ours));
                 wrapped = Some(personality);
             }
             None => {}
@@ -69,10 +72,13 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
         }
     }
     resumes.retain(|resume| resume.operand(0).ty() != token);
-    if ty != token || (wrapped.is_none() && resumes.is_empty()) {
+    resumes.retain(|resume| ty == token || (is_ours && is_pair(resume.operand(0).ty())));
+    if wrapped.is_none() && resumes.is_empty() {
         return Ok(None);
     }
-    resumes.into_iter().try_for_each(call_resume)?;
+    let callee = if is_ours { runtime::RESUME } else { RESUME };
+    resumes.into_iter().try_for_each(|resume| call_resume(resume, callee))?;
+    let wrapped = wrapped.filter(|_| !is_ours);
     if let Some(personality) = wrapped {
         let rest = function.attribute(attr::LLVM_REST);
         if rest.is_some_and(|rest| rest.get(attr::PERSONALITY).is_some()) {
@@ -83,7 +89,7 @@ pub fn lower(function: Op<'_>) -> Outcome<'_, Option<Support<'_>>> {
         let wrapper = function.context().symbol(&wrapper_name(personality));
         function.set_attribute(attr::PERSONALITY, wrapper);
     }
-    Ok(Some(Support { wrapped }))
+    Ok(Some(Support { wrapped, is_ours }))
 }
 
 /// Whether LLVM's back end has landing pads of this type. It crashes on others.
@@ -93,31 +99,37 @@ fn can_land(ty: Type) -> bool {
     ty.is_llvm_token() || (members.len() == 2 && members.iter().all(is_word))
 }
 
+/// Whether it is a pointer and a selector.
+fn is_pair(ty: Type) -> bool {
+    matches!(ty.members()[..], [pointer, selector]
+        if pointer.address_space() == Some(0) && selector.integer_width() == Some(32))
+}
+
 fn check_exception<'c>(op: Op<'c>, ty: Type<'c>, relocates: bool) -> Outcome<'c> {
-    let is_pair = matches!(ty.members()[..], [pointer, selector]
-        if pointer.address_space() == Some(0) && selector.integer_width() == Some(32));
-    if is_pair && relocates {
+    if is_pair(ty) && relocates {
         return Ok(());
     }
     let help = "use !llvm.struct<(ptr, i32)> for every exception of the function";
     Err(Diagnostic::error(op.location(), format!("cannot lower an exception of type {ty}"), help))
 }
 
-fn saved_exception<'c>(builder: Builder<'c>, ty: Type<'c>) -> Value<'c> {
-    let start = builder.thread_local(builder.context().symbol(SAVED_EXCEPTION));
+fn saved_exception<'c>(builder: Builder<'c>, ty: Type<'c>, is_ours: bool) -> Value<'c> {
+    let (variable, first) =
+        if is_ours { (runtime::MUTATOR, runtime::EXCEPTION_WORD) } else { (SAVED_EXCEPTION, 0) };
+    let start = builder.thread_local(builder.context().symbol(variable));
     let empty = builder.llvm(Kind::Poison, &[], ty);
     (0u32..).zip(ty.members()).fold(empty, |exception, (field, member)| {
-        let value = builder.load(builder.word_of(start, field), member, Access::Volatile);
+        let value = builder.load(builder.word_of(start, first + field), member, Access::Volatile);
         builder.insert_into(exception, &[field.into()], value)
     })
 }
 
 /// `resume` must take the type that the pads give, so this does what the back end would make of it.
-fn call_resume(resume: Op<'_>) -> Outcome<'_> {
+fn call_resume<'c>(resume: Op<'c>, callee: &str) -> Outcome<'c> {
     let (builder, context) = (Builder::before(resume), resume.context());
     check_exception(resume, resume.operand(0).ty(), true)?;
     let pointer = builder.extract(resume.operand(0), &[0], context.pointer_type(0));
-    let callee = Callee::Indirect(builder.address_of(context.symbol(RESUME)));
+    let callee = Callee::Indirect(builder.address_of(context.symbol(callee)));
     NewCall { arguments: vec![(pointer, context.dictionary([]))], ..NewCall::of(callee) }
         .build(builder);
     builder.perform(Kind::Unreachable, &[]);
@@ -139,7 +151,9 @@ pub fn define<'c>(program: &Program<'c>, supports: impl Iterator<Item = Support<
         is_new.then(|| define_like(module, symbol, symbol_in(source, model)))
     };
     for support in supports {
-        add(RESUME, RESUME.as_bytes());
+        let needed =
+            if support.is_ours { &[runtime::RESUME, runtime::MUTATOR][..] } else { &[RESUME] };
+        needed.iter().for_each(|name| _ = add(name, name.as_bytes()));
         let Some(personality) = support.wrapped else { continue };
         ["_Unwind_GetGR", SAVED_EXCEPTION]
             .into_iter()

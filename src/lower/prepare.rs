@@ -1,17 +1,17 @@
 //! What has to happen before upstream's conversions run, in managed functions and others alike.
 
 use gc_mlir_dialects::{
-    gc::Statepoint,
+    gc::{self, Statepoint},
     ir::{Builder, Op, Value},
 };
 
-use super::statepoint::has_llvm_result;
+use super::{statepoint::has_llvm_result, tails};
 use crate::{
     diagnostic::Outcome,
     edit::{into_statepoint, prune, remove_copy},
     model::{
-        Build, Cast, Dialect, Kind, Meaning, Program, as_lowered, attr, body_of, functions_in,
-        is_private, make_internal, slot_type,
+        Build, Cast, Dialect, Kind, Meaning, Program, attr, body_of, functions_in, is_private,
+        make_internal,
     },
 };
 
@@ -23,13 +23,9 @@ pub fn prepare<'c>(program: &Program<'c>) -> Outcome<'c> {
             make_internal(function);
         }
         let mut states = Vec::new();
-        let is_due = |op: &Op| op.dialect() == Dialect::Gc || op.kind() == Kind::StackSlot;
+        let is_due = |op: &Op| op.dialect() == Dialect::Gc;
         for op in Vec::from_iter(function.descendants().filter(is_due)) {
             match op.kind() {
-                // The conversion leaves an alloca as it is, whatever it is of.
-                Kind::StackSlot if let Some(ty) = slot_type(op) => {
-                    op.set_attribute(attr::ELEM_TYPE, as_lowered(ty).to_attribute())
-                }
                 Kind::Cast(Cast::Predicated) => remove_copy(op),
                 Kind::Assume => {
                     Builder::before(op).assume(op.operand(0));
@@ -43,6 +39,7 @@ pub fn prepare<'c>(program: &Program<'c>) -> Outcome<'c> {
         }
         states.into_iter().for_each(Op::erase);
     }
+    tails::spread_conventions(program);
     // A strategy that only the use of `!gc.ref` implies would not survive the conversion.
     for function in &program.functions {
         function
@@ -50,6 +47,19 @@ pub fn prepare<'c>(program: &Program<'c>) -> Outcome<'c> {
             .set_attribute(attr::STRATEGY, function.op.context().string(function.strategy.name));
     }
     Ok(())
+}
+
+/// Gives LLVM's type to the references that its dialect has been given, which no conversion does.
+pub fn spell_references(root: Op) {
+    if gc::spell_references_for_llvm(root) {
+        let is_idle = |op: &Op| {
+            op.kind() == Kind::Cast(Cast::Unrealized)
+                && op.operands().map(Value::ty).eq(op.results().map(Value::ty))
+        };
+        for cast in Vec::from_iter(root.descendants().filter(is_idle)) {
+            cast.replace_with(Vec::from_iter(cast.operands()));
+        }
+    }
 }
 
 /// Upstream's conversion is slow, and rewritten LLVM-dialect code can do without it.

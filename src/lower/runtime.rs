@@ -9,8 +9,8 @@ use gc_mlir_dialects::{
 use crate::{
     diagnostic::Outcome,
     model::{
-        Collector, Dialect, Function, Hook, Kind, Meaning, NewCall, Pins, Program, attr,
-        define_like, is_native, runtime, symbol_in,
+        Build, Collector, Dialect, Function, Hook, Kind, Meaning, NewCall, Pins, Program, Tagging,
+        attr, define_like, is_native, runtime, symbol_in,
     },
 };
 
@@ -37,6 +37,29 @@ pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
         module.set_attribute(attr::MODULE_ASM, context.array(&lines));
     }
     module.remove_attribute(attr::COLLECTOR);
+    announce_tagging(program)
+}
+
+/// Has the module tell the runtime how its words are tagged, as it is loaded.
+fn announce_tagging<'c>(program: &Program<'c>) -> Outcome<'c> {
+    let (module, tagging) = (program.module, program.tagging()?);
+    if tagging == Tagging::LOW_BIT || !program.uses_bundled_runtime() {
+        return Ok(());
+    }
+    let source = module.parse_beside(runtime::OBJECTS);
+    let (last, location) =
+        (module.children().last().expect("it has a strategy"), module.location());
+    let parts = source.children().skip_while(|&op| op != symbol_in(source, runtime::USE_TAGGING));
+    for part in parts.filter(|op| op.symbol().is_none_or(|name| program.symbol(name).is_none())) {
+        let copy = Builder::before(last).clone_op(part);
+        copy.set_location(location);
+        if let Some(exit) = copy.children().next() {
+            exit.set_location(location);
+            let builder = Builder::before(exit);
+            let masks = [tagging.number_bits, tagging.tag_bits].map(|it| builder.constant(64, it));
+            NewCall::leaf(builder, runtime::USE_TAGGING, &masks, None);
+        }
+    }
     Ok(())
 }
 

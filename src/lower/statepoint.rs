@@ -57,7 +57,7 @@ impl<'c> Conventions<'c> {
         Self { in_memory: Mutex::default(), is_walked_by_us: program.uses_bundled_runtime() }
     }
 
-    fn is_in_memory(&self, ty: Type<'c>, convention: Option<Attribute<'c>>) -> bool {
+    pub fn is_in_memory(&self, ty: Type<'c>, convention: Option<Attribute<'c>>) -> bool {
         if is_small(ty) {
             return false;
         }

@@ -1,4 +1,4 @@
-//! Lowers what stands at the level of the module: layouts, global roots and strategies.
+//! Lowers what stands at the level of the module: global roots and strategies.
 
 use std::collections::BTreeSet;
 
@@ -39,10 +39,6 @@ pub fn lower<'c>(program: &Program<'c>, needs: Vec<Needs<'c>>) {
     }
     for op in module.children() {
         match (op.kind(), op.symbol()) {
-            (Kind::Layout, Some(name)) => {
-                let text = runtime::descriptor(op, &program.layout(name).descriptor());
-                replace(op, program.descriptor(name), &text)
-            }
             (Kind::Global, Some(name)) => replace(op, name, &runtime::root(op)),
             (Kind::Strategy, _) => op.erase(),
             _ if op.dialect() == Dialect::Llvm && op.traits().function => respell_attributes(op),

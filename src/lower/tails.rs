@@ -4,22 +4,88 @@
 //! of them moves the return address. The unwind table of the last callee then gives a wrong stack
 //! pointer for the first caller, whose frame must not depend on it.
 
-use gc_mlir_dialects::ir::{Builder, Op};
+use gc_mlir_dialects::{
+    gc::Statepoint,
+    ir::{Builder, Op, Value},
+};
+
+use super::statepoint::Conventions;
 
 use crate::{
     diagnostic::{Diagnostic, Outcome},
     model::{
-        Build, Kind, Meaning, Program, arguments_of, attr, body_of, directives, functions_in,
-        target,
+        Build, Dialect, Kind, Meaning, Program, arguments_of, attr, body_of, directives,
+        functions_in, target,
     },
 };
 
+/// Gives each direct call of a `func.func` the convention that is written on that, and each tail
+/// call through a value that of its caller.
+pub fn spread_conventions(program: &Program) {
+    let is_bare = |function: &Op| function.dialect() == Dialect::Core;
+    if !functions_in(program.module).filter(is_bare).any(|it| it.has(attr::CCONV)) {
+        return;
+    }
+    for function in functions_in(program.module) {
+        for call in function.descendants().filter(|op| op.kind().calls()) {
+            let model = program.callee(call).or(call.has(attr::TAIL).then_some(function));
+            let Some(convention) = model.filter(is_bare).and_then(|it| it.attribute(attr::CCONV))
+            else {
+                continue;
+            };
+            match Statepoint::of(call) {
+                Some(statepoint) => statepoint.set_call_attribute(attr::CCONV, convention),
+                None => call.set_attribute(attr::CCONV, convention),
+            }
+        }
+    }
+}
+
+/// Says what `gc.tail` means in LLVM's words, or refuses it if LLVM would not make it a jump.
+fn spell_out<'c>(
+    program: &Program<'c>,
+    conventions: &Conventions<'c>,
+    call: Op<'c>,
+) -> Outcome<'c> {
+    let (function, exit) = (call.block().parent(), call.block().terminator().expect("it returns"));
+    let (parameters, results) = function.signature().unwrap_or_default();
+    let arguments = Vec::from_iter(arguments_of(call).into_iter().map(Value::ty));
+    let (convention, is_free) =
+        (call.inherent(attr::CCONV), program.calls.has_tail_convention(call));
+    let is_alike = !is_free && arguments == parameters;
+    let refuse = |problem: &str, help| {
+        Err(Diagnostic::error(
+            call.location(),
+            format!("this cannot be a tail call: {problem}"),
+            help,
+        ))
+    };
+    if convention != function.inherent(attr::CCONV) {
+        return refuse("its callee has another calling convention", "give both the same `CConv`");
+    } else if results.first().is_some_and(|&ty| conventions.is_in_memory(ty, convention)) {
+        return refuse("its results do not fit in registers", "return them in an object");
+    } else if !is_free && !is_alike && !target::can_jump_plainly(function, &arguments) {
+        let help = "give both functions the attribute `CConv = #llvm.cconv<tailcc>`";
+        return refuse("it has arguments on the stack, or a frame that is realigned", help);
+    }
+    // The conversion takes several results apart, and puts them together again.
+    call.results().for_each(|result| exit.set_operand(0, result));
+    let between = std::iter::successors(call.next(), |op| op.next()).take_while(|&op| op != exit);
+    Op::erase_all(&Vec::from_iter(between));
+    program.calls.mark_tail(call, is_alike);
+    directives::allow_tail_calls(function);
+    call.remove_attribute(attr::TAIL);
+    Ok(())
+}
+
 /// Sees to every function of a lowered module, since the walk of a stack crosses unmanaged ones too.
-pub fn lower<'c>(program: &Program<'c>) -> Outcome<'c> {
+pub fn lower<'c>(program: &Program<'c>, conventions: &Conventions<'c>) -> Outcome<'c> {
     let functions = Vec::from_iter(functions_in(program.module).filter(|&f| body_of(f).is_some()));
     let is_walked_by_us = program.uses_bundled_runtime();
     let outcomes = program.module.context().map_in_parallel(&functions, |&function| {
         let mut calls = Vec::from_iter(function.children().filter(|op| op.kind() == Kind::Call));
+        let mut marked = calls.iter().filter(|call| call.has(attr::TAIL));
+        marked.try_for_each(|&call| spell_out(program, conventions, call))?;
         let mut jumps = calls.iter().filter(|&&call| program.calls.is_guaranteed_tail(call));
         jumps.try_for_each(|&jump| check_arguments(function, jump))?;
         calls.retain(|&call| program.calls.has_tail_convention(call));

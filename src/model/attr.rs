@@ -24,6 +24,8 @@ names! {
     ALLOW_UNSAFE = "gc.allow_unsafe",
     /// A call during which the thread holds up no collection, or a function whose calls are such.
     NATIVE = "gc.native",
+    /// A call that is guaranteed to take its caller's place on the stack.
+    TAIL = "gc.tail",
     /// A function that native code may call from any thread, in any state.
     CALLBACK = "gc.callback",
     /// A function that is rewritten once more, when its foreign ops have been lowered.
@@ -43,15 +45,17 @@ names! {
     LAYOUT = "layout", FIELD = "field", FIELDS = "fields", ELEMENT = "element", GLOBAL = "global",
     TYPE = "type", BASE = "base", DERIVED = "derived", NON_NULL = "non_null",
     ALIGNMENT = "alignment", OUTCOME = "outcome", IS_NULL = "is_null", HAS_DEOPT = "has_deopt",
+    FIELD_KINDS = "field_kinds", ELEMENT_KIND = "element_kind", DATA = "data", ELEMENTS = "elements",
+    NUMBER_BITS = "number_bits", TAG_BITS = "tag_bits", SEGMENT_SIZES = "operandSegmentSizes",
     EXTENDS = "extends", REFERENCES = "references", POLLS = "polls",
     ALLOCATING_OPS = "allocating_ops", LEAF_OPS = "leaf_ops", DERIVING_OPS = "deriving_ops",
 }
 
 // Of upstream's symbols, calls, parameters and other ops.
 names! {
-    SYM_NAME = "sym_name", FUNCTION_TYPE = "function_type", GLOBAL_TYPE = "global_type",
+    SYM_NAME = "sym_name", SYM_VISIBILITY = "sym_visibility", FUNCTION_TYPE = "function_type", GLOBAL_TYPE = "global_type",
     CONSTANT = "constant",
-    VALUE = "value",
+    VALUE = "value", ADDRESS_SPACE = "addr_space",
     THREAD_LOCAL = "thread_local_",
     DATA_LAYOUT = "llvm.data_layout", LINKAGE = "llvm.linkage", DSO_LOCAL = "dso_local",
     LLVM_STRATEGY = "garbageCollector", PERSONALITY = "personality", PASSTHROUGH = "passthrough",

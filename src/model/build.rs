@@ -2,7 +2,7 @@
 
 use gc_mlir_dialects::{
     gc::Place,
-    ir::{Attribute, Block, Builder, NewOp, Op, Region, Type, Value},
+    ir::{Attribute, Block, Builder, Context, NewOp, Op, Region, Type, Value},
 };
 
 use super::{
@@ -18,6 +18,21 @@ pub(super) const DYNAMIC: i32 = i32::MIN;
 pub enum Access {
     Plain,
     Volatile,
+    /// The address may lack the alignment of the type.
+    Unaligned,
+    /// A load of what never changes.
+    Invariant,
+}
+
+impl Access {
+    fn attribute(self, context: Context<'_>) -> Option<(&'static str, Attribute<'_>)> {
+        match self {
+            Self::Plain => None,
+            Self::Volatile => Some(("volatile_", context.unit())),
+            Self::Unaligned => Some((attr::ALIGNMENT, context.integer(64, 1))),
+            Self::Invariant => Some(("invariant", context.unit())),
+        }
+    }
 }
 
 /// Creates ops at the position of a [`Builder`].
@@ -150,15 +165,34 @@ pub trait Build<'c>: Copy {
 
     /// The address of a global or a function.
     fn address_of(self, symbol: Attribute<'c>) -> Value<'c> {
-        let ty = symbol.context().pointer_type(0);
+        self.address_in(0, symbol)
+    }
+
+    /// The address of a variable in any address space.
+    fn address_in(self, space: u32, symbol: Attribute<'c>) -> Value<'c> {
+        let ty = symbol.context().pointer_type(space);
         self.at().value_with("llvm.mlir.addressof", &[], &[(attr::GLOBAL_NAME, symbol)], ty)
     }
 
-    /// The address of a variable, in its own address space.
-    fn variable(self, variable: Op<'c>) -> Value<'c> {
-        let ty = variable.context().pointer_type(variable.number("addr_space").unwrap_or(0) as u32);
-        let name = [(attr::GLOBAL_NAME, variable.symbol().expect("it is a variable"))];
-        self.at().value_with("llvm.mlir.addressof", &[], &name, ty)
+    /// A constant array of bytes.
+    fn bytes(self, bytes: &[u8]) -> Value<'c> {
+        let context = self.at().context();
+        let ty = context.llvm_array_type(context.integer_type(8), bytes.len());
+        self.at().value_with("llvm.mlir.constant", &[], &[("value", context.string(bytes))], ty)
+    }
+
+    /// A struct of `members`, without padding.
+    fn packed(self, members: &[Value<'c>]) -> Value<'c> {
+        let types = Vec::from_iter(members.iter().map(|member| member.ty()));
+        let empty = self.null(self.at().context().llvm_packed_type(&types));
+        (0..)
+            .zip(members)
+            .fold(empty, |whole, (at, &member)| self.insert_into(whole, &[at], member))
+    }
+
+    /// A `gc.alloc`.
+    fn allocate(self, layout: Attribute<'c>, length: Option<Value<'c>>, ty: Type<'c>) -> Value<'c> {
+        self.at().value_with("gc.alloc", length.as_slice(), &[(attr::LAYOUT, layout)], ty)
     }
 
     /// The address of this thread's copy of a variable.
@@ -188,14 +222,12 @@ pub trait Build<'c>: Copy {
     }
 
     fn load(self, address: Value<'c>, ty: Type<'c>, access: Access) -> Value<'c> {
-        let volatile = (access == Access::Volatile).then(|| ("volatile_", ty.context().unit()));
-        self.at().value_with("llvm.load", &[address], volatile.as_slice(), ty)
+        self.at().value_with("llvm.load", &[address], access.attribute(ty.context()).as_slice(), ty)
     }
 
     fn store(self, value: Value<'c>, address: Value<'c>, access: Access) {
-        let volatile =
-            (access == Access::Volatile).then(|| ("volatile_", self.at().context().unit()));
-        self.at().effect("llvm.store", &[value, address], volatile.as_slice());
+        let attribute = access.attribute(self.at().context());
+        self.at().effect("llvm.store", &[value, address], attribute.as_slice());
     }
 
     fn zero(self, address: Value<'c>, bytes: Value<'c>) {
@@ -409,9 +441,15 @@ impl<'c> Build<'c> for Builder<'c> {
 }
 
 fn element<'c>(at: Builder<'c>, operands: &[Value<'c>], index: i32, stride: u32) -> Value<'c> {
+    let context = at.context();
+    // An integer of any other size is padded.
+    let step = match stride {
+        1 | 2 | 4 | 8 => context.integer_type(8 * stride),
+        _ => context.llvm_array_type(context.integer_type(8), stride as usize),
+    };
     let attributes = [
-        ("rawConstantIndices", at.context().i32_array(&[index])),
-        (attr::ELEM_TYPE, at.context().integer_type(8 * stride).to_attribute()),
+        ("rawConstantIndices", context.i32_array(&[index])),
+        (attr::ELEM_TYPE, step.to_attribute()),
     ];
     at.value_with("llvm.getelementptr", operands, &attributes, operands[0].ty())
 }

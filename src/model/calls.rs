@@ -87,6 +87,7 @@ impl<'c> Calls<'c> {
     /// Whether a call says that it must, should or must not be a tail call.
     pub fn has_tail_mark(&self, call: Op<'c>) -> bool {
         call.inherent(attr::TAIL_CALL_KIND).is_some_and(|kind| !self.defaults.contains(&kind))
+            || call.has(attr::TAIL)
     }
 
     pub fn forbids_tail(&self, call: Op<'c>) -> bool {
@@ -104,7 +105,15 @@ impl<'c> Calls<'c> {
         must.then(|| call.set_attribute(attr::TAIL_CALL_KIND, self.tail)).is_some()
     }
 
+    /// Says in LLVM's words that a call must, or only should, be a tail call.
+    pub fn mark_tail(&self, call: Op<'c>, must: bool) {
+        call.set_attribute(attr::TAIL_CALL_KIND, if must { self.must_tail } else { self.tail });
+    }
+
     pub fn is_guaranteed_tail(&self, call: Op<'c>) -> bool {
+        if call.has(attr::TAIL) {
+            return true;
+        }
         let kind = call.inherent(attr::TAIL_CALL_KIND);
         let returns =
             |next: Op<'c>| next.kind() == Kind::Return && next.operands().eq(call.results());

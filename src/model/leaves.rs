@@ -6,7 +6,7 @@ use gc_mlir_dialects::{
     llvm,
 };
 
-use super::{Row, attr, directives, is_intrinsic};
+use super::{Row, attr, directives, is_intrinsic, runtime};
 
 /// Library functions that may run the program's own code: comparators, exit and fork handlers,
 /// destructors. C++'s operator new, which calls a handler, is matched by its prefix.
@@ -23,6 +23,9 @@ pub fn is_declared_leaf(op: Op) -> bool {
 pub(super) fn is_known_leaf(function: Op, name: &str) -> bool {
     if is_intrinsic(name) {
         return !Row::of_function(name).is_some_and(|row| row.collects);
+    }
+    if runtime::LEAVES.contains(&name) {
+        return true;
     }
     if !llvm::is_library_name(name)
         || CALLING_BACK.contains(&name)

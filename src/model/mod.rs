@@ -10,7 +10,7 @@
 //! | What does an integer hold? | [`integers`] |
 //! | How large is a type, and where are its references? | [`words`], [`layout`] |
 //! | Can a symbol be replaced, or seen from outside? | [`symbols`] |
-//! | What does the collector need? | [`strategy`], [`collectors`] |
+//! | What does the collector need? | [`strategy`], [`tagging`], [`collectors`] |
 //! | What is particular to x86-64 and ELF? | [`target`] |
 
 mod addresses;
@@ -39,6 +39,7 @@ pub mod runtime;
 mod strategy;
 mod symbols;
 mod table;
+mod tagging;
 pub mod target;
 mod words;
 mod writes;
@@ -46,6 +47,6 @@ mod writes;
 pub use self::{
     addresses::*, blocking::*, build::*, calls::*, collectors::*, conditions::*, effects::*,
     flow::*, foreign::*, integers::*, layout::*, leaves::*, new_call::*, offsets::*, order::*,
-    pins::*, program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, words::*,
-    writes::*,
+    pins::*, program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, tagging::*,
+    words::*, writes::*,
 };

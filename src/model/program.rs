@@ -10,8 +10,8 @@ use gc_mlir_dialects::{
 use hashbrown::{HashMap, HashSet};
 
 use super::{
-    Calls, Cast, Collector, Collects, DEFAULT_STRATEGY, Dialect, Hook, Kind, Meaning, ObjectLayout,
-    Order, Strategy, UNTOUCHED, attr, body_of, descriptor_symbol, direct_callee, directives,
+    Calls, Cast, Class, Collector, Collects, DEFAULT_STRATEGY, Dialect, Hook, Kind, Meaning,
+    ObjectLayout, Order, Strategy, Tagging, UNTOUCHED, attr, body_of, direct_callee, directives,
     is_declared_leaf, runtime,
 };
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -39,7 +39,7 @@ pub struct Function<'c> {
     pub has_bundled_runtime: bool,
     allows_unsafe: bool,
     pub(super) barriers: Barriers,
-    pub(super) data_layout: DataLayout<'c>,
+    pub data_layout: DataLayout<'c>,
 }
 
 /// What the module's hooks mean for the barriers of one function.
@@ -101,8 +101,9 @@ pub struct Program<'c> {
     /// The functions that the strategies' hooks call.
     hook_callees: HashSet<Attribute<'c>>,
     symbols: HashMap<Attribute<'c>, Op<'c>>,
-    /// Each layout, with the symbol of its descriptor.
-    layouts: HashMap<Attribute<'c>, (ObjectLayout, Attribute<'c>)>,
+    layouts: HashMap<Attribute<'c>, Class<'c>>,
+    /// The strategy of the functions that name none.
+    default: Option<Arc<Strategy<'c>>>,
 }
 
 /// The strategies that a symbol table can name, and the one that its functions get by default.
@@ -158,7 +159,9 @@ impl<'c> Program<'c> {
             hook_callees: HashSet::new(),
             symbols: HashMap::new(),
             layouts: HashMap::new(),
+            default: None,
         };
+        let mut layouts = HashMap::new();
         let (data_layout, mut definitions) = (DataLayout::of_target(module.context()), Vec::new());
         scope.collector = Collector::of(module)?.unwrap_or(scope.collector);
         scope.allows_unsafe |= module.has(attr::ALLOW_UNSAFE);
@@ -172,10 +175,7 @@ impl<'c> Program<'c> {
                 program.calls.add_function(op, symbol);
                 definitions.extend(body_of(op).map(|body| (op, body)));
             } else if let (Some(layout), Some(symbol)) = (Layout::of(op), symbol) {
-                program.layouts.insert(
-                    symbol,
-                    (ObjectLayout::of(layout, data_layout), descriptor_symbol(layout)),
-                );
+                layouts.insert(symbol, layout);
             } else if op.kind() == Kind::Strategy {
                 scope.add(Strategy::defined_by(op)?);
             } else if op.has_regions() && op.kind() != Kind::Variable {
@@ -183,8 +183,9 @@ impl<'c> Program<'c> {
             }
         }
 
+        program.layouts = Class::all(&layouts, data_layout);
         if let Some(name) = strategy_name(module) {
-            scope.find(module, name)?;
+            program.default = scope.find(module, name)?;
             scope.default = Some((module, name));
         } else if scope.default.is_none()
             && definitions.iter().all(|&(op, _)| strategy_name(op).is_none())
@@ -309,12 +310,27 @@ impl<'c> Program<'c> {
 
     /// The layout that a verified op names.
     pub fn layout(&self, symbol: Attribute<'c>) -> &ObjectLayout {
-        &self.layouts[&symbol].0
+        &self.class(symbol).object
     }
 
-    /// The symbol that the descriptor of such a layout is lowered to.
-    pub fn descriptor(&self, layout: Attribute<'c>) -> Attribute<'c> {
-        self.layouts[&layout].1
+    /// The same, with its place among the others.
+    pub fn class(&self, layout: Attribute<'c>) -> &Class<'c> {
+        &self.layouts[&layout]
+    }
+
+    /// How the words of the module are tagged. The low bit agrees with any other way.
+    pub fn tagging(&self) -> Outcome<'c, Tagging> {
+        let mut all = self.default.as_ref().map_or(Tagging::LOW_BIT, |it| it.tagging);
+        for function in self.functions.iter().filter(|it| it.strategy.tagging != Tagging::LOW_BIT) {
+            if ![Tagging::LOW_BIT, function.strategy.tagging].contains(&all) {
+                let message =
+                    "this function's strategy tags words in another way than an earlier one";
+                let help = "give all strategies of a program the same `number_bits` and `tag_bits`";
+                return Err(Diagnostic::error(function.op.location(), message, help));
+            }
+            all = function.strategy.tagging;
+        }
+        Ok(all)
     }
 
     /// Maps the managed functions in parallel. `work` may edit the function that it is given.

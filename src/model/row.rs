@@ -36,6 +36,9 @@ impl Dialect {
 }
 
 impl Kind {
+    /// The name of the [`Kind::Alloc`] that takes initial values.
+    pub const NEW: &str = "gc.new";
+
     /// The name of an op of this kind: one in `dialect`, if there is one.
     pub fn name(self, dialect: Dialect) -> &'static str {
         let mut names = OPS.iter().filter(|row| row.kind == self).flat_map(|row| row.names);
@@ -53,6 +56,7 @@ impl Kind {
         use Kind::*;
         matches!(self, Call | Result | Alloc | VariadicArgument | Insert | Extract)
             || matches!(self, Load | HeapLoad | Update | Fetch | Reload)
+            || matches!(self, LayoutData | Pack | Unpack)
     }
 
     /// Whether it tells how two numbers or pointers stand to each other.

@@ -3,7 +3,7 @@
 use gc_mlir_dialects::ir::{Attribute, Context, Op, Type};
 
 use super::{
-    Collector, ForeignOps, Kind, Meaning, reference_types,
+    Collector, ForeignOps, Kind, Meaning, Tagging, attr, reference_types,
     runtime::{self, Inlined},
 };
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -133,6 +133,7 @@ pub struct Strategy<'c> {
     pub interior_pointers: bool,
     /// Whether its own runtime updates the reference in a slot that is a Direct location.
     pub direct_roots: bool,
+    pub tagging: Tagging,
 }
 
 impl<'c> Strategy<'c> {
@@ -159,6 +160,7 @@ impl<'c> Strategy<'c> {
             null_is_never_derived: false,
             interior_pointers: false,
             direct_roots: false,
+            tagging: Tagging::LOW_BIT,
         };
         if name == DEFAULT_STRATEGY {
             return Some(ours);
@@ -186,6 +188,7 @@ impl<'c> Strategy<'c> {
         let text = |field| op.inherent(field).and_then(Attribute::as_str);
         let flag = |field| op.attribute(field).and_then(Attribute::as_bool);
         let number = |field| Some(op.inherent(field)?.as_integer()? as u32);
+        let mask = |field| op.attribute(field).and_then(Attribute::as_integer).unwrap_or(0);
         let refuse = |message: String, help| Diagnostic::error(op.location(), message, help);
 
         let [name, parent] = ["sym_name", "extends"].map(|field| text(field).unwrap_or_default());
@@ -215,6 +218,10 @@ impl<'c> Strategy<'c> {
             constants_move: flag("constants_move").unwrap_or(parent.constants_move),
             interior_pointers: flag("interior_pointers").unwrap_or(parent.interior_pointers),
             direct_roots: flag("direct_roots").unwrap_or(parent.direct_roots),
+            tagging: Tagging {
+                number_bits: mask(attr::NUMBER_BITS) | 1,
+                tag_bits: mask(attr::TAG_BITS),
+            },
             ..parent
         };
 

@@ -1,6 +1,9 @@
 //! Functions as symbols: who can call one, and whether a call is sure to reach its body here.
 
-use gc_mlir_dialects::ir::{Attribute, Block, Builder, Op, Region, Type};
+use gc_mlir_dialects::{
+    gc::Constant,
+    ir::{Attribute, Block, Builder, Op, Region, Type},
+};
 
 use super::{Dialect, Kind, Meaning, attr};
 
@@ -63,6 +66,18 @@ pub fn functions_in(module: Op<'_>) -> impl Iterator<Item = Op<'_>> {
 pub fn named_symbol(op: Op<'_>) -> Option<Attribute<'_>> {
     let value = || op.inherent("value").filter(|_| op.is("func.constant"));
     (op.kind() == Kind::Constant).then(|| op.inherent("global_name").or_else(value))?
+}
+
+/// The symbols whose addresses a `gc.constant` holds.
+pub fn symbols_held_by(op: Op<'_>) -> Vec<Attribute<'_>> {
+    let constant = (op.kind() == Kind::ConstantObject).then(|| Constant::of(op)).flatten();
+    let (mut open, mut symbols) =
+        (Vec::from_iter(constant.into_iter().flat_map(Constant::values)), Vec::new());
+    while let Some(value) = open.pop() {
+        open.extend(value.elements());
+        symbols.extend(value.as_bytes().map(|_| value));
+    }
+    symbols
 }
 
 /// Whether a function of this name is one of LLVM's intrinsics.

@@ -1,6 +1,6 @@
 //! How large a type is, and where the references are in a value of it as it lies in memory.
 
-use gc_mlir_dialects::ir::{Attribute, Op, Type};
+use gc_mlir_dialects::ir::{Attribute, DataLayout, Op, Type};
 use hashbrown::HashMap;
 
 use super::{DYNAMIC, Function, constant_integer, target};
@@ -19,13 +19,36 @@ pub struct Words {
     pub references: Vec<u32>,
 }
 
+/// A value as it lies in memory. All is in bytes.
 #[derive(Default)]
-struct Shape {
-    size: u64,
-    alignment: u64,
-    /// In bytes, as are the starts of a struct's members.
-    references: Vec<u64>,
+pub struct Shape {
+    pub size: u64,
+    pub alignment: u64,
+    pub references: Vec<u64>,
+    /// Where the members of a struct start.
     members: Vec<u64>,
+}
+
+impl Shape {
+    /// That of a type which an object can hold. A function is a word there.
+    pub fn in_object<'c>(sizes: DataLayout<'c>, ty: Type<'c>) -> Self {
+        let word = || Self { size: WORD, alignment: WORD, ..Self::default() };
+        shape_under(sizes, &Type::is_gc_operand, ty).unwrap_or_else(word)
+    }
+
+    /// Each member or lane of such a type, with its offset.
+    pub fn parts<'c>(sizes: DataLayout<'c>, ty: Type<'c>) -> Vec<(u64, Type<'c>)> {
+        match (ty.array_length().or(ty.as_vector().map(|vector| vector.1)), ty.members()) {
+            (_, members) if members.is_empty() => Vec::new(),
+            (None, members) => {
+                Self::in_object(sizes, ty).members.into_iter().zip(members).collect()
+            }
+            (Some(count), members) => {
+                let size = Self::in_object(sizes, members[0]).size;
+                (0..count as u64).map(|index| (index * size, members[0])).collect()
+            }
+        }
+    }
 }
 
 impl Words {
@@ -94,9 +117,19 @@ pub fn member_offset<'c>(function: &Function<'c>, ty: Type<'c>, member: usize) -
     (*shape(function, ty)?.members.get(member)?).try_into().ok()
 }
 
+fn shape<'c>(function: &Function<'c>, ty: Type<'c>) -> Option<Shape> {
+    shape_under(function.data_layout, &|ty| function.strategy.is_reference(ty), ty)
+}
+
+type IsReference<'a, 'c> = &'a dyn Fn(Type<'c>) -> bool;
+
 /// MLIR's data layout has no offsets of members, and does not notice an overflow. So it is asked for
 /// the scalars, and aggregates are put together here.
-fn shape<'c>(function: &Function<'c>, outermost: Type<'c>) -> Option<Shape> {
+fn shape_under<'c>(
+    sizes: DataLayout<'c>,
+    is_reference: IsReference<'_, 'c>,
+    outermost: Type<'c>,
+) -> Option<Shape> {
     let (mut shapes, mut open) = (HashMap::<Type, Option<Shape>>::new(), vec![(outermost, false)]);
     while let Some((ty, has_members)) = open.pop() {
         if has_members {
@@ -109,18 +142,22 @@ fn shape<'c>(function: &Function<'c>, outermost: Type<'c>) -> Option<Shape> {
             open.push((ty, true));
             open.extend(ty.members().into_iter().map(|member| (member, false)));
         } else {
-            shapes.insert(ty, Some(scalar_or_vector(function, ty)?));
+            shapes.insert(ty, Some(scalar_or_vector(sizes, is_reference, ty)?));
         }
     }
     shapes.remove(&outermost)?
 }
 
-fn scalar_or_vector<'c>(function: &Function<'c>, ty: Type<'c>) -> Option<Shape> {
+fn scalar_or_vector<'c>(
+    sizes: DataLayout<'c>,
+    is_reference: IsReference<'_, 'c>,
+    ty: Type<'c>,
+) -> Option<Shape> {
     let (lane, lanes) = ty.as_vector().unwrap_or((ty, 1));
-    let extent = function.data_layout.of_scalar(as_lowered(lane))?;
+    let extent = sizes.of_scalar(as_lowered(lane))?;
     let bytes = (extent.bits * lanes as u64).div_ceil(8);
     let alignment = if lane == ty { extent.alignment } else { bytes.next_power_of_two() };
-    let references = (0..lanes as u64).filter(|_| function.strategy.is_reference(lane));
+    let references = (0..lanes as u64).filter(|_| is_reference(lane));
     let (size, references) = (bytes.next_multiple_of(alignment), references.map(|it| it * WORD));
     Some(Shape { size, alignment, references: references.collect(), members: Vec::new() })
 }

@@ -23,10 +23,14 @@ pub struct Write<'c> {
 
 impl<'c> Program<'c> {
     /// What a layout says of the place that a load or a store names, if that is seen at a glance.
-    pub fn member_accessed_by(&self, function: &Function<'c>, access: Op<'c>) -> Option<Member> {
+    pub fn member_accessed_by(&self, function: &Function<'c>, access: Op<'c>) -> Option<&Member> {
+        self.member_starting_at(function, access).filter(|member| !member.has_parts)
+    }
+
+    fn member_starting_at(&self, function: &Function<'c>, access: Op<'c>) -> Option<&Member> {
         let named = |op: Op<'c>| match Place::of(op).path {
-            Path::Field(layout, field) => Some(self.layout(layout).fields[field].1),
-            Path::Element(layout, _) => self.layout(layout).element,
+            Path::Field(layout, field) => Some(&self.layout(layout).fields[field].1),
+            Path::Element(layout, _) => self.layout(layout).element.as_ref(),
             _ => None,
         };
         let mut address = match (access.dialect(), access.row().destination) {
@@ -113,7 +117,7 @@ impl<'c> Finder<'_, 'c> {
         if let Some(destination) = row.destination {
             let arguments = arguments_of(op);
             let declared =
-                || self.program.member_accessed_by(self.function, op).map(|it| it.is_reference);
+                || self.program.member_accessed_by(self.function, op).map(Member::is_reference);
             let is_certain = match row.stored.and_then(|stored| arguments.get(stored)) {
                 Some(value) if self.strategy.holds_reference(value.ty()) => Some(true),
                 Some(&value) if self.exposed.contains_key(&value) => Some(true),

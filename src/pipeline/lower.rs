@@ -39,6 +39,7 @@ pub static PASS: Pass = Pass {
 fn convert(invocation: &mut Invocation) -> Result<bool, Reported> {
     let root = invocation.module();
     for program in &Program::all(root)? {
+        expand::split_objects(program);
         let due = program.map_functions(|it| expand::survey(program, it, &Inventory::of(it)));
         let due = program.functions.iter().zip(all_or_report(due)?).filter(|it| it.1);
         expand::run(
@@ -49,11 +50,15 @@ fn convert(invocation: &mut Invocation) -> Result<bool, Reported> {
         lower::prepare(program)?;
     }
     if !root.descendants().any(lower::needs_conversion) {
+        lower::spell_references(root);
         return Ok(false);
     }
     lower::erase_unreachable_blocks(root);
     let had_foreign_ops = lower::foreign::before_conversion(root)?;
+    // A foreign op may insist on its types, until it has been converted.
+    (!had_foreign_ops).then(|| lower::spell_references(root));
     invocation.run_nested_pipeline()?;
+    lower::spell_references(invocation.module());
     Ok(had_foreign_ops)
 }
 

@@ -32,6 +32,8 @@ const STATISTICS: PassOption = PassOption::flag(
     "Print how many polls were placed, and why each loop without one is exempt",
 );
 
+use crate::{diagnostic::report, verify};
+
 pub static PASS: Pass = Pass {
     name: "gc-place-safepoints",
     description: "Insert polls, and mark the calls that may collect as pending statepoints",
@@ -72,6 +74,7 @@ pub fn place_all(root: Op<'_>, options: Options) -> Result<Vec<(Op<'_>, Placemen
     expand::mark_blocking_calls(root)?;
     let mut all = Vec::new();
     for mut program in programs::managed_in(root)? {
+        report(program.functions.iter().flat_map(verify::kept_tags))?;
         let placements = place::run(&mut program, options)?;
         for (function, placement) in program.functions.iter().zip(placements) {
             if let Some(&poll) = placement.polls.first() {

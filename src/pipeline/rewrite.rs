@@ -107,6 +107,7 @@ pub fn rewrite_program<'c>(
 ) -> Result<Findings<'c>, Reported> {
     let lowering = StructuredLowering::new(program.module.context());
     rewrite::strip_signatures(program);
+    expand::split_objects(program);
     let rewrite = |function: &Function<'c>| {
         let mut rewriter = Rewriter { program, function, options, findings: Findings::default() };
         let outcome = rewrite_function(&mut rewriter, &lowering);

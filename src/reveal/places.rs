@@ -3,6 +3,7 @@
 
 use std::iter::successors;
 
+use gc_mlir_dialects::gc::MemberKind;
 use gc_mlir_dialects::ir::{Attribute, Builder, Op, Value};
 
 use super::Subject;
@@ -65,11 +66,15 @@ impl<'c> Subject<'_, 'c> {
     fn check_field(&mut self, access: Op<'c>) {
         let Some(member) = self.program.member_accessed_by(self.function, access) else { return };
         if access.kind() != Kind::HeapLoad {
-            if !member.is_reference && self.moves(access.operand(0)) {
+            if member.kind == MemberKind::Const {
+                let help = "give it its value in gc.new, or remove `const` from the layout";
+                let message = "this writes a member that is const";
+                self.refusals.push(Diagnostic::error(access.location(), message, help));
+            } else if !member.is_reference() && self.moves(access.operand(0)) {
                 let help = "declare that field or element a reference in its layout";
                 self.refuse_store(access, "a place that its layout gives to a number", help);
             }
-        } else if member.is_reference && access.result().ty().integer_width() == Some(64) {
+        } else if member.is_reference() && access.result().ty().integer_width() == Some(64) {
             // It is the address of an object, and is treated as one from here on.
             let (builder, ty) = (Builder::before(access), access.context().gc_ref_type());
             let reference = builder.gc(Kind::HeapLoad, &Vec::from_iter(access.operands()), ty);
@@ -103,7 +108,8 @@ impl<'c> Subject<'_, 'c> {
         if !self.function.strategy.holds_reference(ty)
             || !Words::of(self.function, ty).is_none_or(is_root)
         {
-            let help = "give the variable a type that has a reference there, which makes it a root";
+            let help = "give the variable a type that has a reference there, which makes it a root; \
+                        an object in the program's image is a gc.constant";
             self.refuse_store(store, "a global variable of another type", help);
         }
         None

@@ -66,7 +66,7 @@ fn of_place<'c>(program: &Program<'c>, path: Path<'c>) -> Distance {
     let (start, index, stride) = match path {
         Path::Here => return Distance::Fixed(Operator::Bytes(0, false)),
         Path::Field(layout, field) => {
-            let (offset, _) = program.layout(layout).fields[field];
+            let offset = program.layout(layout).fields[field].0;
             return Distance::Fixed(Operator::Bytes(offset.into(), true));
         }
         Path::Bytes(count) => (0, count, 1),

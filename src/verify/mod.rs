@@ -16,12 +16,14 @@ mod polls;
 mod slots;
 mod stale;
 mod subject;
+mod tags;
 mod tokens;
 
 pub use addresses::stale_addresses;
 pub use calls::collecting_leaf;
 use hashbrown::HashMap;
 use subject::Subject;
+pub use tags::kept_tags;
 pub use tokens::check_tokens;
 
 use crate::{
@@ -56,7 +58,7 @@ pub fn run<'c>(program: &Program<'c>, strict: bool) -> Vec<Diagnostic<'c>> {
 }
 
 fn faults<'c>(subject: &Subject<'_, 'c>, strict: bool) -> Vec<Diagnostic<'c>> {
-    let mut kinds = vec![frames::check(subject)];
+    let mut kinds = vec![frames::check(subject), kept_tags(subject.function)];
     let moves = subject.steps().any(|step| step.collects.moves_objects());
     if moves || subject.function.write_barriers().count() > 0 {
         let ages = stale::ages(subject);

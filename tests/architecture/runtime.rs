@@ -6,8 +6,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::imports::{Mentions, Sources, assert_found, read_sources};
 
 /// The folders of `src`, from the bottom up.
-const LAYERS: [&str; 8] =
-    ["support", "target", "maps", "stack", "threads", "roots", "collector", "entry"];
+const LAYERS: [&str; 10] = [
+    "support",
+    "target",
+    "maps",
+    "stack",
+    "threads",
+    "roots",
+    "exceptions",
+    "weak",
+    "collector",
+    "entry",
+];
 /// Modules that stand side by side, and may not import each other.
 const NEIGHBOURS: [&[&str]; 2] = [&["collector::external", "collector::semispace"], &["entry::*"]];
 /// Words that tie a file to x86-64 or to ELF, and so belong in `target`.

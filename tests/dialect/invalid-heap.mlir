@@ -34,14 +34,14 @@ gc.layout @Wide fields(i128)
 
 // -----
 
-// expected-error @+1 {{cannot keep 'vector<2xf32>' in an object}}
-gc.layout @Vectors elements(vector<2xf32>)
+// expected-error @+1 {{cannot keep 'vector<2x2xf32>' in an object}}
+gc.layout @Vectors elements(vector<2x2xf32>)
 
 // -----
 
 func.func @load_of_an_aggregate(%object: !gc.ref) {
-  // expected-error @+1 {{cannot keep '!llvm.struct<(i8)>' in an object}}
-  %0 = gc.load %object : !gc.ref -> !llvm.struct<(i8)>
+  // expected-error @+1 {{cannot keep '!llvm.struct<(i128)>' in an object}}
+  %0 = gc.load %object : !gc.ref -> !llvm.struct<(i128)>
   return
 }
 

@@ -2,9 +2,13 @@
 //
 // RUN: gc-mlir-opt %s --emit=llvm | FileCheck %s
 
-// Version, fixed size, element size, whether elements are references, then the reference fields.
-// CHECK: @"gc.layout.Mixed({{.*}})" = weak_odr constant [6 x i32] [i32 1, i32 32, i32 0, i32 0, i32 1, i32 16]
-// CHECK: @"gc.layout.Shorts({{.*}})[i16]" = weak_odr constant [5 x i32] [i32 1, i32 24, i32 2, i32 0, i32 0]
+// The lineage, the data and the name lie in front. Then come the version with the length of the lineage,
+// the fixed size, the element size, whether elements are references, and the reference fields.
+// CHECK: [[MIXED:@"gc.layout.Mixed\(i8,i32,ref,i16\)"]] = weak_odr constant
+// CHECK-SAME: [[MIXED]], i64 24), [8 x i8] zeroinitializer, {{.*}} [[MIXED]], i64 48),
+// CHECK-SAME: c"\02\01\00\00 \00\00\00\00\00\00\00\00\00\00\00\01\00\00\00\10\00\00\00Mixed\00"
+// CHECK: @"gc.layout.Shorts(i8)[i16]" = weak_odr constant
+// CHECK-SAME: c"\02\01\00\00\18\00\00\00\02\00\00\00\00\00\00\00\00\00\00\00Shorts\00"
 gc.layout @Mixed fields(i8, i32, !gc.ref, i16)
 gc.layout @Shorts fields(i8) elements(i16)
 
@@ -32,7 +36,7 @@ func.func @comparisons(%left: !gc.ref, %right: !gc.ref<@Mixed>) -> i1 {
 // CHECK-NEXT: load i32, ptr addrspace(1) %[[FROM]]
 // CHECK-NEXT: %[[TO:.*]] = getelementptr i8, ptr addrspace(1) %0, i64 16
 // CHECK-NEXT: store ptr addrspace(1) null, ptr addrspace(1) %[[TO]]
-// CHECK-NEXT: ret ptr @"gc.layout.Mixed({{.*}})"
+// CHECK-NEXT: ret ptr getelementptr {{.*}}[[MIXED]], i64 24)
 func.func @fields(%object: !gc.ref) -> !llvm.ptr {
   %number = gc.load %object field @Mixed[1] : !gc.ref -> i32
   %null = gc.null : !gc.ref

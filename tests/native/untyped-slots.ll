@@ -206,6 +206,24 @@ number:
   ret void
 }
 
+; CHECK-NEXT: 9
+define void @in_halves() noinline gc "gc-mlir" {
+  %from = alloca ptr addrspace(1)
+  %to = alloca ptr addrspace(1)
+  %box = call ptr addrspace(1) @box(i64 9)
+  store ptr addrspace(1) %box, ptr %from
+  %from_high = getelementptr i8, ptr %from, i64 4
+  %low = load i32, ptr %from
+  %high = load i32, ptr %from_high
+  call void @gc_mlir_collect()
+  %to_high = getelementptr i8, ptr %to, i64 4
+  store i32 %low, ptr %to
+  store i32 %high, ptr %to_high
+  %copy = load ptr addrspace(1), ptr %to
+  call void @show(ptr addrspace(1) %copy)
+  ret void
+}
+
 define i32 @main(i32 %argc) gc "gc-mlir" {
   %one = zext i32 %argc to i64
   %three = add i64 %one, 2
@@ -221,5 +239,6 @@ define i32 @main(i32 %argc) gc "gc-mlir" {
   %no = icmp ne i32 %argc, 1
   call void @root_or_number(i1 %yes)
   call void @root_or_number(i1 %no)
+  call void @in_halves()
   ret i32 0
 }

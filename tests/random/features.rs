@@ -44,7 +44,7 @@ const JOINED: &str = "i64, !gc.ref, !gc.ref, i64";
 
 impl Generator {
     pub fn feature(&mut self, scope: &mut Scope, depth: usize) {
-        match self.random.usize(0..if depth == 0 { 19 } else { 17 }) {
+        match self.random.usize(0..if depth == 0 { 21 } else { 19 }) {
             0 => self.base_and_offset(scope),
             1..5 => self.vectors(scope, depth),
             5 | 6 => self.aggregates(scope, depth),
@@ -54,7 +54,9 @@ impl Generator {
             12 | 13 => self.counted_loop(scope, depth),
             14 => self.recursion(scope),
             15 | 16 => self.old_to_young(scope, depth),
-            17 => self.invoke(scope),
+            17 => self.classes(scope),
+            18 => self.packed(scope),
+            19 => self.invoke(scope),
             _ => self.invokes_with_one_pad(scope),
         }
     }

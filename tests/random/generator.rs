@@ -1,5 +1,7 @@
 //! Writes programs with random control flow over objects and derived pointers.
 
+#[path = "classes.rs"]
+mod classes;
 #[path = "control.rs"]
 mod control;
 #[path = "features.rs"]
@@ -232,7 +234,8 @@ pub struct Batch {
 pub fn batch(seed: u64, functions: usize, omitted: &HashSet<u64>) -> Batch {
     let mut generator = Generator {
         random: Rng::with_seed(seed),
-        text: [features::PRELUDE, memory::PRELUDE, runs::PRELUDE, PRELUDE].concat(),
+        text: [features::PRELUDE, classes::PRELUDE, memory::PRELUDE, runs::PRELUDE, PRELUDE]
+            .concat(),
         names: 0,
         function: String::new(),
         most_blocks: 0,

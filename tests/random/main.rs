@@ -1,13 +1,14 @@
 //! Random programs, run natively while every object moves.
 //!
 //! The reference is the same program with no statepoints and a heap that never moves.
-//! `generator` writes programs in the gc dialect, and `front_end` in LLVM IR. `settings` has the
-//! variables that run more, or others. A failure is shrunk, and left in `target/tmp/random`.
+//! `generator` writes programs in the gc dialect, and `front_end` in LLVM IR. Those of `heaps` come
+//! with their results. `settings` has the variables that run more, or others. A failure is shrunk, and left in `target/tmp/random`.
 
 mod campaign;
 mod faults;
 mod front_end;
 mod generator;
+mod heaps;
 mod settings;
 mod shape;
 mod shrink;
@@ -79,6 +80,17 @@ fn unusual_pipelines_change_no_result() {
 fn upstream_passes_change_no_result() {
     let seed = settings::seed().unwrap_or(0) as u64;
     check("upstream", include_str!("upstream.sh"), seed, SHORT_BATCH);
+}
+
+#[test]
+fn heaps_are_what_a_model_says() {
+    let (first, scratch) = (settings::seed().unwrap_or(0), tempfile::tempdir().unwrap());
+    for seed in first..first + settings::programs().unwrap_or(4) {
+        let heap = heaps::Heap::of(seed as u64);
+        fs::write(scratch.path().join("t.mlir"), &heap.text).unwrap();
+        let printed = settings::shell("on_each_collector $t.mlir", scratch.path());
+        assert_eq!(printed, Ok(heap.expected), "seed {seed}");
+    }
 }
 
 #[test]

@@ -108,7 +108,7 @@ impl Generator {
         self.use_object(scope, old);
     }
 
-    fn use_object(&mut self, scope: &mut Scope, object: String) {
+    pub fn use_object(&mut self, scope: &mut Scope, object: String) {
         let pointer = self.first_field(&object);
         self.mix(scope, pointer);
         scope.objects.push(object);

@@ -12,7 +12,8 @@
 // CHECK: gc.derive {{.*}} loc("source":2:1)
 // CHECK: gc.load {{.*}} loc("source":4:1)
 
-// LOWERED: llvm.mlir.global {{.*}} @Box{{.*}} loc("source":9:1)
+// LOWERED: llvm.mlir.global {{.*}} @"gc.layout.Box(i64)"
+// LOWERED: {{^  }}} loc("source":9:1)
 // LOWERED: llvm.call @llvm.experimental.gc.statepoint{{.*}} loc("source":3:1)
 // LOWERED-NEXT: gc.relocate{{.*}} loc("source":3:1)
 // LOWERED: llvm.getelementptr {{.*}} loc("source":2:1)

@@ -18,6 +18,7 @@ def Gc_Dialect : Dialect {
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let hasCanonicalizer = 1;
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
 def Gc_RefType : TypeDef<Gc_Dialect, "Ref"> {
@@ -33,10 +34,10 @@ def Gc_RefType : TypeDef<Gc_Dialect, "Ref"> {
 
 def Gc_TaggedType : TypeDef<Gc_Dialect, "Tagged"> {
   let mnemonic = "tagged";
-  let summary = "small integer or reference";
+  let summary = "number or reference";
   let description = [{
-    An odd word is a small integer, which collectors leave alone. An even one is
-    null or the address of an object.
+    An odd word is a number, which collectors leave alone. An even one is null or
+    the address of an object. A strategy can name more bits of numbers, and tags.
   }];
 }
 

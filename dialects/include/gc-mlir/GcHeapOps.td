@@ -1,4 +1,4 @@
-// Objects, arrays, global roots and thrown objects.
+// Objects, arrays, constants, global roots and thrown objects.
 
 #ifndef GC_MLIR_HEAP_OPS_TD
 #define GC_MLIR_HEAP_OPS_TD
@@ -8,15 +8,50 @@ include "gc-mlir/GcDialect.td"
 def Gc_LayoutOp : Gc_SymbolUser<"layout", [Symbol]> {
   let summary = "The shape of an object";
   let description = [{
-    Fixed fields, then, for an array, any number of elements of one type.
+    Fixed fields, then, for an array, any number of elements of one type. A
+    layout has the fields, the elements and the data of the one that it extends.
+    A kind is `const`, `weak`, `ephemeral`, or empty for a plain member.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, TypeArrayAttr:$fields,
-                       OptionalAttr<TypeAttr>:$element);
+                       OptionalAttr<TypeAttr>:$element,
+                       OptionalAttr<StrArrayAttr>:$field_kinds,
+                       OptionalAttr<StrAttr>:$element_kind,
+                       OptionalAttr<FlatSymbolRefAttr>:$extends,
+                       OptionalAttr<FlatSymbolRefAttr>:$data,
+                       OptionalAttr<StrAttr>:$sym_visibility);
   let assemblyFormat = [{
-    $sym_name `` custom<Fields>($fields) (`elements` `(` $element^ `)`)?
+    `` custom<Visibility>($sym_visibility) $sym_name (`extends` $extends^)?
+    `` custom<Fields>($fields, $field_kinds)
+    `` custom<Elements>($element, $element_kind) (`data` `(` $data^ `)`)?
     attr-dict
   }];
+  let builders = [
+    OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::ArrayAttr":$fields,
+                   "::mlir::TypeAttr":$element), [{
+      build($_builder, $_state, $_builder.getStringAttr(name), fields, element);
+    }]>,
+    OpBuilder<(ins "::mlir::StringAttr":$name, "::mlir::ArrayAttr":$fields,
+                   "::mlir::TypeAttr":$element), [{
+      build($_builder, $_state, name, fields, element, {}, {}, {}, {}, {});
+    }]>];
   let hasVerifier = 1;
+  let useCustomPropertiesEncoding = 1;
+}
+
+def Gc_IsInstanceOp : Gc_SymbolUser<"is_instance", [Gc_Reads]> {
+  let summary = "Whether an object has a layout, or one that extends it";
+  let description = [{ It takes constant time, and is false for null. }];
+  let arguments = (ins Gc_Reference:$object, FlatSymbolRefAttr:$layout);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$object `of` $layout attr-dict `:` type($object)";
+}
+
+def Gc_LayoutDataOp : Gc_SymbolUser<"layout_data", [Gc_Reads]> {
+  let summary = "The data of an object's own layout, which is or extends `layout`";
+  let arguments = (ins Gc_Reference:$object, FlatSymbolRefAttr:$layout);
+  let results = (outs AnyTypeOf<[Gc_Reference, Gc_Pointer]>:$result);
+  let assemblyFormat =
+      "$object `as` $layout attr-dict `:` type($object) `->` type($result)";
 }
 
 def Gc_LayoutAddressOp : Gc_SymbolUser<"layout_address", [Pure]> {
@@ -31,6 +66,45 @@ def Gc_AllocOp : Gc_SymbolUser<"alloc"> {
   let arguments = (ins FlatSymbolRefAttr:$layout, Optional<I64>:$length);
   let results = (outs Res<Gc_Reference, "", [MemAlloc]>:$result);
   let assemblyFormat = "$layout (`[` $length^ `]`)? attr-dict `:` type($result)";
+}
+
+def Gc_NewOp : Gc_SymbolUser<"new", [AttrSizedOperandSegments]> {
+  let summary = "A new object or array with its values; a safepoint";
+  let description = [{
+    There is a value for each field. Without a length, any others are the
+    elements. With one, the elements are zero.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$layout, Optional<I64>:$length,
+                       Variadic<AnyType>:$values);
+  let results = (outs Res<Gc_Reference, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    $layout `` (`[` $length^ `]`)? `` `(` $values `)` attr-dict `:`
+    functional-type($values, $result)
+  }];
+}
+
+def Gc_ConstantOp : Gc_SymbolUser<"constant", [Symbol]> {
+  let summary = "An object in the program's image";
+  let description = [{
+    It has a value for each field. Its elements are a list of values, a dense
+    array, or a string of bytes. An `extern` one is defined in another module.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name,
+                       OptionalAttr<StrAttr>:$sym_visibility,
+                       UnitAttr:$external, FlatSymbolRefAttr:$layout,
+                       OptionalAttr<ArrayAttr>:$fields,
+                       OptionalAttr<AnyAttr>:$elements);
+  let assemblyFormat = [{
+    (`extern` $external^)? `` custom<Visibility>($sym_visibility) $sym_name `:`
+    $layout (`fields` $fields^)? (`elements` $elements^)? attr-dict
+  }];
+}
+
+def Gc_ReferenceOp : Gc_SymbolUser<"reference", [Pure]> {
+  let summary = "A reference to a `gc.constant`";
+  let arguments = (ins FlatSymbolRefAttr:$constant);
+  let results = (outs Gc_Reference:$result);
+  let assemblyFormat = "$constant attr-dict `:` type($result)";
 }
 
 def Gc_LengthOp : Gc_SymbolUser<"length", [Gc_Reads]> {

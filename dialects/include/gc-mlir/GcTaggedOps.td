@@ -1,4 +1,4 @@
-// Small integers in tagged values, and references as numbers.
+// Numbers and tags in tagged values, and references as numbers.
 
 #ifndef GC_MLIR_TAGGED_OPS_TD
 #define GC_MLIR_TAGGED_OPS_TD
@@ -29,6 +29,29 @@ def Gc_IsIntegerOp : Gc_Op<"is_integer", [Pure]> {
   let arguments = (ins Gc_Tagged:$value);
   let results = (outs I1:$result);
   let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Gc_PackOp : Gc_Op<"pack", [Pure]> {
+  let summary = "A number, or a reference with a tag, as the strategy spells them";
+  let description = [{
+    If `bits` has any of the strategy's number bits, it is the result. Otherwise
+    the result is `object`, or null, with the tag bits of `bits`.
+  }];
+  let arguments = (ins I64:$bits, Optional<Gc_Reference>:$object);
+  let results = (outs Gc_Tagged:$result);
+  let assemblyFormat =
+      "$bits (`,` $object^ `:` type($object))? attr-dict `->` type($result)";
+}
+
+def Gc_UnpackOp : Gc_Op<"unpack", [Pure]> {
+  let summary = "The bits or the object of a tagged value";
+  let description = [{
+    As an `i64`, it gives a number whole, and the tag of a reference. As a
+    reference, it gives the object without its tag, and null for a number.
+  }];
+  let arguments = (ins Gc_Tagged:$value);
+  let results = (outs AnyTypeOf<[I64, Gc_Reference]>:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value) `->` type($result)";
 }
 
 // A mere read could be merged across an allocation, or across a poll that is

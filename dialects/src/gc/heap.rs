@@ -1,6 +1,37 @@
-//! Layouts, and places in objects.
+//! Layouts, new and constant objects, and places in objects.
 
 use crate::ir::{Attribute, Op, Type, Value};
+
+/// How a field or an element holds its value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MemberKind {
+    /// It can be written, and keeps its object alive.
+    #[default]
+    Plain,
+    /// It has its value from the start.
+    Const,
+    /// It becomes null when nothing else keeps its object alive.
+    Weak,
+    /// It keeps its object alive only while the last weak field before it has one.
+    Ephemeral,
+}
+
+impl MemberKind {
+    /// The word for it in a layout.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Plain => "",
+            Self::Const => "const",
+            Self::Weak => "weak",
+            Self::Ephemeral => "ephemeral",
+        }
+    }
+
+    fn of(word: Option<Attribute>) -> Self {
+        let mut kinds = [Self::Const, Self::Weak, Self::Ephemeral].into_iter();
+        kinds.find(|it| Some(it.keyword()) == word.and_then(Attribute::as_str)).unwrap_or_default()
+    }
+}
 
 view! {
     /// The shape of an object.
@@ -8,14 +39,69 @@ view! {
 }
 
 impl<'c> Layout<'c> {
-    /// The types of the fixed fields.
-    pub fn fields(self) -> impl Iterator<Item = Type<'c>> {
-        (self.0.inherent("fields").into_iter()).flat_map(Attribute::types)
+    /// The fixed fields that it adds to those of its parent.
+    pub fn fields(self) -> impl Iterator<Item = (Type<'c>, MemberKind)> {
+        let mut kinds = self.0.inherent("field_kinds").into_iter().flat_map(Attribute::elements);
+        let types = self.0.inherent("fields").into_iter().flat_map(Attribute::types);
+        types.map(move |ty| (ty, MemberKind::of(kinds.next())))
     }
 
-    /// The type of the elements, for an array.
-    pub fn element(self) -> Option<Type<'c>> {
-        self.0.inherent("element")?.as_type()
+    /// The elements, if it declares any itself.
+    pub fn element(self) -> Option<(Type<'c>, MemberKind)> {
+        let ty = self.0.inherent("element")?.as_type()?;
+        Some((ty, MemberKind::of(self.0.inherent("element_kind"))))
+    }
+
+    /// The layout that it extends.
+    pub fn parent(self) -> Option<Attribute<'c>> {
+        self.0.inherent("extends")
+    }
+
+    /// The symbol of its data, if it names one itself.
+    pub fn data(self) -> Option<Attribute<'c>> {
+        self.0.inherent("data")
+    }
+}
+
+view! {
+    /// An allocation with initial values.
+    New = "gc.new"
+}
+
+impl<'c> New<'c> {
+    /// The length of an array whose elements are not listed.
+    pub fn length(self) -> Option<Value<'c>> {
+        let lengths = self.0.inherent("operandSegmentSizes")?.i32_elements().next()?;
+        (lengths == 1).then(|| self.0.operand(0))
+    }
+
+    /// Those of the fields, and then of any elements.
+    pub fn values(self) -> impl ExactSizeIterator<Item = Value<'c>> {
+        self.0.operands().skip(self.length().map_or(0, |_| 1))
+    }
+}
+
+view! {
+    /// An object in the program's image.
+    Constant = "gc.constant"
+}
+
+impl<'c> Constant<'c> {
+    /// Whether another module defines it.
+    pub fn is_external(self) -> bool {
+        self.0.inherent("external").is_some()
+    }
+
+    /// Those of the fields, and then of the elements if they are a list.
+    pub fn values(self) -> impl Iterator<Item = Attribute<'c>> {
+        let lists = ["fields", "elements"].map(|name| self.0.inherent(name));
+        lists.into_iter().flatten().flat_map(Attribute::elements)
+    }
+
+    /// The elements, if they are a string or a dense array.
+    pub fn element_bytes(self) -> &'c [u8] {
+        let bytes = |it: Attribute<'c>| it.as_bytes().unwrap_or(it.dense_bytes());
+        self.0.inherent("elements").map_or(&[], bytes)
     }
 }
 

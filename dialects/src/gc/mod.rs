@@ -30,6 +30,12 @@ pub fn is_ref(ty: melior::ir::Type) -> bool {
     mlir!(gcTypeIsRef(melior::ir::TypeLike::to_raw(&ty)))
 }
 
+/// Spells every reference in `root` as `!llvm.ptr<1>`, if the LLVM dialect has been given one of
+/// the gc dialect's types. Says whether it has.
+pub fn spell_references_for_llvm(root: crate::ir::Op) -> bool {
+    mlir!(gcSpellReferencesForLlvm(root.raw))
+}
+
 /// Defines a view of the ops with the given names.
 macro_rules! view {
     ($(#[$doc:meta])* $view:ident = $($name:literal)|+) => {
@@ -54,7 +60,7 @@ macro_rules! view {
 mod heap;
 mod safepoints;
 
-pub use heap::{Layout, Path, Place};
+pub use heap::{Constant, Layout, MemberKind, New, Path, Place};
 pub use safepoints::{
     Continuation, LandingPad, PendingCall, Relocate, RelocateFactory, Segment, Statepoint,
 };

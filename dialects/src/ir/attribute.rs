@@ -120,6 +120,22 @@ impl<'c> Attribute<'c> {
         (0..count).map(move |index| mlir!(mlirDenseI64ArrayGetElement(self.raw, index)))
     }
 
+    /// The elements of a dense array as they lie in memory; none for anything else.
+    pub fn dense_bytes(self) -> &'c [u8] {
+        let bytes = mlir!(gcDenseArrayBytes(self.raw));
+        // SAFETY: an attribute's contents live as long as the context.
+        unsafe { bytes_of(bytes) }
+    }
+
+    /// The bits that an integer or a float has as a value of a type of up to 64 bits.
+    pub fn bits_as(self, ty: Type<'c>) -> Option<u64> {
+        let fits = match ty.float_width() {
+            Some(width) => width <= 64 && mlir!(mlirAttributeIsAFloat(self.raw)),
+            None => ty.integer_width() <= Some(64) && mlir!(mlirAttributeIsAInteger(self.raw)),
+        };
+        fits.then(|| mlir!(gcNumberBits(self.raw, ty.raw)))
+    }
+
     /// The entries of a dictionary; none for anything else.
     pub fn entries(self) -> impl ExactSizeIterator<Item = (Name<'c>, Attribute<'c>)> + Clone {
         let count = match mlir!(mlirAttributeIsADictionary(self.raw)) {

@@ -76,10 +76,11 @@ impl<'c> Type<'c> {
         mlir!(mlirTypeIsAFloat(self.raw)).then(|| mlir!(mlirFloatTypeGetWidth(self.raw)))
     }
 
-    /// Whether the LLVM dialect's ops accept this type.
+    /// Whether this is a type of LLVM's. The dialect's ops accept `!gc.ref` too, but it is none.
     pub fn is_llvm_compatible(self) -> bool {
         // The general test keeps a table, even for the commonest case.
-        self.address_space().is_some() || mlir!(gcTypeIsLLVMCompatible(self.raw))
+        self.address_space().is_some()
+            || (!self.is_gc_ref() && mlir!(gcTypeIsLLVMCompatible(self.raw)))
     }
 
     /// The types that a value of this type directly contains.
@@ -198,6 +199,18 @@ impl<'c> Context<'c> {
     pub fn llvm_struct_type(self, members: &[Type<'c>]) -> Type<'c> {
         let (count, start) = (members.len() as isize, members.as_ptr().cast());
         Type::new(mlir!(mlirLLVMStructTypeLiteralGet(self.raw, count, start, false)))
+    }
+
+    /// The same without padding.
+    pub fn llvm_packed_type(self, members: &[Type<'c>]) -> Type<'c> {
+        let (count, start) = (members.len() as isize, members.as_ptr().cast());
+        Type::new(mlir!(mlirLLVMStructTypeLiteralGet(self.raw, count, start, true)))
+    }
+
+    /// An array of the LLVM dialect. Panics if its length takes more than 32 bits.
+    pub fn llvm_array_type(self, element: Type<'c>, length: usize) -> Type<'c> {
+        let length = length.try_into().expect("no input is that large");
+        Type::new(mlir!(mlirLLVMArrayTypeGet(element.raw, length)))
     }
 
     /// An LLVM function type with a fixed number of parameters.

@@ -4,6 +4,8 @@
 
 use core::ffi::c_void;
 
+use crate::Tagging;
+
 /// Zeroed memory that compiled code allocates from.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -29,6 +31,19 @@ pub enum Strength {
 /// Given an object and the collector's own data, says where the object is now.
 pub type Forward = unsafe extern "C" fn(object: usize, data: *mut c_void) -> usize;
 
+/// A collection that has traced all that it has been given so far.
+#[repr(C)]
+pub struct Tracer {
+    /// Gives 0 for an object that nothing has reached.
+    pub survivor: Forward,
+    /// Keeps an object alive. What it refers to is traced later.
+    pub trace: Forward,
+    /// What both are given.
+    pub data: *mut c_void,
+    /// Whether old objects may have moved or died.
+    pub everything: bool,
+}
+
 /// What the environment has asked for.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -44,15 +59,20 @@ pub struct Options {
 /// What the runtime does for a collector.
 #[repr(C)]
 pub struct Host {
-    /// Called by a collector's thread. Returns once every attached thread has stopped.
-    pub stop_world: extern "C" fn(),
+    /// Called by a collector's thread. Returns once every attached thread has stopped, and says how
+    /// words are tagged.
+    pub stop_world: extern "C" fn() -> Tagging,
     /// Called by a collector's thread, with the number of bytes that it has copied.
     pub resume_world: extern "C" fn(copied: usize),
     /// Called by an attached thread that has asked for a collection. Returns when it is over.
     pub await_collection: extern "C" fn(),
     /// Passes the roots of one strength through `forward`. The world must be stopped.
     pub update_roots: unsafe extern "C" fn(Strength, Forward, data: *mut c_void),
-    /// Ends the program, because the heap cannot grow.
+    /// Takes note of a live object that has weak members, at the address where it will stay.
+    pub note_weak: unsafe extern "C" fn(object: usize),
+    /// Settles what is weak. While it returns true, the collector must trace and call it again.
+    pub settle: unsafe extern "C" fn(&Tracer) -> bool,
+    /// Ends the program, because the system refuses memory.
     pub out_of_memory: extern "C" fn() -> !,
     /// Ends the program, because the object at this address has no known layout.
     pub bad_object: extern "C" fn(usize) -> !,
@@ -71,8 +91,8 @@ pub struct Collector {
     pub attach: extern "C" fn() -> Allocator,
     /// Called when a thread is done with its allocator.
     pub detach: unsafe extern "C" fn(Allocator),
-    /// Takes back what is left of a buffer. Returns `size` zero bytes, and a new buffer. It may
-    /// wait for a collection.
+    /// Takes back what is left of a buffer. Returns `size` zero bytes, and a new buffer, or 0 if
+    /// the heap is full. It may wait for a collection.
     pub allocate: unsafe extern "C" fn(Allocator, size: usize, &mut Buffer) -> usize,
     /// Notes that an object is being given a reference. It never collects.
     pub remember: unsafe extern "C" fn(Allocator, object: usize),

@@ -6,5 +6,7 @@
 
 pub mod contract;
 mod object;
+mod tagging;
 
-pub use object::{Layout, Object, WORD, may_be_object};
+pub use object::{Layout, Object, WORD};
+pub use tagging::Tagging;

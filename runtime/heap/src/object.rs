@@ -1,15 +1,22 @@
 //! How objects lie in memory. `gc_mlir_layout` in the C header is the contract with the compiler.
 
-use core::slice;
+use core::{ffi::c_char, slice};
 
 /// The size of a reference, and the alignment of every object.
 pub const WORD: usize = size_of::<usize>();
-const LAYOUT_VERSION: u32 = 1;
+/// The part of a descriptor's first word that is its version.
+const VERSION_BITS: u32 = 0x7F;
+/// In that word: an [`Irregular`] follows the offsets.
+const IRREGULAR: u32 = 0x80;
 
-/// Whether a reference is neither null nor a tagged integer. It may still lie outside the heap.
-#[inline]
-pub fn may_be_object(reference: usize) -> bool {
-    reference != 0 && reference & 1 == 0
+/// What a layout says if it has weak members, or references inside its elements.
+#[derive(Default)]
+struct Irregular<'a> {
+    has_weak_elements: bool,
+    /// The offset of the key of each weak field. Those fields are the last of the references.
+    keys: &'a [u32],
+    /// The offsets of the references inside an element.
+    inside: &'a [u32],
 }
 
 /// The head of `gc_mlir_layout`. The offsets of the references follow it.
@@ -56,7 +63,8 @@ impl Object {
         let layout = layout as *const Layout;
         // SAFETY: a header is null until it is written, and then points to a constant.
         let version = unsafe { layout.as_ref() }?.version;
-        (version == LAYOUT_VERSION).then_some(Self { start: address as *mut usize, layout })
+        matches!(version & VERSION_BITS, 1 | 2)
+            .then_some(Self { start: address as *mut usize, layout })
     }
 
     /// The object at an address to which [`Self::copy_to`] has copied one.
@@ -118,21 +126,77 @@ impl Object {
         }
     }
 
-    /// Gives `visit` the address of each field and element that is a reference.
+    /// The name of its layout, as a C string. Version 1 has none.
+    pub fn name(self) -> Option<*const c_char> {
+        // SAFETY: it lies in front of a later descriptor.
+        let name = || unsafe { *self.layout.cast::<*const c_char>().sub(1) };
+        (self.layout().version & VERSION_BITS > 1).then(name)
+    }
+
+    /// The offsets of the fields that are references.
+    #[inline(always)]
+    fn offsets(&self) -> &[u32] {
+        let count = self.layout().reference_count as usize;
+        // SAFETY: that many offsets follow the layout's head.
+        unsafe { slice::from_raw_parts(self.layout.add(1).cast::<u32>(), count) }
+    }
+
+    #[inline(always)]
+    fn irregular(&self) -> Option<Irregular<'_>> {
+        // SAFETY: the bit says that three numbers follow the offsets, and then two lists of those lengths.
+        (self.layout().version & IRREGULAR != 0).then(|| unsafe {
+            let head = self.layout.add(1).cast::<u32>().add(self.offsets().len());
+            let [are_weak, keys, inside] = head.cast::<[u32; 3]>().read().map(|it| it as usize);
+            let (keys, inside) = slice::from_raw_parts(head.add(3), keys + inside).split_at(keys);
+            Irregular { has_weak_elements: are_weak != 0, keys, inside }
+        })
+    }
+
+    #[inline(always)]
+    fn at(self, offset: usize) -> *mut usize {
+        self.start.wrapping_byte_add(offset)
+    }
+
+    /// Whether [`Self::for_each_weak_slot`] may have anything to visit.
+    #[inline(always)]
+    pub fn has_weak_slots(self) -> bool {
+        self.irregular().is_some_and(|it| it.has_weak_elements || !it.keys.is_empty())
+    }
+
+    /// Gives `visit` the address of each reference that keeps its object alive.
     #[inline(always)]
     pub fn for_each_slot(self, mut visit: impl FnMut(*mut usize)) {
-        let layout = self.layout();
-        let count = layout.reference_count as usize;
-        // SAFETY: that many offsets follow the layout's head.
-        let offsets = unsafe { slice::from_raw_parts(self.layout.add(1).cast::<u32>(), count) };
-        for &offset in offsets {
-            visit(self.start.wrapping_byte_add(offset as usize));
-        }
-        if layout.elements_are_references != 0 {
-            let first = self.start.wrapping_byte_add(layout.fixed_size as usize);
-            for index in 0..self.length() {
-                visit(first.wrapping_add(index));
+        let (layout, mut offsets) = (self.layout(), self.offsets());
+        let (first, mut has_references) =
+            (layout.fixed_size as usize, layout.elements_are_references != 0);
+        if let Some(Irregular { has_weak_elements, keys, inside }) = self.irregular() {
+            offsets = &offsets[..offsets.len().saturating_sub(keys.len())];
+            has_references &= !has_weak_elements;
+            for index in 0..if inside.is_empty() { 0 } else { self.length() } {
+                for &offset in inside {
+                    visit(self.at(first + index * layout.element_size as usize + offset as usize));
+                }
             }
+        }
+        for &offset in offsets {
+            visit(self.at(offset as usize));
+        }
+        if has_references {
+            for index in 0..self.length() {
+                visit(self.at(first + index * WORD));
+            }
+        }
+    }
+
+    /// Gives `visit` the address of each other reference, and that of its key.
+    pub fn for_each_weak_slot(self, mut visit: impl FnMut(*mut usize, *mut usize)) {
+        let Irregular { has_weak_elements, keys, .. } = self.irregular().unwrap_or_default();
+        for (&offset, &key) in self.offsets().iter().rev().zip(keys.iter().rev()) {
+            visit(self.at(offset as usize), self.at(key as usize));
+        }
+        for index in 0..if has_weak_elements { self.length() } else { 0 } {
+            let slot = self.at(self.layout().fixed_size as usize + index * WORD);
+            visit(slot, slot);
         }
     }
 }

@@ -25,7 +25,7 @@ use std::{
 };
 
 use gc_mlir_heap::{
-    WORD,
+    Tagging, WORD,
     contract::{Collector, Host, Options},
 };
 use mmtk::{
@@ -104,15 +104,29 @@ fn instance() -> &'static MMTK<Binding> {
     INSTANCE.get().expect("`start` comes first")
 }
 
-/// The object that a reference stands for, unless it is null, tagged or outside the heap.
+/// The masks of the [`Tagging`] of the latest collection.
+static TAGGING: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
 #[inline]
-fn object_of(reference: usize) -> Option<ObjectReference> {
+fn tagging() -> Tagging {
+    let [number_bits, tag_bits] = TAGGING.each_ref().map(|mask| mask.load(Ordering::Relaxed));
+    Tagging { number_bits, tag_bits }
+}
+
+fn set_tagging(Tagging { number_bits, tag_bits }: Tagging) {
+    TAGGING[0].store(number_bits, Ordering::Relaxed);
+    TAGGING[1].store(tag_bits, Ordering::Relaxed);
+}
+
+/// The object at an address, unless that is null, odd or outside the heap.
+#[inline]
+fn object_of(address: usize) -> Option<ObjectReference> {
     let [start, size] = [&gc_mlir_barrier.heap_start, &gc_mlir_barrier.heap_size]
         .map(|word| word.load(Ordering::Relaxed));
     // SAFETY: an even address in the heap is the start of an object, so it is aligned and not zero.
     let object =
-        || unsafe { ObjectReference::from_raw_address_unchecked(Address::from_usize(reference)) };
-    (reference.wrapping_sub(start) < size && reference & 1 == 0).then(object)
+        || unsafe { ObjectReference::from_raw_address_unchecked(Address::from_usize(address)) };
+    (address.wrapping_sub(start) < size && address & 1 == 0).then(object)
 }
 
 extern "C" fn start(host: &'static Host, options: Options) {

@@ -83,15 +83,16 @@ pub unsafe extern "C" fn allocate(allocator: Allocator, size: usize, buffer: &mu
     if buffer.limit == run.cursor.as_usize() {
         run.cursor -= buffer.limit - buffer.cursor;
     }
+    *buffer = Buffer::default();
     if size > options().heap_limit {
-        (host().out_of_memory)();
+        return 0;
     }
     let semantics = match size {
         ..=LARGEST_SMALL => AllocationSemantics::Default,
         _ => AllocationSemantics::Los,
     };
     let address = memory_manager::alloc(mutator, size, WORD, 0, semantics).as_usize();
-    let object = object_of(address).unwrap_or_else(|| (host().out_of_memory)());
+    let Some(object) = object_of(address) else { return 0 };
     // Only large objects have anything to set up, so compiled code leaves this out.
     memory_manager::post_alloc(mutator, object, size, semantics);
 
@@ -154,7 +155,7 @@ impl ActivePlan<Binding> for Binding {
 
 impl Collection<Binding> for Binding {
     fn stop_all_mutators<F: FnMut(&'static mut Mutator<Binding>)>(_: VMWorkerThread, visit: F) {
-        (host().stop_world)();
+        crate::set_tagging((host().stop_world)());
         Self::mutators().for_each(visit);
     }
 
@@ -184,8 +185,11 @@ impl Collection<Binding> for Binding {
         }
     }
 
-    fn out_of_memory(_: VMThread, _: AllocationError) {
-        (host().out_of_memory)();
+    /// An allocation that only the limit refuses gives 0.
+    fn out_of_memory(_: VMThread, error: AllocationError) {
+        if !matches!(error, AllocationError::HeapOutOfMemory) {
+            (host().out_of_memory)();
+        }
     }
 
     fn create_gc_trigger() -> Box<dyn GCTriggerPolicy<Binding>> {

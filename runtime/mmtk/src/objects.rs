@@ -21,7 +21,7 @@ use mmtk::{
     },
 };
 
-use crate::{Binding, host, object_of, options};
+use crate::{Binding, host, object_of, options, tagging};
 
 /// MMTk sets these bits of the header while it copies an object. Descriptors are aligned.
 const FORWARDING_BITS: usize = 3;
@@ -46,11 +46,12 @@ impl Slot {
 
 impl vm::slot::Slot for Slot {
     fn load(&self) -> Option<ObjectReference> {
-        object_of(self.word().load(Relaxed))
+        object_of(tagging().address_in(self.word().load(Relaxed)))
     }
 
     fn store(&self, object: ObjectReference) {
-        self.word().store(object.to_raw_address().as_usize(), Relaxed);
+        let tag = self.word().load(Relaxed) & tagging().tag_bits;
+        self.word().store(object.to_raw_address().as_usize() | tag, Relaxed);
     }
 }
 

@@ -6,10 +6,13 @@
 
 use std::{
     ffi::c_void,
-    sync::{Mutex, atomic::Ordering},
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
-use gc_mlir_heap::contract::Strength;
+use gc_mlir_heap::contract::{Strength, Tracer};
 use mmtk::{
     Mutator,
     scheduler::GCWorker,
@@ -21,7 +24,7 @@ use mmtk::{
 };
 
 use crate::{
-    Binding, host, object_of,
+    Binding, host, instance, object_of,
     objects::{Slot, view},
 };
 
@@ -32,9 +35,21 @@ const PACKET: usize = 4096;
 static BASES: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static PINNED: Mutex<Vec<ObjectReference>> = Mutex::new(Vec::new());
 
+/// Whether the roots have yet to follow their copies.
+static ARE_ROOTS_OLD: AtomicBool = AtomicBool::new(false);
+
 /// The objects that this collection has left where they are.
 pub fn take_pinned() -> Vec<ObjectReference> {
     std::mem::take(&mut PINNED.lock().expect("a panic aborts"))
+}
+
+/// Passes an address through `forward` if it is an object's.
+fn forwarded(
+    address: usize,
+    forward: impl FnOnce(ObjectReference) -> Option<ObjectReference>,
+) -> usize {
+    let raw = |object: ObjectReference| object.to_raw_address().as_usize();
+    object_of(address).map_or(address, |object| forward(object).map_or(0, raw))
 }
 
 /// Replaces each root that is an object with what `forward` makes of it.
@@ -42,17 +57,43 @@ fn update_roots<F>(strength: Strength, mut forward: F)
 where
     F: FnMut(ObjectReference) -> Option<ObjectReference>,
 {
-    unsafe extern "C" fn step<F>(reference: usize, forward: *mut c_void) -> usize
+    unsafe extern "C" fn step<F>(address: usize, forward: *mut c_void) -> usize
     where
         F: FnMut(ObjectReference) -> Option<ObjectReference>,
     {
         // SAFETY: this is the closure below, which nothing else uses meanwhile.
-        let forward = unsafe { &mut *forward.cast::<F>() };
-        let address = |object: ObjectReference| object.to_raw_address().as_usize();
-        object_of(reference).map_or(reference, |object| forward(object).map_or(0, address))
+        forwarded(address, unsafe { &mut *forward.cast::<F>() })
     }
     // SAFETY: MMTk scans only while the world is stopped, and `step` gets the data that it expects.
     unsafe { (host().update_roots)(strength, step::<F>, (&raw mut forward).cast()) };
+}
+
+/// Has the runtime settle what is weak, and says whether there is more to trace.
+fn settle<T: ObjectTracer>(tracer: &mut T) -> bool {
+    extern "C" fn survivor(address: usize, _: *mut c_void) -> usize {
+        forwarded(address, |object| survives(object).then(|| new_address(object)))
+    }
+    unsafe extern "C" fn trace<T: ObjectTracer>(address: usize, tracer: *mut c_void) -> usize {
+        // SAFETY: this is the tracer below, which nothing else uses meanwhile.
+        forwarded(address, |object| Some(unsafe { &mut *tracer.cast::<T>() }.trace_object(object)))
+    }
+    let plan = instance().get_plan().generational();
+    let everything = !plan.is_some_and(|plan| plan.is_current_gc_nursery());
+    let data = std::ptr::from_mut(tracer).cast();
+    // SAFETY: the world is stopped, and `trace` gets the data that it expects.
+    unsafe { (host().settle)(&Tracer { survivor, trace: trace::<T>, data, everything }) }
+}
+
+/// Gives `visit` the strong slots of an object that stays where it is for the rest of the collection.
+#[inline(always)]
+fn scan(object: ObjectReference, mut visit: impl FnMut(Slot)) {
+    let contents = view(object);
+    // SAFETY: the object stays.
+    contents.for_each_slot(|address| visit(unsafe { Slot::at(address) }));
+    if contents.has_weak_slots() {
+        // SAFETY: as above.
+        unsafe { (host().note_weak)(object.to_raw_address().as_usize()) };
+    }
 }
 
 fn new_address(object: ObjectReference) -> ObjectReference {
@@ -69,10 +110,7 @@ fn survives(object: ObjectReference) -> bool {
 
 impl Scanning<Binding> for Binding {
     fn scan_object<V: SlotVisitor<Slot>>(_: VMWorkerThread, object: ObjectReference, to: &mut V) {
-        view(object).for_each_slot(|address| {
-            // SAFETY: MMTk scans an object where it stays for the rest of the collection.
-            to.visit_slot(unsafe { Slot::at(address) });
-        });
+        scan(object, |slot| to.visit_slot(slot));
     }
 
     /// Tracing a field at once saves a queue of slots, and a second visit to the object.
@@ -85,9 +123,7 @@ impl Scanning<Binding> for Binding {
         object: ObjectReference,
         tracer: &mut T,
     ) {
-        view(object).for_each_slot(|address| {
-            // SAFETY: the slot is not kept.
-            let slot = unsafe { Slot::at(address) };
+        scan(object, |slot| {
             if let Some(old) = slot.load() {
                 let new = tracer.trace_object(old);
                 if new != old {
@@ -110,6 +146,7 @@ impl Scanning<Binding> for Binding {
 
         let mut bases = BASES.lock().expect("a panic aborts");
         bases.clear();
+        ARE_ROOTS_OLD.store(true, Ordering::Relaxed);
         update_roots(Strength::Strong, |object| {
             bases.push(object.to_raw_address().as_usize());
             Some(object)
@@ -121,10 +158,14 @@ impl Scanning<Binding> for Binding {
         }
     }
 
-    fn process_weak_refs(_: &mut GCWorker<Binding>, _: impl ObjectTracerContext<Binding>) -> bool {
-        update_roots(Strength::Strong, |object| Some(new_address(object)));
-        update_roots(Strength::Weak, |object| survives(object).then(|| new_address(object)));
-        false
+    fn process_weak_refs(
+        worker: &mut GCWorker<Binding>,
+        context: impl ObjectTracerContext<Binding>,
+    ) -> bool {
+        if ARE_ROOTS_OLD.swap(false, Ordering::Relaxed) {
+            update_roots(Strength::Strong, |object| Some(new_address(object)));
+        }
+        context.with_tracer(worker, settle)
     }
 
     /// The runtime enumerates all stacks together, with the other roots.
@@ -144,7 +185,7 @@ impl Scanning<Binding> for Binding {
     fn prepare_for_roots_re_scanning() {}
 }
 
-/// Weak references are handles, so MMTk's reference objects are turned off.
+/// The runtime settles what is weak, so MMTk's reference objects are turned off.
 impl ReferenceGlue<Binding> for Binding {
     type FinalizableType = ObjectReference;
 

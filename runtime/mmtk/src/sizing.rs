@@ -68,8 +68,9 @@ impl GCTriggerPolicy<Binding> for Sizing {
         self.current.load(Relaxed)
     }
 
+    /// MMTk sizes its address space by this, and panics if a collection's copies outgrow that.
     fn get_max_heap_size_in_pages(&self) -> usize {
-        self.limit
+        (4 * self.limit + LARGEST_NURSERY / BYTES_IN_PAGE).min(LARGEST_HEAP / BYTES_IN_PAGE)
     }
 
     fn can_heap_size_grow(&self) -> bool {

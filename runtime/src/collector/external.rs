@@ -8,13 +8,17 @@ use std::{
     },
 };
 
-use gc_mlir_heap::contract::{self, Allocator, Forward, Host, Options, Strength};
+use gc_mlir_heap::{
+    Object, Tagging,
+    contract::{self, Allocator, Forward, Host, Options, Strength},
+};
 
 use super::interface::Collector;
 use crate::{
     roots::Pause,
     support::{caller::without_cancellation, error::Fatal, lock, settings::Settings},
     threads::{Thread, WORLD},
+    weak::{Settlement, Tracer},
 };
 
 /// Under stress, one collection in this many takes the old objects too. Those of the young alone
@@ -49,7 +53,7 @@ impl External {
 }
 
 impl Collector for External {
-    fn allocate(&self, thread: Thread, size: usize) -> usize {
+    fn allocate(&self, thread: Thread, size: usize) -> Result<usize, Fatal> {
         let stress = Settings::get().stress;
         if stress {
             self.stress(thread);
@@ -61,7 +65,7 @@ impl Collector for External {
         if !stress {
             thread.buffer().set(buffer);
         }
-        object
+        if object == 0 { Err(heap_full()) } else { Ok(object) }
     }
 
     fn collect(&self, thread: Thread) {
@@ -81,15 +85,28 @@ impl Collector for External {
     }
 }
 
-static HOST: Host =
-    Host { stop_world, resume_world, await_collection, update_roots, out_of_memory, bad_object };
+static HOST: Host = Host {
+    stop_world,
+    resume_world,
+    await_collection,
+    update_roots,
+    note_weak,
+    settle,
+    out_of_memory,
+    bad_object,
+};
 
 /// The collector's threads begin it, use it and end it, each perhaps a different one.
 static PAUSE: Mutex<Option<Pause>> = Mutex::new(None);
 
-extern "C" fn stop_world() {
+/// The weak objects that workers have met, and that the settlement has not been told of.
+static NOTED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static SETTLEMENT: Mutex<Option<Settlement>> = Mutex::new(None);
+
+extern "C" fn stop_world() -> Tagging {
     let pause = Pause::begin();
-    *lock(&PAUSE) = Some(pause);
+    *lock(&SETTLEMENT) = Some(Settlement::new(&pause));
+    lock(&PAUSE).insert(pause).tagging
 }
 
 extern "C" fn resume_world(copied: usize) {
@@ -109,8 +126,42 @@ unsafe extern "C" fn update_roots(strength: Strength, forward: Forward, data: *m
     lock(&PAUSE).as_ref().expect("the world is stopped").update_roots(strength, forward);
 }
 
+unsafe extern "C" fn note_weak(object: usize) {
+    lock(&NOTED).push(object);
+}
+
+/// The functions of a library's tracer, which accept its data.
+struct Foreign<'a>(&'a contract::Tracer);
+
+impl Tracer for Foreign<'_> {
+    fn survivor(&mut self, object: usize) -> usize {
+        // SAFETY: the collector gave the function together with its data.
+        unsafe { (self.0.survivor)(object, self.0.data) }
+    }
+
+    fn trace(&mut self, object: usize) -> usize {
+        // SAFETY: as above.
+        unsafe { (self.0.trace)(object, self.0.data) }
+    }
+}
+
+unsafe extern "C" fn settle(tracer: &contract::Tracer) -> bool {
+    let (pause, mut settlement) = (lock(&PAUSE), lock(&SETTLEMENT));
+    let (pause, settlement) =
+        pause.as_ref().zip(settlement.as_mut()).expect("the world is stopped");
+    for object in std::mem::take(&mut *lock(&NOTED)) {
+        // SAFETY: the collector has scanned it there, so it is whole and has a plain header.
+        settlement.note(unsafe { Object::copied(object) });
+    }
+    settlement.advance(pause, &mut Foreign(tracer), tracer.everything)
+}
+
+fn heap_full() -> Fatal {
+    Fatal::HeapFull(Settings::get().heap_limit())
+}
+
 extern "C" fn out_of_memory() -> ! {
-    Fatal::HeapFull(Settings::get().heap_limit()).exit()
+    heap_full().exit()
 }
 
 extern "C" fn bad_object(address: usize) -> ! {

@@ -1,11 +1,12 @@
 //! What the entry points ask of a collector.
 
-use crate::threads::Thread;
+use crate::{support::error::Fatal, threads::Thread};
 
 /// Owns the heap. Each method is called by a running thread, which passes itself.
 pub trait Collector: Sync + Send {
-    /// Returns `size` zero bytes, and refills the thread's buffer. It may collect.
-    fn allocate(&self, thread: Thread, size: usize) -> usize;
+    /// Returns `size` zero bytes, and refills the thread's buffer. It may collect. The heap
+    /// can still be used after it has failed.
+    fn allocate(&self, thread: Thread, size: usize) -> Result<usize, Fatal>;
 
     /// Collects all that is unreachable.
     fn collect(&self, thread: Thread);

@@ -1,74 +1,36 @@
-//! Throws and catches objects, through the system's unwinder.
-//!
-//! Cleanups run while an exception is in flight, and may collect, so it holds its object by a
-//! handle.
+//! What `gc.throw`, `gc.catch` and `llvm.resume` call.
 
-use std::ffi::c_int;
-
-use gc_mlir_heap::contract::Strength;
+use std::ffi::c_void;
 
 use crate::{
-    roots::handles::Handle,
+    exceptions::{self, Header, exhaustion},
     support::{caller::keeping_errno, error::Fatal},
-    target::stubs::call_in_turn,
-    threads::{Thread, while_attached},
+    target::{anchor::Anchor, stubs::anchor_caller},
+    threads::{self, Thread},
 };
 
-/// Tells our exceptions from those of other languages.
-const CLASS: u64 = u64::from_be_bytes(*b"GCMLOBJ1");
-
-/// `_Unwind_Exception`.
-#[repr(C, align(16))]
-struct Header {
-    class: u64,
-    destroy: unsafe extern "C" fn(c_int, *mut Header),
-    /// The unwinder's. The first is null unless the unwinding is forced.
-    private: [usize; 2],
-}
-
-#[repr(C)]
-struct Exception {
-    header: Header,
-    object: Handle,
-}
-
-unsafe extern "C" {
-    fn _Unwind_RaiseException(exception: *mut Header) -> c_int;
-    fn _Unwind_Resume(exception: *mut Header) -> !;
-    fn _Unwind_DeleteException(exception: *mut Header);
-}
-
-/// The unwinder must not pass through a frame of Rust's, which would abort.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 extern "C" fn gc_mlir_throw(object: usize) -> ! {
-    extern "C" fn wrap(object: usize) -> Box<Exception> {
+    unsafe extern "C" fn throw(object: *mut c_void, _: usize, anchor: &Anchor) {
         Thread::require_running();
-        let header = Header { class: CLASS, destroy, private: [0; 2] };
-        keeping_errno(|| {
-            Box::new(Exception { header, object: Handle::new(object, Strength::Strong) })
-        })
+        // SAFETY: the anchor is that of the entry point's caller.
+        unsafe { exceptions::throw(object.addr(), Fatal::Uncaught, anchor) }
     }
-    extern "C" fn give_up() -> ! {
-        Fatal::Uncaught.exit()
-    }
-    call_in_turn!(wrap, _Unwind_RaiseException, give_up)
+    anchor_caller!(throw)
 }
 
-/// Frees an exception of ours, and returns its object.
-///
 /// # Safety
 ///
-/// It must be one that `gc_mlir_throw` made, and not be used again.
-unsafe fn unwrap(exception: *mut Header) -> usize {
-    // SAFETY: the header starts a boxed `Exception`, which alone has the handle.
-    unsafe { Box::from_raw(exception.cast::<Exception>()).object.release() }
-}
-
-/// Called when another language has caught the exception, perhaps inside a native call.
-unsafe extern "C" fn destroy(_reason: c_int, exception: *mut Header) {
-    // SAFETY: the unwinder passes the exception that this was stored in, once.
-    while_attached(|_| unsafe { unwrap(exception) });
+/// `exception` must be what a landing pad was given.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gc_mlir_resume(exception: *mut Header) -> ! {
+    unsafe extern "C" fn resume(exception: *mut c_void, _: usize, anchor: &Anchor) {
+        // SAFETY: the entry point's caller vouches for the exception, and has this anchor.
+        unsafe { exceptions::resume(exception.cast(), anchor) }
+    }
+    anchor_caller!(resume)
 }
 
 /// # Safety
@@ -76,16 +38,15 @@ unsafe extern "C" fn destroy(_reason: c_int, exception: *mut Header) {
 /// `exception` must be what a landing pad was given, and not be used again.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gc_mlir_catch(exception: *mut Header) -> usize {
-    // SAFETY: every language's exception starts with the header, and the class says whose it is.
-    unsafe {
-        if (*exception).class == CLASS {
-            return keeping_errno(|| unwrap(exception));
-        }
-        // A cancelled thread gets here from a pad that cleans up too. It must go on ending.
-        if (*exception).private[0] != 0 {
-            _Unwind_Resume(exception);
-        }
-        _Unwind_DeleteException(exception);
-    }
-    0
+    // SAFETY: the caller vouches for it.
+    unsafe { exceptions::catch(exception) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gc_mlir_throw_when_exhausted(heap: usize, stack: usize) {
+    Thread::require_running();
+    keeping_errno(|| {
+        exhaustion::choose([heap, stack]);
+        (stack != 0).then(threads::keep_reserves);
+    });
 }

@@ -7,52 +7,80 @@ use gc_mlir_heap::{Layout, WORD};
 
 use crate::{
     collector,
-    support::{caller::keeping_errno, settings::Settings},
-    target::symbols::export_weakly,
+    exceptions::exhaustion,
+    support::{caller::keeping_errno, error::Fatal, settings::Settings},
+    target::{stubs::call_or_fail, symbols::export_weakly},
     threads::{Caller, Thread, while_attached},
 };
 
 export_weakly! {
-    "gc_mlir_allocate_slow" = allocate_slow,
-    "gc_mlir_allocate" = allocate,
-    "gc_mlir_poll_slow" = poll_slow,
+    "gc_mlir_allocate_slow" = allocate_slow_or_throw,
+    "gc_mlir_allocate" = allocate_or_throw,
+    "gc_mlir_poll_slow" = poll_slow_or_throw,
     "gc_mlir_collect" = collect,
     "gc_mlir_remember" = remember,
     "gc_mlir_remember_slow" = remember,
     "gc_mlir_copy" = copy,
 }
 
-extern "C" fn allocate_slow(size: usize) -> usize {
-    let thread = Thread::running(Caller::Managed);
-    // Placement counts an allocation as a poll.
-    thread.stop_if_asked();
-    keeping_errno(|| collector::get().allocate(thread, size))
+/// A result, or what has run out.
+#[repr(C)]
+struct Attempt(usize, Option<Box<Fatal>>);
+
+impl From<Result<usize, Fatal>> for Attempt {
+    fn from(result: Result<usize, Fatal>) -> Self {
+        result.map_or_else(|fatal| Self(0, Some(Box::new(fatal))), |word| Self(word, None))
+    }
 }
 
-extern "C" fn allocate(layout: &Layout, length: usize) -> *mut usize {
-    let (thread, size) = (Thread::running(Caller::Any), layout.size_with(length));
+/// Defines functions that throw once the frames of Rust's have returned.
+macro_rules! throwing {
+    ($($name:ident = $function:ident),*) => {$(
+        #[unsafe(naked)]
+        extern "C" fn $name() {
+            call_or_fail!($function, exhaustion::raise)
+        }
+    )*};
+}
+
+throwing!(
+    allocate_slow_or_throw = allocate_slow,
+    allocate_or_throw = allocate,
+    poll_slow_or_throw = poll_slow
+);
+
+extern "C" fn allocate_slow(size: usize) -> Attempt {
+    take(Thread::running(Caller::Managed), size).into()
+}
+
+/// That many zero bytes.
+fn take(thread: Thread, size: usize) -> Result<usize, Fatal> {
+    // Code of earlier releases counts an allocation as a poll.
     thread.stop_if_asked();
     let mut buffer = thread.buffer().get();
-    let object = if size <= buffer.limit - buffer.cursor {
-        buffer.cursor += size;
-        thread.buffer().set(buffer);
-        buffer.cursor - size
-    } else {
-        keeping_errno(|| collector::get().allocate(thread, size))
-    } as *mut usize;
-    let head = [(&raw const *layout).addr(), length];
-    // SAFETY: every object has room for a header, and an array for its length too.
-    unsafe { object.copy_from(head.as_ptr(), if layout.is_array() { 2 } else { 1 }) };
-    object
+    if size > buffer.limit - buffer.cursor {
+        return keeping_errno(|| collector::get().allocate(thread, size));
+    }
+    buffer.cursor += size;
+    thread.buffer().set(buffer);
+    Ok(buffer.cursor - size)
 }
 
-extern "C" fn poll_slow() {
+extern "C" fn allocate(layout: &Layout, length: usize) -> Attempt {
+    let object = take(Thread::running(Caller::Any), layout.size_with(length));
+    let (head, words) = ([(&raw const *layout).addr(), length], 1 + usize::from(layout.is_array()));
+    // SAFETY: every object has room for a header, and an array for its length too.
+    object.inspect(|&it| unsafe { (it as *mut usize).copy_from(head.as_ptr(), words) }).into()
+}
+
+extern "C" fn poll_slow() -> Attempt {
     let thread = Thread::running(Caller::Managed);
     if Settings::get().stress {
         keeping_errno(|| collector::get().stress(thread));
     } else {
         thread.stop_if_asked();
     }
+    keeping_errno(|| if thread.is_out_of_stack() { Err(Fatal::StackFull) } else { Ok(0) }.into())
 }
 
 extern "C" fn collect() {

@@ -11,13 +11,14 @@ use gc_mlir_heap::contract::Forward;
 use crate::{
     maps::{Run, Section},
     roots::{Pause, thread_locals},
-    stack::{deopt, walker},
+    stack::{deopt, landing, walker},
     support::{
         caller::{keeping_errno, without_cancellation},
         lock,
     },
     target::anchor::with_anchor,
     threads::{Thread, while_attached},
+    weak::{Settlement, Tracer},
 };
 
 thread_local! {
@@ -25,6 +26,19 @@ thread_local! {
     static PAUSE: RefCell<Option<Pause>> = const { RefCell::new(None) };
     /// Why this thread's latest section was refused.
     static REFUSAL: RefCell<CString> = RefCell::default();
+}
+
+/// A collector that cannot say what has died.
+struct KeepingAll<'a>(&'a mut dyn FnMut(usize) -> usize);
+
+impl Tracer for KeepingAll<'_> {
+    fn survivor(&mut self, object: usize) -> usize {
+        self.0(object)
+    }
+
+    fn trace(&mut self, object: usize) -> usize {
+        self.0(object)
+    }
 }
 
 fn while_stopped(work: impl FnOnce()) {
@@ -59,9 +73,11 @@ unsafe extern "C" fn gc_mlir_stop_world(
 unsafe extern "C" fn gc_mlir_update_roots(forward: Forward, data: *mut c_void) {
     // SAFETY: the caller gave the function together with its data.
     let forward = &mut |object| unsafe { forward(object, data) };
-    while_stopped(|| {
-        PAUSE.with_borrow(|pause| pause.as_ref().expect("it has begun").update_all_roots(forward))
-    });
+    let mut update = |pause: &Pause| {
+        pause.update_strong_roots(forward);
+        Settlement::new(pause).advance(pause, &mut KeepingAll(forward), true);
+    };
+    while_stopped(|| PAUSE.with_borrow(|pause| update(pause.as_ref().expect("it has begun"))));
 }
 
 /// # Safety
@@ -89,7 +105,7 @@ unsafe extern "C" fn gc_mlir_register_section(
 
 #[unsafe(no_mangle)]
 extern "C" fn gc_mlir_expect_pins() {
-    Thread::current().inspect(|thread| thread.may_have_pins().set(true));
+    Thread::current().inspect(|thread| thread.stack().may_have_pins.set(true));
 }
 
 /// # Safety
@@ -102,7 +118,10 @@ unsafe extern "C" fn gc_mlir_add_thread_roots(start: usize, count: usize, stride
 
 #[unsafe(no_mangle)]
 extern "C" fn gc_mlir_unregister_section(start: usize) {
-    while_attached(|_| lock(walker()).program.unregister(start));
+    while_attached(|_| {
+        landing::forget();
+        lock(walker()).program.unregister(start)
+    });
 }
 
 /// # Safety

@@ -1,19 +1,26 @@
 //! A time in which every thread is stopped, and a collector may update the roots.
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::Cell,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use gc_mlir_heap::{contract::Strength, may_be_object};
+use gc_mlir_heap::{Tagging, contract::Strength};
 
 use super::{forward::Forward, handles, mapped};
 use crate::{
     stack::walker,
-    support::{error::Fatal, lock, statistics},
-    threads::{Thread, WORLD},
+    support::{error::Fatal, lock, statistics, tagging},
+    threads::{Stack, WORLD, fibers},
 };
 
 /// Proof that the world is stopped.
 pub struct Pause {
-    threads: Vec<Thread>,
+    pub tagging: Tagging,
+    /// How many managed frames there are, once the strong roots have been updated.
+    pub frames: Cell<usize>,
+    stacks: Vec<Arc<Stack>>,
     start: Instant,
     time_to_safepoint: Duration,
 }
@@ -27,7 +34,9 @@ impl Pause {
         threads.iter().for_each(|thread| _ = thread.buffer().take());
         let refreshed = lock(walker()).program.refresh();
         refreshed.unwrap_or_else(|fatal| fatal.exit());
-        Self { threads, start, time_to_safepoint }
+        let mut stacks = fibers::all();
+        stacks.extend(threads.iter().map(|thread| thread.own_stack().clone()));
+        Self { tagging: tagging::get(), frames: Cell::new(0), stacks, start, time_to_safepoint }
     }
 
     /// Passes each root of one strength through `forward`, and stores the answer. A derived pointer
@@ -36,16 +45,17 @@ impl Pause {
         self.update(strength, forward, true);
     }
 
-    /// The same for a collector that is not told which roots are pins, and so is spared optional ones.
-    pub fn update_all_roots(&self, forward: Forward) {
-        for strength in [Strength::Pinned, Strength::Strong, Strength::Weak] {
+    /// The same for all but the weak ones, and a collector that is not told which roots are pins, and
+    /// so is spared optional ones.
+    pub fn update_strong_roots(&self, forward: Forward) {
+        for strength in [Strength::Pinned, Strength::Strong] {
             self.update(strength, forward, false);
         }
     }
 
     fn update(&self, strength: Strength, forward: Forward, can_pin: bool) {
         let forward = &mut |reference| {
-            let moved = if may_be_object(reference) { forward(reference) } else { reference };
+            let moved = self.tagging.forwarded(reference, &mut *forward);
             if strength == Strength::Pinned && moved != reference {
                 Fatal::MovedPin(reference).exit();
             }
@@ -55,19 +65,18 @@ impl Pause {
         unsafe { handles::update(strength, forward) };
         match strength {
             Strength::Strong => {
-                // SAFETY: these are all the attached threads, and they are stopped.
-                let updated =
-                    unsafe { mapped::update(&mut lock(walker()), &self.threads, forward) };
-                updated.unwrap_or_else(|fatal| fatal.exit());
+                // SAFETY: every attached thread is stopped.
+                let updated = unsafe { mapped::update(&mut lock(walker()), &self.stacks, forward) };
+                self.frames.set(updated.unwrap_or_else(|fatal| fatal.exit()));
             }
             Strength::Pinned => {
-                for thread in &self.threads {
-                    thread.for_each_pin(|object| _ = forward(object));
+                for stack in &self.stacks {
+                    stack.for_each_pin(|object| _ = forward(object));
                     let visit =
                         |object, must_stay| _ = (must_stay || can_pin).then(|| forward(object));
                     // SAFETY: it is stopped.
                     let visited =
-                        unsafe { mapped::for_each_pin(&mut lock(walker()), *thread, visit) };
+                        unsafe { mapped::for_each_pin(&mut lock(walker()), stack, visit) };
                     visited.unwrap_or_else(|fatal| fatal.exit());
                 }
             }
@@ -80,6 +89,8 @@ impl Pause {
         if let Some(copied) = copied {
             statistics::record(copied, self.start.elapsed(), self.time_to_safepoint);
         }
+        // A fiber's memory goes with its last count, which must be that of a running thread.
+        drop(self.stacks);
         WORLD.resume();
     }
 }

@@ -1,6 +1,8 @@
-//! Walks a stack, and pairs each managed frame with its map.
+//! Walks a stack, and pairs each managed frame with its map or its landing pad.
 
 pub mod deopt;
+pub mod landing;
+pub mod pads;
 mod unwind;
 mod walker;
 

@@ -9,14 +9,27 @@ use std::{ffi::c_void, slice};
 
 use gimli::{
     BaseAddresses, CfaRule, EhFrame, EhFrameOffset, Encoding, EndianSlice, LittleEndian, Operation,
-    RegisterRule, UnwindContext, UnwindExpression, UnwindSection,
+    Pointer, RegisterRule, UnwindContext, UnwindExpression, UnwindSection,
 };
 
+use super::pads::Pad;
 use crate::target::frame::{CFA, Frame, PRESERVED, RETURN_ADDRESS, STACK_POINTER};
 
 unsafe extern "C" {
     /// Knows the loaded files, and what `__register_frame` has been given.
     fn _Unwind_Find_FDE(address: usize, bases: *mut [usize; 3]) -> *const c_void;
+    fn gc_mlir_personality();
+}
+
+/// What an exception that comes out of a call does in the caller's frame.
+#[derive(Clone, Copy)]
+pub enum Handling {
+    /// Nothing, since the function has no personality.
+    None,
+    /// What the pad says, once the bytes of the call's `arguments` have been popped.
+    Ours { pad: Pad, arguments: usize },
+    /// What only another personality knows.
+    Foreign,
 }
 
 /// A register plus an offset, or the word that is there plus `then`.
@@ -72,6 +85,7 @@ type Table<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
 pub struct Step {
     /// Where the function starts.
     pub function: usize,
+    pub handling: Handling,
     cfa: Source,
     /// The caller's registers that the frame has put elsewhere. The outermost frame has no return
     /// address among them.
@@ -121,7 +135,23 @@ impl Step {
             };
             saved.push((register, source?));
         }
-        Some(Self { function: entry.initial_address() as usize, cfa: cfa?, saved })
+        let function = entry.initial_address() as usize;
+        let address = |pointer| match pointer {
+            Pointer::Direct(address) => address as usize,
+            // SAFETY: the table says that the loader has put an address there.
+            Pointer::Indirect(slot) => unsafe { *(slot as *const usize) },
+        };
+        let handling = match entry.personality().map(address) {
+            None if !entry.is_signal_trampoline() => Handling::None,
+            Some(personality) if personality == gc_mlir_personality as *const () as usize => {
+                // SAFETY: that is the function's table.
+                let pad = unsafe { Pad::of(entry.lsda().map_or(0, address) as _, call - function) };
+                let arguments = row.saved_args_size() as usize;
+                pad.map_or(Handling::Foreign, |pad| Handling::Ours { pad, arguments })
+            }
+            _ => Handling::Foreign,
+        };
+        Some(Self { function, handling, cfa: cfa?, saved })
     }
 
     /// Turns `frame` into its caller.

@@ -49,6 +49,26 @@ impl Walker {
         Ok(Some(vacant.insert(Site { step, call })))
     }
 
+    /// Whether any frame from `anchor` outwards has a root or a pin.
+    ///
+    /// # Safety
+    ///
+    /// The anchor's frame must last until this returns.
+    pub unsafe fn finds_roots(&mut self, anchor: &Anchor) -> Result<bool, Fatal> {
+        self.program.refresh()?;
+        let mut count = 0;
+        let visit = |frame: &Frame, entry: Entry| {
+            entry.visit_pins(frame, |_, _| count += 1)?;
+            entry.visit_roots(frame, |_, _| count += 1)
+        };
+        // SAFETY: the caller vouches for the anchor.
+        match unsafe { self.walk(anchor, visit) } {
+            // A stack of `makecontext` ends in a frame without a table.
+            Ok(_) | Err(Fatal::NoUnwindTable(_)) => Ok(count > 0),
+            Err(fatal) => Err(fatal),
+        }
+    }
+
     /// Visits every frame that has a stack map, from `anchor` outwards, or fails: a walk that ends
     /// early would lose roots. Returns why the roots of some other frame are lost, if they are.
     ///

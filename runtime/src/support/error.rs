@@ -9,6 +9,10 @@ use std::{
 
 use super::caller::without_cancellation;
 
+/// A signal handler prints this too.
+pub const STACK_FULL: &str = "a thread has run out of stack; look for a recursion without end, or \
+                              give it more with `ulimit -s` or in gc_mlir_new_fiber";
+
 /// A condition under which going on would corrupt the heap.
 #[derive(Debug, thiserror::Error)]
 pub enum Fatal {
@@ -21,6 +25,8 @@ pub enum Fatal {
     HeapFull(usize),
     #[error("out of memory: the system refused a heap space of {0} bytes")]
     MappingRefused(usize),
+    #[error("{STACK_FULL}")]
+    StackFull,
     #[error("{name} is `{value}`; set it to {expected}")]
     BadSetting { name: &'static str, value: String, expected: &'static str },
     #[error("{name} is not a setting; did you mean {known}?")]
@@ -40,7 +46,7 @@ pub enum Fatal {
     WrongCollector { path: String, built_for: String, linked: &'static str },
     #[error(
         "the code at {0:#x} has no unwind table that this runtime can follow, so the roots of its \
-         callers cannot be found; compile it with unwind tables"
+         callers cannot be found; compile it with unwind tables, and make fibers with gc_mlir_new_fiber"
     )]
     NoUnwindTable(usize),
     #[error(
@@ -79,6 +85,23 @@ pub enum Fatal {
     UnbalancedDetach,
     #[error("cannot start a thread: {0}")]
     NoThread(io::Error),
+    #[error(
+        "cannot make the stack of a fiber: {0}; before Linux 6.13, each takes two of vm.max_map_count"
+    )]
+    NoFiber(io::Error),
+    #[error("{0}")]
+    BadFiber(&'static str),
+    #[error(
+        "a stack that swapcontext had suspended holds references, which a collection could not see; \
+         make fibers with gc_mlir_new_fiber and gc_mlir_switch"
+    )]
+    HiddenStack,
+    #[error(
+        "the program's modules tag words in two ways, {:#x} and {:#x} for number_bits and {:#x} and \
+         {:#x} for tag_bits; build them all with one strategy",
+        .0[0].number_bits, .0[1].number_bits, .0[0].tag_bits, .0[1].tag_bits
+    )]
+    TwoTaggings([gc_mlir_heap::Tagging; 2]),
     #[error("an object was thrown, and nothing catches it")]
     Uncaught,
 }

@@ -5,5 +5,6 @@ pub mod error;
 pub mod settings;
 pub mod statistics;
 mod sync;
+pub mod tagging;
 
 pub use sync::lock;

@@ -1,6 +1,9 @@
 //! Where a thread's stack is walked from while the thread goes on with something else.
 
-use std::{arch::naked_asm, ffi::c_void};
+use std::{
+    arch::{asm, naked_asm},
+    ffi::c_void,
+};
 
 /// A frame that is stopped in a call, with the registers that callees preserve. It stays good for
 /// as long as that frame lasts.
@@ -13,6 +16,51 @@ pub struct Anchor {
     pub rsp: usize,
     /// Zero if there is nothing to walk.
     pub return_address: usize,
+}
+
+impl Anchor {
+    /// One that goes to `start` on the stack that ends at `top`, with `word` in %rbx.
+    pub fn starting(start: usize, word: usize, top: usize) -> Self {
+        Self { rbx: word, rsp: top, return_address: start, ..Self::default() }
+    }
+
+    /// Returns from the anchor's call, with two words for its results.
+    ///
+    /// # Safety
+    ///
+    /// Its frame must be live. Nothing in the caller's frames is dropped.
+    pub unsafe fn resume(&self, [first, second]: [usize; 2]) -> ! {
+        // SAFETY: the anchor has all that the frame counts on. It is read whole before the stack
+        // pointer moves, after which a signal could overwrite it.
+        unsafe {
+            asm!(
+                "mov rbx, [rdi]",
+                "mov rbp, [rdi + 8]",
+                "mov r12, [rdi + 16]",
+                "mov r13, [rdi + 24]",
+                "mov r14, [rdi + 32]",
+                "mov r15, [rdi + 40]",
+                "mov rcx, [rdi + 56]",
+                "mov rsp, [rdi + 48]",
+                "jmp rcx",
+                in("rdi") self,
+                in("rax") first,
+                in("rdx") second,
+                options(noreturn),
+            )
+        }
+    }
+
+    /// Goes on as if the anchor's frame had called `function`, with `word` in %rax.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::resume`], and the call must still have its return address on the stack.
+    pub unsafe fn call_instead(&self, function: extern "C" fn(), word: usize) -> ! {
+        let rsp = self.rsp - size_of::<usize>();
+        // SAFETY: that is the stack as any callee finds it.
+        unsafe { Self { rsp, return_address: function as usize, ..*self }.resume([word, 0]) }
+    }
 }
 
 /// Takes two words of its own, and the anchor.

@@ -31,6 +31,13 @@ impl Frame {
         Self(registers)
     }
 
+    /// What goes on at `address` in this frame, once `arguments` bytes have been popped.
+    pub fn anchor_at(&self, address: usize, arguments: usize) -> Anchor {
+        let [rbx, rbp, r12_to_r15 @ ..] = PRESERVED.map(|register| self.0[usize::from(register)]);
+        let rsp = self.address(STACK_POINTER, 0) + arguments;
+        Anchor { rbx, rbp, r12_to_r15, rsp, return_address: address }
+    }
+
     /// Where the call returns to. It is 0 past the outermost frame.
     pub fn return_address(&self) -> usize {
         self.0[RETURN_ADDRESS as usize]

@@ -27,7 +27,19 @@ pub struct Identity {
 }
 
 pub fn generation() -> Generation {
-    for_each(&mut |_| {})
+    unsafe extern "C" fn first(
+        info: *mut dl_phdr_info,
+        _: usize,
+        generation: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader passes a valid record, with the pair from below.
+        unsafe { *generation.cast::<Generation>() = ((*info).dlpi_adds, (*info).dlpi_subs) };
+        1
+    }
+    let mut generation = Generation::default();
+    // SAFETY: `first` gets the pair that it expects.
+    unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut generation).cast()) };
+    generation
 }
 
 /// Visits the executable, and then each library.

@@ -12,6 +12,7 @@ pub mod memory;
 pub mod mutator;
 pub mod notes;
 pub mod overflow;
+pub mod stacks;
 pub mod start_files;
 pub mod stubs;
 pub mod symbols;

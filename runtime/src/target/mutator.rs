@@ -14,6 +14,9 @@ pub const STRESS: u64 = 4;
 /// In the poll word: the thread is not attached, so its first poll calls the runtime.
 pub const DETACHED: u64 = 8;
 
+/// In the poll word: the end of the stack should be guarded, and is not.
+pub const UNGUARDED: u64 = 16;
+
 /// `gc_mlir_mutator_state` in the C header.
 #[repr(C)]
 pub struct Mutator {
@@ -21,6 +24,10 @@ pub struct Mutator {
     pub poll: AtomicU64,
     /// The state of an attached thread, or null.
     pub thread: Cell<*mut c_void>,
+    /// The exception and the selector of the landing pad that the thread is about to enter.
+    pub exception: Cell<[usize; 2]>,
+    /// The start and the end of the pages of the current stack whose guard a fault takes off.
+    pub reserve: Cell<[usize; 2]>,
 }
 
 // Stable Rust cannot export a thread-local variable.
@@ -28,9 +35,9 @@ global_asm!(
     ".pushsection .tdata.gc_mlir_mutator, \"awT\", @progbits",
     ".globl gc_mlir_mutator",
     ".type gc_mlir_mutator, @object",
-    ".size gc_mlir_mutator, 32",
+    ".size gc_mlir_mutator, 64",
     ".p2align 3",
-    "gc_mlir_mutator: .quad 0, 0, {poll}, 0",
+    "gc_mlir_mutator: .quad 0, 0, {poll}, 0, 0, 0, 0, 0",
     ".popsection",
     poll = const DETACHED,
 );

@@ -1,18 +1,23 @@
-//! Says so when a thread runs out of stack, which the system reports as a bare SIGSEGV.
+//! Handles the SIGSEGV of a thread that runs out of stack. It goes on in the reserve of its stack if
+//! there is one, and otherwise ends the program with a message.
 
 use std::{
     ffi::{c_int, c_void},
     mem, ptr,
-    sync::OnceLock,
+    sync::{OnceLock, atomic::Ordering::Relaxed},
 };
+
+use super::{
+    mutator::{Mutator, UNGUARDED},
+    stacks,
+};
+use crate::support::{caller::keeping_errno, error::STACK_FULL};
 
 /// The handler has no room on the thread's own stack. This is enough for it, and for `fflush`.
 const SIGNAL_STACK: usize = 64 << 10;
 /// A fault this near the stack pointer is one of the stack: below it by a probe, or above it within
 /// a frame that has just been made.
 const NEAR: usize = 1 << 20;
-const MESSAGE: &str = "gc-mlir: a thread has run out of stack; look for a recursion without end, or \
-                       raise the limit with `ulimit -s`\n";
 
 /// Holds each thread's signal stack. There is none if the program handles the signal itself.
 static KEY: OnceLock<libc::pthread_key_t> = OnceLock::new();
@@ -27,12 +32,22 @@ pub fn install() {
             && libc::pthread_key_create(&raw mut key, Some(release)) == 0
         {
             action.sa_sigaction = handle as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
             libc::sigaction(libc::SIGSEGV, &raw const action, ptr::null_mut());
             KEY.get_or_init(|| key);
         }
     }
     guard_thread();
+}
+
+/// Whether the signal comes to the runtime.
+pub fn is_handled() -> bool {
+    // SAFETY: all zeros are a valid action, and each pointer is null or to a local.
+    unsafe {
+        let mut action = mem::zeroed::<libc::sigaction>();
+        libc::sigaction(libc::SIGSEGV, ptr::null(), &raw mut action);
+        action.sa_sigaction == handle as *const () as usize
+    }
 }
 
 /// Gives the calling thread a stack for the handler, unless it has one.
@@ -72,13 +87,22 @@ extern "C" fn handle(signal: c_int, fault: *mut libc::siginfo_t, context: *mut c
     // this thread was interrupted in does not block it.
     unsafe {
         let stack = (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RSP as usize];
-        if (*fault).si_code > 0 && (*fault).si_addr().addr().abs_diff(stack as usize) < NEAR {
+        let (mutator, is_fault) = (Mutator::current(), (*fault).si_code > 0);
+        let (address, [start, end]) = ((*fault).si_addr().addr(), mutator.reserve.get());
+        if is_fault && (start..end).contains(&address) {
+            mutator.reserve.take();
+            mutator.poll.fetch_or(UNGUARDED, Relaxed);
+            return keeping_errno(|| stacks::unguard(start..end));
+        } else if is_fault && address.abs_diff(stack as usize) < NEAR {
             libc::fflush(ptr::null_mut());
-            libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+            for part in ["gc-mlir: ", STACK_FULL, "\n"] {
+                libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len());
+            }
             libc::_exit(1);
         }
-        // The action is the default again. A fault repeats by itself, but a signal that was sent does not.
-        if (*fault).si_code <= 0 {
+        // A fault repeats by itself, but a signal that was sent does not.
+        libc::signal(signal, libc::SIG_DFL);
+        if !is_fault {
             libc::raise(signal);
         }
     }

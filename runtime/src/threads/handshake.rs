@@ -118,6 +118,11 @@ impl<T: Member> World<T> {
         }
     }
 
+    /// Visits each thread. None can be removed meanwhile.
+    pub fn for_each(&self, visit: impl FnMut(&T)) {
+        self.lock().members.iter().for_each(visit);
+    }
+
     /// How many stops have ended. It cannot change while the calling thread is running.
     pub fn stops(&self) -> u64 {
         self.lock().ended

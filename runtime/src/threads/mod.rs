@@ -4,28 +4,33 @@
 //! from which its stack can be walked. A native call makes it safe, and a callback from there makes
 //! it run again.
 
+pub mod fibers;
 mod handshake;
 pub mod native;
+mod reserve;
+mod stack;
 mod sync;
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::Cell,
     ffi::c_void,
     ptr::{self, NonNull},
     sync::{
-        LazyLock,
+        Arc, LazyLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
 use gc_mlir_heap::contract::{Allocator, Buffer};
 use handshake::{Member, SAFE, STOP, World};
+use stack::{Before, Departure};
+pub use stack::{Caller, Stack};
 
 use crate::{
     support::{caller::keeping_errno, error::Fatal, settings::Settings},
     target::{
         anchor::{self, Anchor},
-        mutator::{DETACHED, Mutator, STRESS},
+        mutator::{DETACHED, Mutator, STRESS, UNGUARDED},
     },
 };
 
@@ -46,45 +51,14 @@ static AT_THREAD_EXIT: LazyLock<libc::pthread_key_t> = LazyLock::new(|| {
     key
 });
 
-/// Who called the runtime.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Caller {
-    /// A safepoint, so that a stack without any managed frame proves that the maps are lost.
-    Managed,
-    /// Possibly native code.
-    Any,
-}
-
-/// What a safe thread leaves for a collector.
-#[derive(Clone, Copy)]
-struct Departure {
-    anchor: Anchor,
-    /// The objects that its native call was given. The list is in the anchor's frame.
-    pins: *const [usize],
-}
-
-impl Departure {
-    fn at(anchor: Anchor) -> Self {
-        Self { anchor, pins: &[] }
-    }
-}
-
-/// What [`attach`] has interrupted, and [`detach`] goes back to.
-enum Before {
-    Detached,
-    Running,
-    Safe(Departure),
-}
-
 /// Gives an allocator back to its collector.
 type Release = unsafe extern "C" fn(Allocator);
 
 struct State {
     mutator: &'static Mutator,
-    departure: Cell<Departure>,
-    attachments: RefCell<Vec<Before>>,
-    caller: Cell<Caller>,
-    may_have_pins: Cell<bool>,
+    own_stack: Arc<Stack>,
+    /// That one, or a fiber's.
+    stack: Cell<NonNull<Stack>>,
     allocator: Cell<Allocator>,
     release_allocator: Cell<Option<Release>>,
 }
@@ -113,18 +87,18 @@ pub fn attach() -> Thread {
         None => (keeping_errno(Thread::add).0, Before::Detached),
         Some(thread) if thread.is_safe() => {
             WORLD.come_back(&thread);
-            (thread, Before::Safe(thread.state().departure.get()))
+            (thread, Before::Safe(thread.stack().departure.get()))
         }
         Some(thread) => (thread, Before::Running),
     };
-    thread.state().attachments.borrow_mut().push(before);
+    thread.stack().attachments.borrow_mut().push(before);
     thread
 }
 
 /// Undoes the latest [`attach`].
 pub fn detach() {
     let thread = Thread::current().filter(|thread| !thread.is_safe());
-    let undone = thread.and_then(|it| Some((it, it.state().attachments.borrow_mut().pop()?)));
+    let undone = thread.and_then(|it| Some((it, it.stack().attachments.borrow_mut().pop()?)));
     match undone.unwrap_or_else(|| Fatal::UnbalancedDetach.exit()) {
         (thread, Before::Detached) => keeping_errno(|| thread.remove()),
         (thread, Before::Safe(departure)) => thread.depart(departure),
@@ -132,12 +106,18 @@ pub fn detach() {
     }
 }
 
+/// Has every thread keep the end of its stack back, so that an overflow can be thrown.
+pub fn keep_reserves() {
+    reserve::want();
+    WORLD.for_each(|thread| _ = thread.word().fetch_or(UNGUARDED, Relaxed));
+}
+
 /// Runs `work` as a running thread, for an entry point that any thread may call in any state. It
 /// keeps `errno`.
 pub fn while_attached<T>(work: impl FnOnce(Thread) -> T) -> T {
     let running = Thread::current().filter(|thread| !thread.is_safe());
     let thread = running.unwrap_or_else(attach);
-    thread.state().caller.set(Caller::Any);
+    thread.stack().caller.set(Caller::Any);
     let result = keeping_errno(|| work(thread));
     if running.is_none() {
         detach();
@@ -154,7 +134,7 @@ impl Thread {
     /// The calling thread, which holds references and may be about to stop.
     pub fn running(caller: Caller) -> Self {
         let thread = Self::require_running();
-        thread.state().caller.set(caller);
+        thread.stack().caller.set(caller);
         thread
     }
 
@@ -180,13 +160,11 @@ impl Thread {
     fn add() -> (Self, usize) {
         crate::target::overflow::guard_thread();
         let mutator = Mutator::current();
+        let own_stack = Arc::new(Stack::new(Anchor::default(), None));
         let state = State {
             mutator,
-            departure: Cell::new(Departure::at(Anchor::default())),
-            attachments: RefCell::new(Vec::with_capacity(4)),
-            caller: Cell::new(Caller::Any),
-            // It may have pinned before it had to attach.
-            may_have_pins: Cell::new(true),
+            stack: Cell::new(NonNull::from(&*own_stack)),
+            own_stack,
             allocator: Cell::new(ptr::null_mut()),
             release_allocator: Cell::new(None),
         };
@@ -195,7 +173,9 @@ impl Thread {
         mutator.thread.set(thread.0.as_ptr().cast());
         // SAFETY: the key exists. Any value but null makes its destructor run.
         unsafe { libc::pthread_setspecific(*AT_THREAD_EXIT, thread.0.as_ptr().cast()) };
-        (thread, WORLD.add(thread))
+        let others = WORLD.add(thread);
+        reserve::ask(mutator);
+        (thread, others)
     }
 
     fn remove(self) {
@@ -206,7 +186,13 @@ impl Thread {
             // SAFETY: `own_allocator` was given the two together, and the thread is running.
             unsafe { release(self.allocator().replace(ptr::null_mut())) };
         }
-        self.state().caller.set(Caller::Any);
+        // A thread may end on a fiber.
+        self.stack().phase.set(stack::Phase::Ended);
+        self.set_stack(self.own_stack());
+        reserve::release(self.stack());
+        self.state().mutator.reserve.take();
+        self.stack().caller.set(Caller::Any);
+        self.stack().attachments.take();
         self.depart(Departure::at(Anchor::default()));
         WORLD.remove(&self);
         // SAFETY: `add` leaked this box, and no stopper can find it any more.
@@ -227,7 +213,7 @@ impl Thread {
     }
 
     fn depart(self, departure: Departure) {
-        self.state().departure.set(departure);
+        self.stack().departure.set(departure);
         WORLD.become_safe(&self);
     }
 
@@ -256,7 +242,7 @@ impl Thread {
             return WORLD.come_back(&self);
         }
         // An exception has left a callback, which therefore never detached.
-        let mut attachments = self.state().attachments.borrow_mut();
+        let mut attachments = self.stack().attachments.borrow_mut();
         while let Some(Before::Running) = attachments.pop() {}
     }
 
@@ -280,26 +266,23 @@ impl Thread {
         self.state().release_allocator.set(Some(release));
     }
 
-    /// Whether any frame on its stack may have a pin.
-    pub fn may_have_pins(&self) -> &Cell<bool> {
-        &self.state().may_have_pins
+    /// The stack that it runs on.
+    pub fn stack(&self) -> &Stack {
+        // SAFETY: the state keeps the thread's own, and a fiber cannot be dropped while it is current.
+        unsafe { self.state().stack.get().as_ref() }
     }
 
-    /// Where the stack of a stopped thread is walked from, and who stopped there.
-    pub fn stack(self) -> (Anchor, Caller) {
-        (self.state().departure.get().anchor, self.state().caller.get())
+    fn set_stack(&self, stack: &Stack) {
+        self.state().stack.set(stack.into());
     }
 
-    /// Gives `visit` the objects that the native calls of a stopped thread were given.
-    pub fn for_each_pin(self, mut visit: impl FnMut(usize)) {
-        let attachments = self.state().attachments.borrow();
-        let outer = attachments.iter().filter_map(|before| match before {
-            Before::Safe(departure) => Some(*departure),
-            _ => None,
-        });
-        for departure in outer.chain([self.state().departure.get()]) {
-            // SAFETY: `enter_native` requires the list to last, and the call has not been left.
-            unsafe { &*departure.pins }.iter().copied().for_each(&mut visit);
-        }
+    /// The stack that it began with.
+    pub fn own_stack(&self) -> &Arc<Stack> {
+        &self.state().own_stack
+    }
+
+    /// Whether the calling thread has run into the reserve at the end of its stack.
+    pub fn is_out_of_stack(self) -> bool {
+        reserve::is_used_up(self.stack())
     }
 }

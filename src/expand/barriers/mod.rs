@@ -155,7 +155,7 @@ fn into_heap_store<'c>(
         let message = "the strategy's barrier does not see the references that this may copy";
         let help = "copy references one by one, and numbers to a place that gc.derive names";
         let is_numbers =
-            program.member_accessed_by(function, op).is_some_and(|it| !it.is_reference);
+            program.member_accessed_by(function, op).is_some_and(|it| !it.is_reference());
         (!is_numbers).then(|| function.unsafe_code(Diagnostic::error(op.location(), message, help)))
     } else {
         let message = "the strategy's barrier cannot stand in for this write of a reference";

@@ -22,6 +22,14 @@ llvm.func internal @poll() {
   llvm.return
 }
 
+// The call has a block of its own, like the one below, by which the verifier knows an allocation.
+llvm.func internal @allocate_by_call(%size: i64, %layout: !llvm.ptr) -> !llvm.ptr<1> {
+  llvm.br ^slow
+^slow:
+  %object = llvm.call @gc_mlir_allocate_slow(%size) : (i64) -> !llvm.ptr<1>
+  llvm.return %object : !llvm.ptr<1>
+}
+
 llvm.func internal @allocate(%size: i64, %layout: !llvm.ptr) -> !llvm.ptr<1> {
   %variable = llvm.mlir.addressof @gc_mlir_mutator : !llvm.ptr
   %mutator = "llvm.intr.threadlocal.address"(%variable) : (!llvm.ptr) -> !llvm.ptr

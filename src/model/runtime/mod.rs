@@ -21,24 +21,36 @@ pub const HOOKS: &str = include_str!("hooks.mlir");
 pub const POLL: Inlined = Inlined { source: HOOKS, slow_path: "gc_mlir_poll_slow", tests: 1 };
 pub const ALLOCATE: Inlined =
     Inlined { source: HOOKS, slow_path: "gc_mlir_allocate_slow", tests: 1 };
+/// A function of [`HOOKS`] that allocates without a fast path.
+pub const ALLOCATE_BY_CALL: &str = "allocate_by_call";
 pub const DETACH: &str = "gc_mlir_detach";
 /// The functions of the C interface during which objects may move.
-pub const COLLECTING: [&str; 4] =
-    ["gc_mlir_allocate", "gc_mlir_call_native", "gc_mlir_collect", "gc_mlir_join"];
+pub const COLLECTING: [&str; 6] = [
+    "gc_mlir_allocate",
+    "gc_mlir_call_native",
+    "gc_mlir_collect",
+    "gc_mlir_join",
+    "gc_mlir_switch",
+    "gc_mlir_take_finalized",
+];
+/// Those that need no statepoint, whether or not they are declared leaves.
+pub const LEAVES: [&str; 3] = ["gc_mlir_finalize", "gc_mlir_hash", "gc_mlir_layout_name"];
 /// Declares the functions that lowered code may call.
 pub const CALLS: &str = include_str!("calls.mlir");
+pub const OWN_PERSONALITY: &str = "gc_mlir_personality";
+/// What `llvm.resume` calls under that.
+pub const RESUME: &str = "gc_mlir_resume";
+/// The thread's state, and the word of it at which a landing pad finds its exception and its selector.
+pub const MUTATOR: &str = "gc_mlir_mutator";
+pub const EXCEPTION_WORD: u32 = 4;
 /// Lets a landing pad that gives a token have the exception too.
 pub const PERSONALITY: &str = include_str!("personality.mlir");
 
-/// The constant that a layout with this descriptor becomes.
-pub fn descriptor(layout: Op, words: &[u32]) -> String {
-    let linkage = if is_private(layout) { "internal" } else { "weak_odr" };
-    let count = words.len();
-    format!(
-        "llvm.mlir.global {linkage} constant @layout(dense<{words:?}> : tensor<{count}xi32>)
-           {{alignment = 8}} : !llvm.array<{count} x i32>"
-    )
-}
+/// The code of the ops on classes, and the constructor that says how words are tagged.
+pub const OBJECTS: &str = include_str!("objects.mlir");
+pub const USE_TAGGING: &str = "gc_mlir_use_tagging";
+/// Models of variables with an initialiser.
+pub const VARIABLES: &str = include_str!("variables.mlir");
 
 /// The variable that a `gc.global` becomes. The runtime finds all of them by their section.
 pub fn root(global: Op) -> String {
@@ -58,27 +70,17 @@ pub fn is_root(variable: Op) -> bool {
 /// The name of the table of the references in the module's other variables.
 pub const RUNS: &str = "gc.root_runs";
 
-/// That table, with `count` entries that are yet to be filled in.
-pub fn runs(count: usize) -> String {
-    let place = format!(r#"{{alignment = 8, section = "{}"}}"#, sections::ROOT_RUNS);
-    empty_array("internal", &place, &format!("!llvm.array<{count} x struct<(ptr, i64, i64)>>"))
-}
-
 /// The name of LLVM's list of what must be kept though nothing uses it.
 pub const RETAINED: &str = "llvm.used";
 
-/// That list, likewise.
+/// That list, with `count` entries that are yet to be filled in.
 pub fn retained(count: usize) -> String {
     let ty = format!("!llvm.array<{count} x ptr>");
-    empty_array("appending", r#"{section = "llvm.metadata"}"#, &ty)
-}
-
-fn empty_array(linkage: &str, place: &str, ty: &str) -> String {
     format!(
-        "llvm.mlir.global {linkage} @array() {place} : {ty} {{
+        r#"llvm.mlir.global appending @list() {{section = "llvm.metadata"}} : {ty} {{
            %empty = llvm.mlir.zero : {ty}
            llvm.return %empty : {ty}
-         }}"
+         }}"#
     )
 }
 

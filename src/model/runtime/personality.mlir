@@ -3,6 +3,8 @@
 
 llvm.func @_Unwind_GetGR(!llvm.ptr, i32) -> i64
 llvm.func @_Unwind_Resume(!llvm.ptr)
+llvm.func @gc_mlir_resume(!llvm.ptr)
+llvm.mlir.global external thread_local @gc_mlir_mutator() : !llvm.struct<(ptr, ptr, i64)>
 llvm.func @wrapped(i32, i32, i64, !llvm.ptr, !llvm.ptr) -> i32
 
 // The exception and the selector of the pad that this thread is about to enter.

@@ -3,9 +3,11 @@
 use gc_mlir_dialects::ir::{Attribute, Op, Type};
 
 use super::features::{has_part, is_sse_vector, regular_bits};
-use crate::model::{NewCall, attr, directives};
+use crate::model::{Kind, Meaning, NewCall, attr, directives, slot_type};
 
+const WORD_REGISTERS: usize = 6;
 const VECTOR_REGISTERS: usize = 8;
+const STACK_ALIGNMENT: i64 = 16;
 
 /// A calling convention, as far as statepoints go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,24 @@ pub fn restored_arguments(call: Op) -> usize {
         "coldcc" | "preserve_mostcc" | "preserve_allcc" => 6,
         _ => 0,
     }
+}
+
+/// Whether a function of the C convention can always jump to one that takes these arguments.
+pub fn can_jump_plainly(function: Op, arguments: &[Type]) -> bool {
+    let count = |wanted: fn(Type) -> bool| arguments.iter().filter(|&&ty| wanted(ty)).count();
+    let words =
+        count(|ty| ty.address_space().is_some() || matches!(ty.integer_width(), Some(..=64)));
+    let vectors = count(|ty| matches!(ty.float_width(), Some(..=64)) || is_sse_vector(ty));
+    let is_realigned = |op: Op| {
+        let is_wide = |ty: Type| ty.as_vector().is_some() && !is_sse_vector(ty);
+        op.kind() == Kind::StackSlot
+            && (op.number(attr::ALIGNMENT) > Some(STACK_ALIGNMENT)
+                || slot_type(op).is_some_and(|ty| has_part(ty, is_wide)))
+    };
+    words + vectors == arguments.len()
+        && words <= WORD_REGISTERS
+        && vectors <= VECTOR_REGISTERS
+        && !function.descendants().any(is_realigned)
 }
 
 impl Convention {

@@ -9,7 +9,9 @@ pub mod maps;
 pub mod merge;
 pub mod notes;
 
-pub use convention::{Convention, Trampoline, crashes_a_statepoint, restored_arguments};
+pub use convention::{
+    Convention, Trampoline, can_jump_plainly, crashes_a_statepoint, restored_arguments,
+};
 
 /// The size of a reference, in bytes.
 pub const WORD: u32 = 8;

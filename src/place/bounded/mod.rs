@@ -21,7 +21,7 @@ use crate::{
     graph::{Graph, Nest, Node, callees_first},
     model::{
         CallExemption, Function, Linkage, Meaning, Program, Role, attr, direct_callee, most_work,
-        named_symbol,
+        named_symbol, symbols_held_by,
     },
 };
 
@@ -132,6 +132,7 @@ impl<'a, 'c> Module<'a, 'c> {
         }
         let members: HashSet<Op> = module.members.iter().map(|member| member.0.op).collect();
         let others = program.module.children().filter(|op| !members.contains(op));
+        module.visible.extend(program.module.children().flat_map(symbols_held_by));
         for op in others.flat_map(Op::descendants) {
             let callee = direct_callee(op);
             module.visible.extend(callee.or_else(|| named_symbol(op)));

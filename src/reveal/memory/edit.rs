@@ -1,6 +1,6 @@
 //! Carries out what a [`Survey`] has found.
 
-use gc_mlir_dialects::ir::{Builder, Location, Value};
+use gc_mlir_dialects::ir::{Builder, Location, Op, Value};
 use hashbrown::{HashMap, HashSet};
 
 use super::{Survey, words::Memory};
@@ -69,6 +69,7 @@ impl<'a, 'c> Editor<'a, 'c> {
         for &(_, memory) in &memories {
             let shared = memory.touches.iter().filter(|it| !it.is_certain);
             shared.for_each(|&touch| self.convert_shared(memory, touch));
+            self.pin_read_in_pieces(memory);
         }
         for is_write in [false, true] {
             for &(_, memory) in &memories {
@@ -205,9 +206,7 @@ impl<'a, 'c> Editor<'a, 'c> {
         else {
             return;
         };
-        let is_in_reach = memory.address.defining_block() == Some(function.entry())
-            || memory.address.defining_op().is_some_and(|it| it.block() == function.entry());
-        if !is_in_reach || !memory.is_fixed() || !(is_word(value) || function.has_bundled_runtime) {
+        if !self.can_name(memory) || !(is_word(value) || function.has_bundled_runtime) {
             return self.refuse_if_crossing(value);
         }
         let (builder, uses) = (Builder::after(op), Vec::from_iter(value.uses()));
@@ -232,6 +231,35 @@ impl<'a, 'c> Editor<'a, 'c> {
                 set_pin(builder, new_pin(function), object);
             }
         }
+    }
+
+    /// Pins the object of each root that is read in pieces, as upstream's `sroa` may copy one.
+    fn pin_read_in_pieces(&mut self, memory: &Memory<'c>) {
+        let function = self.subject.function;
+
+        for touch in memory.touches.iter().filter(|it| it.op.kind() == Kind::Load) {
+            let (builder, value) = (Builder::before(touch.op), touch.op.result());
+            let is_piece = size_of(function, value.ty()).is_some_and(|it| it.bytes < WORD.into());
+            let words = touch.at.exact().filter(|_| is_piece).map(|_| memory.words_at(touch.at));
+            for word in
+                words.into_iter().flatten().filter(|&it| memory.word(it).is_only_reference())
+            {
+                if !self.can_name(memory) || !function.has_bundled_runtime {
+                    self.refuse_if_crossing(value);
+                    continue;
+                }
+                let place = builder.word_of(memory.address, word as u32);
+                let object =
+                    builder.load(place, value.ty().context().pointer_type(1), Access::Plain);
+                set_pin(builder, new_pin(function), object);
+            }
+        }
+    }
+
+    /// Whether each word of the memory has one address, which every op of the function can use.
+    fn can_name(&self, memory: &Memory<'c>) -> bool {
+        let home = memory.address.defining_op().map(Op::block).or(memory.address.defining_block());
+        memory.is_fixed() && home == Some(self.subject.function.entry())
     }
 
     fn refuse_if_crossing(&mut self, number: Value<'c>) {

@@ -180,6 +180,7 @@ impl<'a, 'c> Tracer<'a, 'c> {
             // Under a strategy that moves it, a constant is relocated like an object.
             kind if kind.is_literal() => Making::Constant,
             Kind::Load | Kind::HeapLoad | Kind::Result | Kind::Alloc => Making::Object,
+            Kind::LayoutData | Kind::Pack | Kind::Unpack => Making::Object,
             Kind::Call if subject.program.calls.classify(op) != Collects::Lowered => Making::Object,
             _ if op.has_regions() || op.names_intrinsic() || takes_references() => Making::Unknown,
             _ => Making::Object,

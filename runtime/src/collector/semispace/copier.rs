@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
-use gc_mlir_heap::{Object, contract::Strength, may_be_object};
+use gc_mlir_heap::{Object, Tagging, contract::Strength};
 
 use super::space::Space;
-use crate::{roots::Pause, support::error::Fatal, target::memory};
+use crate::{
+    roots::Pause,
+    support::error::Fatal,
+    target::memory,
+    weak::{Settlement, Tracer},
+};
 
 /// Marks a header that holds the object's new address. Layouts are aligned, so theirs lack it.
 const MOVED: usize = 1;
@@ -22,6 +27,7 @@ pub struct Copier<'a> {
     pinned: &'a [usize],
     /// The part of the new space that is still free.
     free: Range<usize>,
+    tagging: Tagging,
 }
 
 impl<'a> Copier<'a> {
@@ -36,8 +42,9 @@ impl<'a> Copier<'a> {
         retained: &'a [Range<usize>],
         to: &mut Space,
     ) -> Vec<Range<usize>> {
-        let start = to.free().start;
-        let copier = Copier { from, retained, pinned: &[], free: to.free() };
+        let (start, mut settlement) = (to.free().start, Settlement::new(pause));
+        let copier =
+            Copier { from, retained, pinned: &[], free: to.free(), tagging: pause.tagging };
         let mut pinned = Vec::new();
         pause.update_roots(Strength::Pinned, &mut |address| {
             pinned.extend(copier.header_of(address).map(|_| address));
@@ -49,21 +56,20 @@ impl<'a> Copier<'a> {
         let objects = Vec::from_iter(pinned.iter().map(object_at));
 
         let mut copier = Copier { pinned: &pinned, ..copier };
-        objects.iter().for_each(|&object| copier.update_fields(object));
+        objects.iter().for_each(|&object| copier.update_fields(object, &mut settlement));
         pause.update_roots(Strength::Strong, &mut |address| copier.forward(address));
-        copier = copier.scan(start);
-        pause.update_roots(Strength::Weak, &mut |address| match copier.header_of(address) {
-            None => address,
-            Some(header) if header & MOVED != 0 => header & !MOVED,
-            Some(_) => 0,
-        });
+        let mut scanned = start;
+        while {
+            copier = copier.scan(scanned, &mut settlement);
+            scanned = copier.free.start;
+            settlement.advance(pause, &mut copier, true)
+        } {}
 
         to.take(copier.free.start - start);
         pinned.iter().zip(objects).map(|(&start, object)| start..start + object.size()).collect()
     }
 
-    /// The first word of the object, unless `reference` is null, tagged, pinned or outside the old
-    /// heap.
+    /// The first word of the object, unless `reference` is null, pinned or outside the old heap.
     #[inline(always)]
     fn header_of(&self, reference: usize) -> Option<usize> {
         let is_inside =
@@ -73,7 +79,7 @@ impl<'a> Copier<'a> {
                 let behind = self.retained.partition_point(|space| space.end <= reference);
                 self.retained.get(behind).is_some_and(is_inside)
             });
-        let moves = is_old && reference & 1 == 0 && self.pinned.binary_search(&reference).is_err();
+        let moves = is_old && self.pinned.binary_search(&reference).is_err();
         // SAFETY: `run` requires that such a reference is the start of an object.
         moves.then(|| unsafe { *(reference as *const usize) })
     }
@@ -99,18 +105,27 @@ impl<'a> Copier<'a> {
     }
 
     #[inline(always)]
-    fn update_fields(&mut self, object: Object) {
+    fn update_fields(&mut self, object: Object, settlement: &mut Settlement) {
         object.for_each_slot(
             #[inline(always)]
-            // SAFETY: the slot is a word of a live object, and no other thread runs.
-            |slot| unsafe { *slot = self.forward(*slot) },
+            |slot| {
+                // SAFETY: the slot is a word of a live object, and no other thread runs.
+                let word = unsafe { &mut *slot };
+                if *word & self.tagging.number_bits == 0 {
+                    let tag = *word & self.tagging.tag_bits;
+                    *word = self.forward(*word ^ tag) | tag;
+                }
+            },
         );
+        if object.has_weak_slots() {
+            settlement.note(object);
+        }
     }
 
     /// Copies all that the objects from `next` on refer to. Taking `self` by value lets its fields
     /// stay in registers.
     #[inline(never)]
-    fn scan(self, mut next: usize) -> Self {
+    fn scan(self, mut next: usize, settlement: &mut Settlement) -> Self {
         let mut copier = Self { ..self };
         let mut ahead = next;
         while next < copier.free.start {
@@ -119,24 +134,38 @@ impl<'a> Copier<'a> {
                 let object = unsafe { Object::copied(ahead) };
                 ahead += object.size();
                 if object.size() <= LOOKAHEAD {
-                    object.for_each_slot(prefetch);
+                    object.for_each_slot(|slot| prefetch(copier.tagging, slot));
                 }
             }
             // SAFETY: as above.
             let object = unsafe { Object::copied(next) };
             next += object.size();
-            copier.update_fields(object);
+            copier.update_fields(object, settlement);
         }
         copier
     }
 }
 
+impl Tracer for Copier<'_> {
+    fn survivor(&mut self, object: usize) -> usize {
+        match self.header_of(object) {
+            None => object,
+            Some(header) if header & MOVED != 0 => header & !MOVED,
+            Some(_) => 0,
+        }
+    }
+
+    fn trace(&mut self, object: usize) -> usize {
+        self.forward(object)
+    }
+}
+
 #[inline(always)]
-fn prefetch(slot: *mut usize) {
+fn prefetch(tagging: Tagging, slot: *mut usize) {
     // SAFETY: the slot is a word of a live object.
-    let reference = unsafe { *slot };
+    let reference = tagging.address_in(unsafe { *slot });
     // One that is not mapped would cost a walk of the page table.
-    if may_be_object(reference) {
+    if reference != 0 {
         memory::prefetch(reference);
     }
 }

@@ -27,6 +27,8 @@ const GROWTH: usize = 3;
 /// While memory is cheap, which is up to [`CHEAP`] bytes, it may fill to this multiple.
 const CHEAP_GROWTH: usize = 12;
 const CHEAP: usize = 128 << 20;
+/// Walking a frame takes about as long as copying this many bytes.
+const FRAME_COST: usize = 32;
 /// Memory is zeroed in pieces this large, which are still in the cache when they are filled.
 /// Compiled code prefetches this far ahead.
 const BUFFER_SIZE: usize = 32 << 10;
@@ -66,42 +68,45 @@ impl Semispace {
     }
 
     /// A new run of at least `size` bytes.
-    fn reserve(&self, thread: Thread, size: usize) -> Range<usize> {
+    fn reserve(&self, thread: Thread, size: usize) -> Result<Range<usize>, Fatal> {
         loop {
             if let Some(run) = lock(&self.0).take(size) {
-                return run;
+                return Ok(run);
             }
             if !thread.stop_if_asked() {
-                self.make_room(thread, size, |heap| size <= heap.room());
+                self.make_room(thread, size, |heap| size <= heap.room())?;
             }
         }
     }
 
     /// Collects, unless `suffices` says that another thread has just done enough.
-    fn make_room(&self, thread: Thread, needed: usize, suffices: impl FnOnce(&Heap) -> bool) {
-        let outcome = thread.while_safe(|| {
+    fn make_room(
+        &self,
+        thread: Thread,
+        needed: usize,
+        suffices: impl FnOnce(&Heap) -> bool,
+    ) -> Result<(), Fatal> {
+        thread.while_safe(|| {
             let pause = Pause::begin();
             let mut heap = lock(&self.0);
             let outcome = (!suffices(&heap)).then(|| heap.collect(&pause, needed)).transpose();
             drop(heap);
             pause.end(*outcome.as_ref().unwrap_or(&None));
-            outcome
-        });
-        // The thread runs again by now, so an exit handler may run managed code.
-        outcome.unwrap_or_else(|fatal| fatal.exit());
+            outcome.map(drop)
+        })
     }
 }
 
 impl Collector for Semispace {
-    fn allocate(&self, thread: Thread, size: usize) -> usize {
+    fn allocate(&self, thread: Thread, size: usize) -> Result<usize, Fatal> {
         if Settings::get().stress {
-            self.make_room(thread, size, |_| false);
+            self.make_room(thread, size, |_| false)?;
         }
         // The thread's allocator is the end of its run. A pause ends a run by taking its buffer.
         let (Buffer { cursor, limit }, end) =
             (thread.buffer().get(), thread.allocator().get().addr());
         let fits = limit != 0 && size <= end - cursor;
-        let run = if fits { cursor..end } else { self.reserve(thread, size) };
+        let run = if fits { cursor..end } else { self.reserve(thread, size)? };
         let dirty =
             if fits { limit } else { run.start }..run.end.min(run.start + size.max(BUFFER_SIZE));
         // SAFETY: the bytes are mapped, and this thread alone has them until it next stops.
@@ -111,11 +116,12 @@ impl Collector for Semispace {
             thread.buffer().set(Buffer { cursor: run.start + size, limit: dirty.end });
             thread.allocator().set(ptr::without_provenance_mut(run.end));
         }
-        run.start
+        Ok(run.start)
     }
 
     fn collect(&self, thread: Thread) {
-        self.make_room(thread, 0, |_| false);
+        // The thread runs again by now, so an exit handler may run managed code.
+        self.make_room(thread, 0, |_| false).unwrap_or_else(|fatal| fatal.exit());
     }
 }
 
@@ -153,7 +159,8 @@ impl Heap {
         let old = mem::replace(&mut self.survivors, to);
         self.retire(old, &pinned);
 
-        let grown = (live * GROWTH).max((live * CHEAP_GROWTH).min(CHEAP)).max(SMALLEST_BUDGET);
+        let work = live + pause.frames.get() * FRAME_COST;
+        let grown = (work * GROWTH).max((work * CHEAP_GROWTH).min(CHEAP)).max(SMALLEST_BUDGET);
         let most = (self.limit / 2).saturating_sub(live);
         let room = (grown - live).saturating_add(if needed <= most { needed } else { 0 }).min(most);
         if self.stress || pinned.iter().any(|object| self.fresh.used().contains(&object.start)) {
