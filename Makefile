@@ -32,14 +32,14 @@ examples: dist
 	tests/examples/run.sh '$(BIN)/../dist' '$(BIN)/..'
 
 bench: build
-	@bench/run_time/install-peers.sh
+	@bench/run_time/install-peers.sh '$(BIN)/../peers'
 	cargo bench $(WORKSPACE) --bench goals
 
 bench-passes: build
 	cargo bench $(WORKSPACE) --bench passes -- $(FILTER)
 
 bench-runtime: build
-	@bench/run_time/install-peers.sh
+	@bench/run_time/install-peers.sh '$(BIN)/../peers'
 	cargo bench $(WORKSPACE) --bench collectors
 
 lint: toolchain

@@ -53,6 +53,20 @@ fn shape(name: &str, size: usize) -> NamedTempFile {
     file
 }
 
+/// Constant strings, and a table of them all.
+fn strings(count: usize) -> NamedTempFile {
+    let string = |at| format!("gc.constant private @s{at} : @String elements \"literal {at}\"\n");
+    let names = Vec::from_iter((0..count).map(|at| format!("@s{at}"))).join(", ");
+    let text = format!(
+        "gc.layout @String elements(const i8)\ngc.layout @Table elements(const !gc.ref)\n{}\
+         gc.constant @table : @Table elements [{names}]\nfunc.func @main() {{ return }}",
+        String::from_iter((0..count).map(string))
+    );
+    let file = NamedTempFile::with_suffix(".mlir").unwrap();
+    fs::write(&file, text).unwrap();
+    file
+}
+
 fn pass_times() {
     for program in [LUA, SQLITE] {
         println!("{}", passes::compare(REWRITE, program.name, &program.managed(), 2.5));
@@ -92,6 +106,9 @@ fn builds() {
             goal: LINEAR
         }
     );
+    let [peer, ours] = [10_000, 100_000].map(|count| building::ours(strings(count).path()).seconds);
+    let (measure, goal) = ("`build`, 100,000 constant strings".to_owned(), Goal::AtMost(12.0));
+    println!("{}", Row { measure, peer_name: TENTH, unit: "s", ours, peer, goal });
     println!("{}", building::time("wide 2000", shape("wide", 2000).path(), Goal::Faster(50.0)));
 }
 
@@ -108,6 +125,15 @@ fn run_times() {
                 Row { measure, peer_name, unit: "s", ours, peer: seconds(peer_name), goal }
             );
         }
+    }
+    let (figures, peer_name) = (run_time::THROWS.measure(), run_time::HOTSPOT);
+    let cpu = |name| figures.iter().find(|figure| figure.contestant == name).unwrap().cpu_seconds;
+    for &collector in run_time::COLLECTORS {
+        let (measure, goal) = (format!("throws, {collector}: CPU time"), Goal::AtMost(1.0));
+        println!(
+            "{}",
+            Row { measure, peer_name, unit: "s", ours: cpu(collector), peer: cpu(peer_name), goal }
+        );
     }
     let print = |measure, figure: &safepoints::Figure, goal| {
         let (ours, peer) = (figure.ours * 1e6, figure.plain * 1e6);

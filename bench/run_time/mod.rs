@@ -1,6 +1,6 @@
-//! Run time under both collectors, beside malloc, Boehm's collector and OCaml.
+//! Run time under both collectors, beside malloc, Boehm's collector, OCaml and HotSpot.
 //!
-//! The peers need `libgc-dev` and `ocaml-nox`. Every program of a workload must print the same.
+//! `install-peers.sh` installs the peers. Every program of a workload must print the same.
 
 use std::{
     fmt::Write,
@@ -22,6 +22,7 @@ const RUNS_IN_A_TURN: usize = 2;
 pub const MALLOC: &str = "C, malloc and free";
 pub const BOEHM: &str = "C, Boehm";
 pub const OCAML: &str = "OCaml";
+pub const HOTSPOT: &str = "HotSpot Serial";
 pub const COLLECTORS: &[&str] =
     if cfg!(feature = "mmtk") { &["semispace", "mmtk"] } else { &["semispace"] };
 
@@ -30,15 +31,18 @@ pub struct Workload {
     name: &'static str,
     arguments: &'static [&'static str],
     mlir: &'static str,
-    c: &'static str,
+    c: Option<&'static str>,
     ocaml: Option<&'static str>,
+    /// Its class is named like its file.
+    java: Option<&'static str>,
 }
 
 pub const BINARY_TREES: Workload = Workload {
     name: "binary-trees 18",
     arguments: &["18"],
     mlir: "examples/binary-trees.mlir",
-    c: "bench/run_time/binary-trees.c",
+    c: Some("bench/run_time/binary-trees.c"),
+    java: None,
     ocaml: Some("bench/run_time/binary_trees.ml"),
 };
 
@@ -46,8 +50,18 @@ const CHANGING_HEAP: Workload = Workload {
     name: "changing heap",
     arguments: &["21", "500000"],
     mlir: "bench/run_time/changing-heap.mlir",
-    c: "bench/run_time/changing-heap.c",
+    c: Some("bench/run_time/changing-heap.c"),
     ocaml: None,
+    java: None,
+};
+
+pub const THROWS: Workload = Workload {
+    name: "throws",
+    arguments: &[],
+    mlir: "bench/run_time/throws.mlir",
+    c: None,
+    ocaml: None,
+    java: Some("bench/run_time/Throws.java"),
 };
 
 /// What one contestant took: a collector, or one of the peers above.
@@ -63,6 +77,11 @@ fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
+/// A path in the directory that the peers are installed in.
+pub fn peer(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("../peers").join(path)
+}
+
 fn build(command: &mut Command, program: PathBuf) -> PathBuf {
     let built = command.arg("-o").arg(&program).status().is_ok_and(|status| status.success());
     assert!(built, "{command:?} failed; `make bench-runtime` installs the peers");
@@ -76,12 +95,13 @@ fn build_ours(mlir: &str, collector: &str, scratch: &Path) -> PathBuf {
 }
 
 impl Workload {
-    fn programs(&self, scratch: &Path) -> Vec<(&'static str, PathBuf)> {
+    fn commands(&self, scratch: &Path) -> Vec<(&'static str, Command)> {
         let ours = COLLECTORS.iter().map(|&name| (name, build_ours(self.mlir, name, scratch)));
         let mut programs = Vec::from_iter(ours);
         for (name, flags) in [(MALLOC, &[][..]), (BOEHM, &["-DBOEHM", "-lgc"])] {
+            let Some(c) = self.c else { break };
             let mut clang = Command::new(Path::new(env!("LLVM_PREFIX")).join("bin/clang"));
-            clang.arg("-O2").arg(source(self.c)).args(flags);
+            clang.arg("-O2").arg(source(c)).args(flags);
             programs.push((name, build(&mut clang, scratch.join(name))));
         }
         if let Some(ocaml) = self.ocaml {
@@ -91,18 +111,32 @@ impl Workload {
             command.current_dir(scratch).args(["-unsafe", "-inline", "100", "peer.ml"]);
             programs.push((OCAML, build(&mut command, scratch.join(OCAML))));
         }
-        programs
+        let mut commands =
+            Vec::from_iter(programs.into_iter().map(|it| (it.0, Command::new(it.1))));
+        if let Some(java) = self.java.map(source) {
+            let compiled =
+                Command::new(peer("bin/javac")).arg("-d").args([scratch, &java]).status();
+            assert!(
+                compiled.is_ok_and(|it| it.success()),
+                "`make bench-runtime` installs the peers"
+            );
+            let mut command = Command::new(peer("bin/java"));
+            command.args(["-XX:+UseSerialGC", "-cp"]).arg(scratch).args(java.file_stem());
+            commands.push((HOTSPOT, command));
+        }
+        commands.iter_mut().for_each(|it| _ = it.1.args(self.arguments));
+        commands
     }
 
     /// Builds and times every contestant.
     pub fn measure(&self) -> Vec<Figure> {
         let scratch = tempfile::tempdir().unwrap();
-        let programs = self.programs(scratch.path());
-        let (mut runs, mut expected) = (vec![Vec::new(); programs.len()], None);
+        let mut commands = self.commands(scratch.path());
+        let (mut runs, mut expected) = (vec![Vec::new(); commands.len()], None);
         for _ in 0..TURNS {
-            for ((name, program), runs) in programs.iter().zip(&mut runs) {
+            for ((name, command), runs) in commands.iter_mut().zip(&mut runs) {
                 for _ in 0..RUNS_IN_A_TURN {
-                    let (figure, output) = time(name, Command::new(program).args(self.arguments));
+                    let (figure, output) = time(name, command);
                     assert_eq!(*expected.get_or_insert(output.clone()), output, "{name} differs");
                     runs.push(figure);
                 }

@@ -209,6 +209,12 @@ void gcTypeMembers(MlirType handle, void (*visit)(MlirType, void *), void *data)
         [](Attribute) {}, [&](Type member) { visit(wrap(member), data); });
 }
 
+/// A reference to the symbol of this name, if that is a string. The text is not looked up again.
+MlirAttribute gcSymbolNamed(MlirAttribute name) {
+  auto text = dyn_cast<StringAttr>(unwrap(name));
+  return wrap(text ? Attribute(FlatSymbolRefAttr::get(text)) : Attribute());
+}
+
 /// The length of an LLVM array, or -1.
 int64_t gcArrayLength(MlirType type) {
   auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));

@@ -71,6 +71,7 @@ bool gcLoopTripCount(MlirOperation, uint64_t *count);
 MlirValue gcLoopCounter(MlirOperation);
 MlirType gcFunctionSignature(MlirOperation);
 MlirAttribute gcInherentAttribute(MlirOperation, MlirStringRef name);
+MlirAttribute gcSymbolNamed(MlirAttribute name);
 bool gcIsBareAccess(MlirOperation);
 MlirAttribute gcMutableTbaaTag(MlirAttribute);
 size_t gcFewEdgesInto(MlirBlock);

@@ -5,12 +5,13 @@
 mod barriers;
 mod blocking;
 mod hooks;
+mod initialisers;
 mod native;
 mod objects;
 mod outline;
 
 pub use blocking::mark_blocking_calls;
-use cranelift_entity::EntityRef;
+
 use gc_mlir_dialects::{
     gc::{Path, Place},
     ir::{Builder, Op, StructuredLowering, Value},
@@ -26,20 +27,15 @@ use crate::{
     analysis::Inventory,
     diagnostic::{Diagnostic, Outcome, all_or_report},
     edit::{flatten, hoist_stack_slots, inline, into_statepoint},
-    graph::{Node, components},
     model::{
-        Build, Collects, Flow, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program,
-        Role, Sign, attr,
+        Build, Collects, Function, Hook, Kind, LENGTH_OFFSET, Meaning, Operator, Program, Role,
+        Sign, attr,
     },
 };
 
 /// Larger arrays, and those of negative length, are asked for at this size. No heap can satisfy
 /// that, and it cannot wrap around.
 const LARGEST_ARRAY: i64 = 1 << 51;
-
-/// LLVM's time grows faster than a function's branches do. A function with more allocations than this
-/// outside its loops is taken to set things up once, and gets no fast paths for them.
-const MOST_INLINED_ALLOCATIONS: usize = 256;
 
 /// An op at which a hook is inlined. For [`Hook::Remember`] it gives the object, and stays.
 type Site<'c> = (Op<'c>, Hook);
@@ -65,7 +61,7 @@ pub fn run<'c>(
     let (first, others): (Vec<_>, Vec<_>) = work.iter().partition(|it| it.0.role == Role::Hook);
     for round in [first, others] {
         all_or_report(context.map_in_parallel(&round, |(function, sites)| {
-            let called = allocations_by_call(function, sites);
+            let called = initialisers::spare_llvm(function, sites.len());
             let expander = Expander { program, hooks: &hooks, function, called };
             hoist_stack_slots(function.entry(), function.entry());
             sites.iter().rev().try_for_each(|&site| expander.expand(site))
@@ -104,21 +100,6 @@ fn find_sites<'c>(
     let remember = |op| remembered.contains(&op).then_some(Hook::Remember);
     let site = |op| Some((op, function.strategy.hook_for(op).or_else(|| remember(op))?));
     Ok(function.op.children().filter_map(site).collect())
-}
-
-fn allocations_by_call<'c>(function: &Function<'c>, sites: &[Site<'c>]) -> HashSet<Op<'c>> {
-    let count = sites.iter().filter(|site| site.1 == Hook::Allocate).count();
-    if count <= MOST_INLINED_ALLOCATIONS || !function.strategy.is_bundled(Hook::Allocate) {
-        return HashSet::new();
-    }
-    let flow = Flow::of_runs(function.body);
-    let component = components(&flow.graph, |_| true);
-    let together = |a: Node, b: Node| component[a.index()] == component[b.index()];
-    let once =
-        flow.graph.nodes().filter(|&run| !flow.graph.successors(run).any(|it| together(run, it)));
-    let found: HashSet<Op> =
-        once.flat_map(|run| flow.ops(run)).filter(|op| op.kind() == Kind::Alloc).collect();
-    if found.len() > MOST_INLINED_ALLOCATIONS { found } else { HashSet::new() }
 }
 
 struct Expander<'a, 'c> {

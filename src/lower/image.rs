@@ -80,5 +80,11 @@ fn value_of<'c>(builder: Builder<'c>, piece: &Piece<'c>) -> Value<'c> {
     if space != 0 {
         address = builder.llvm(Kind::Cast(Cast::AddressSpace), &[address], plain);
     }
-    if offset == 0 { address } else { builder.offset(address, builder.constant(64, offset), 1) }
+    match u16::try_from(offset) {
+        Ok(0) => address,
+        Ok(near) if u32::from(near).is_multiple_of(WORD) => {
+            builder.word_of(address, u32::from(near) / WORD)
+        }
+        _ => builder.offset(address, builder.constant(64, offset), 1),
+    }
 }

@@ -77,12 +77,24 @@ pub fn forbid_inlining(function: Op) {
 pub fn keep_from_optimiser(function: Op) {
     if !function.has(attr::OPTIMIZE_NONE) {
         add(function, KEEPS_SLOTS);
-        let list = function.attribute(attr::PASSTHROUGH).expect("it has just got one");
-        let is_for_size = |entry| matches!(key(entry), Some("minsize" | "optsize"));
-        function.set_attribute(attr::PASSTHROUGH, without(list, is_for_size));
+        drop_size_goals(function);
         forbid_inlining(function);
         function.mark(attr::OPTIMIZE_NONE);
     }
+}
+
+/// The same for good, so that its code is generated in the quickest way. The function may be of any dialect.
+pub fn forbid_optimisation(function: Op) {
+    ["noinline", "optnone"].into_iter().for_each(|name| add(function, name));
+    function.remove_attribute("always_inline");
+    drop_size_goals(function);
+}
+
+/// LLVM refuses these beside `optnone`.
+fn drop_size_goals(function: Op) {
+    let list = function.attribute(attr::PASSTHROUGH).expect("it has just got one");
+    let is_for_size = |entry| matches!(key(entry), Some("minsize" | "optsize"));
+    function.set_attribute(attr::PASSTHROUGH, without(list, is_for_size));
 }
 
 /// Makes each call in a function leave its frame on the stack.

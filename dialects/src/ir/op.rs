@@ -215,8 +215,7 @@ impl<'c> Op<'c> {
 
     /// A reference to the symbol that the op defines.
     pub fn symbol(self) -> Option<Attribute<'c>> {
-        let name = self.attribute("sym_name")?.as_bytes()?;
-        Some(self.context().symbol(name))
+        Attribute::nullable(mlir!(gcSymbolNamed(self.attribute("sym_name")?.raw)))
     }
 
     /// Moves the op in front of `other`.

@@ -226,6 +226,33 @@ impl Module {
         }
     }
 
+    /// Has each function of a common convention touch every page of a frame that has several, unless it
+    /// says itself how to. The probes need a register that other conventions may pass an argument in.
+    pub fn probe_large_frames(&mut self) {
+        // `ccc`, `fastcc` and `tailcc`.
+        const CONVENTIONS: [u32; 3] = [0, 8, 18];
+        let ([name, value], index) = ([c"probe-stack", c"inline-asm"], LLVMAttributeFunctionIndex);
+        let [length, size] = [name, value].map(|text| text.count_bytes() as u32);
+        // SAFETY: the module is live, and the texts come with their lengths.
+        unsafe {
+            let attribute = LLVMCreateStringAttribute(
+                self.context,
+                name.as_ptr(),
+                length,
+                value.as_ptr(),
+                size,
+            );
+            for function in self.functions().filter(|&function| LLVMIsDeclaration(function) == 0) {
+                if CONVENTIONS.contains(&LLVMGetFunctionCallConv(function))
+                    && LLVMGetStringAttributeAtIndex(function, index, name.as_ptr(), length)
+                        .is_null()
+                {
+                    LLVMAddAttributeAtIndex(function, index, attribute);
+                }
+            }
+        }
+    }
+
     /// Takes `optnone` from each function that has the string attribute `marker`.
     pub fn allow_optimisation_of(&mut self, marker: &str) {
         const NAME: &str = "optnone";

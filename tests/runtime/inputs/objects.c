@@ -13,7 +13,7 @@ typedef void *work(void *);
 
 const gc_mlir_layout *node_layout(void), *entry_layout(void), *weak_array_layout(void);
 int is_any(void *);
-work hoard, recurse;
+work hoard, recurse, leap;
 void *finally(work *, void *), *try(work *, void *), *hold(void (*)(void), void *);
 extern void *error[];
 
@@ -145,6 +145,15 @@ static void fiber_overflow(void) {
   gc_mlir_switch(gc_mlir_new_fiber(recurse, 0), NULL);
 }
 
+void fill(char *frame) { *frame = 1; }
+
+/* Other stacks lie where the frame would end. */
+static void large_frame(void) {
+  gc_mlir_fiber *fibers[9];
+  for (int at = 0; at < 9; at++) fibers[at] = gc_mlir_new_fiber(leap, 0);
+  gc_mlir_switch(fibers[4], NULL);
+}
+
 static gc_mlir_fiber *home, *away;
 static void leave(void) { gc_mlir_switch(home, NULL); }
 static void *suspend(void *object) { return hold(leave, object); }
@@ -207,7 +216,7 @@ static void two_taggings(void) {
 int main(int count, char **arguments) {
 #define CASE(name) if (!strcmp(arguments[1], #name)) return name(), 0
   CASE(chain); CASE(weak_elements); CASE(revival); CASE(old_layout); CASE(unwinding);
-  CASE(full_heap); CASE(full_stack); CASE(fiber_overflow);
+  CASE(full_heap); CASE(full_stack); CASE(fiber_overflow); CASE(large_frame);
   CASE(dropping); CASE(ended); CASE(stolen); CASE(running); CASE(contexts); CASE(two_taggings);
   return 2;
 }

@@ -45,6 +45,16 @@ func.func @recurse(%object: !gc.ref) -> !gc.ref {
   return %result : !gc.ref
 }
 
+func.func private @fill(!llvm.ptr)
+
+// Its frame is larger than a fiber's stack and its guard together.
+func.func @leap(%object: !gc.ref) -> !gc.ref {
+  %size = arith.constant 600000 : i64
+  %frame = llvm.alloca %size x i8 : (i64) -> !llvm.ptr
+  call @fill(%frame) : (!llvm.ptr) -> ()
+  return %object : !gc.ref
+}
+
 llvm.func @gc_mlir_personality(...) -> i32
 func.func private @clean_up(!gc.ref)
 
