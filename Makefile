@@ -8,7 +8,7 @@ WORKSPACE := --locked --workspace --features gc-mlir-tools/mmtk
 export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
 export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 
-.PHONY: build demo test soak examples bench bench-passes bench-runtime lint docs install dist toolchain
+.PHONY: build demo test soak specification examples bench bench-passes bench-runtime bench-wasm lint docs install dist toolchain
 
 build: toolchain
 	cargo build --release $(WORKSPACE)
@@ -27,6 +27,10 @@ soak: build
 	tests/runtime/soak.sh '$(BIN)/gc-mlir'
 	COLLECTOR=mmtk cargo test --release $(WORKSPACE) --test filecheck native/
 
+# Runs all of WebAssembly's test scripts, of which `test` runs a part.
+specification: build
+	cargo test --release $(WORKSPACE) --test specification -- --ignored
+
 # Builds the C++ and the Rust example against an installed tree, and follows the tutorial.
 examples: dist
 	tests/examples/run.sh '$(BIN)/../dist' '$(BIN)/..'
@@ -42,10 +46,17 @@ bench-runtime: build
 	@bench/run_time/install-peers.sh '$(BIN)/../peers'
 	cargo bench $(WORKSPACE) --bench collectors
 
+bench-wasm: build
+	@bench/run_time/install-peers.sh '$(BIN)/../peers'
+	for source in examples/wasm/kotlin/*.kt; do \
+	  examples/wasm/kotlin/build.sh '$(BIN)/../peers' $$source '$(BIN)/../kotlin' || exit; done
+	cargo bench $(WORKSPACE) --bench goals -- wasm
+
 lint: toolchain
 	cargo fmt --all --check
 	cargo clippy --release $(WORKSPACE) --all-targets -- -D warnings
 	cargo clippy --release --locked -p gc-mlir-mmtk --features mmtk -- -D warnings
+	'$(LLVM_PREFIX)/bin/clang' -fsyntax-only -Wall -Wconversion -Werror examples/wasm/runtime/*.c
 
 docs: toolchain
 	scripts/dialect-reference.sh '$(LLVM_PREFIX)' > docs/dialect-reference.md

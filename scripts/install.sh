@@ -5,7 +5,7 @@ set -euo pipefail
 prefix=$1 built=$2 llvm=$3
 source=$(dirname "$0")/..
 
-install -D -t "$prefix/bin" "$built/gc-mlir" "$built/gc-mlir-opt"
+install -D -t "$prefix/bin" "$built"/gc-mlir{,-opt,-wasm}
 install -D -t "$prefix/lib" "$built/libgc_mlir_plugin.so"
 data() { install -D -m 644 -t "$prefix/$1" "${@:2}"; }
 data include/gc-mlir "$source"/dialects/include/gc-mlir/*

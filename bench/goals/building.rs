@@ -32,7 +32,7 @@ pub struct Cost {
 }
 
 /// Runs `commands` one after the other, the last of which writes the object that it is told to.
-fn cost(mut commands: Vec<Command>) -> Cost {
+pub fn cost(mut commands: Vec<Command>) -> Cost {
     let output = tempfile::NamedTempFile::new().unwrap();
     commands.last_mut().unwrap().arg("-o").arg(output.path());
     let (start, mut cost) = (Instant::now(), Cost::default());
@@ -80,10 +80,11 @@ fn peer(source: &Path, passes: &str, seconds: u32) -> Cost {
 }
 
 /// The same program with no polls and no statepoints.
-fn without_gc(source: &Path) -> Cost {
+pub fn without_gc(source: &Path) -> Cost {
     let plain = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
     let text = fs::read_to_string(source).unwrap();
-    fs::write(&plain, text.replace(r#" gc "statepoint-example""#, "")).unwrap();
+    let text = text.replace(r#" gc "statepoint-example""#, "").replace(r#" gc "gc-mlir""#, "");
+    fs::write(&plain, text).unwrap();
     peer(plain.path(), "default<O2>", 0)
 }
 

@@ -1,5 +1,6 @@
 //! Measures each of the project's goals beside its peer, and prints the table of
-//! `docs/performance.md`. Arguments choose groups of rows: `passes`, `build` or `run`.
+//! `docs/performance.md`. Arguments choose groups of rows: `passes`, `build` or `run`. With
+//! `wasm` it prints those of `docs/wasm.md` instead.
 
 mod building;
 #[expect(dead_code, reason = "the other benchmarks use the rest")]
@@ -16,6 +17,7 @@ mod safepoints;
 #[expect(dead_code, reason = "the other benchmarks use the rest")]
 #[path = "../shapes.rs"]
 mod shapes;
+mod wasm;
 
 use std::{env, fs};
 
@@ -38,6 +40,9 @@ const LINEAR: Goal = Goal::AtMost(15.0);
 
 fn main() {
     let chosen = Vec::from_iter(env::args().skip(1).filter(|word| !word.starts_with('-')));
+    if chosen == ["wasm"] {
+        return wasm::print();
+    }
     println!("{}", row::HEAD);
     for (name, group) in [("passes", pass_times as fn()), ("build", builds), ("run", run_times)] {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {

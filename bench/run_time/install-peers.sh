@@ -13,7 +13,7 @@ fi
 peers=$(realpath -m "$1")
 packages=(openjdk=25.0.2 nodejs=26.10.0 binaryen=121)
 # conda-forge's Kotlin has no standard library for WebAssembly. This is JetBrains' own package.
-kotlin=kotlin-compiler@2.4.20
+kotlin="kotlin-compiler@2.4.20"
 if [ "$(cat "$peers/installed" 2>/dev/null)" != "${packages[*]} $kotlin" ]; then
   command -v micromamba >/dev/null || { echo "install micromamba, which fetches the peers" >&2; exit 1; }
   micromamba create --quiet --yes --channel conda-forge --prefix "$peers" "${packages[@]}"

@@ -73,7 +73,8 @@ pub struct Figure {
     pub peak_megabytes: u64,
 }
 
-fn source(path: &str) -> PathBuf {
+/// A path in the repository.
+pub fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
@@ -82,7 +83,8 @@ pub fn peer(path: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("../peers").join(path)
 }
 
-fn build(command: &mut Command, program: PathBuf) -> PathBuf {
+/// Has `command` write `program`.
+pub fn build(command: &mut Command, program: PathBuf) -> PathBuf {
     let built = command.arg("-o").arg(&program).status().is_ok_and(|status| status.success());
     assert!(built, "{command:?} failed; `make bench-runtime` installs the peers");
     program
@@ -147,7 +149,8 @@ impl Workload {
     }
 }
 
-fn time(contestant: &'static str, command: &mut Command) -> (Figure, String) {
+/// Runs `command` once, and also returns what it printed.
+pub fn time(contestant: &'static str, command: &mut Command) -> (Figure, String) {
     let (start, mut output) = (Instant::now(), String::new());
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_to_string(&mut output).unwrap();

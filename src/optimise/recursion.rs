@@ -12,7 +12,7 @@ use crate::{
     diagnostic::Outcome,
     edit::flatten,
     model::{
-        Build, Dialect, Function, Kind, Linkage, Meaning, Operator, Program, Role, claims,
+        Build, Dialect, Function, Kind, Linkage, Meaning, Operator, Program, Role, attr, claims,
         constant_integer, direct_callee, is_simple_call, is_special_call,
     },
 };
@@ -94,6 +94,7 @@ fn is_plain<'c>(program: &Program<'c>, function: &Function<'c>, call: Op<'c>) ->
         && is_simple_call(call)
         && !program.calls.forbids_tail(call)
         && !is_special_call(call)
+        && !call.has(attr::NO_INLINE)
 }
 
 /// Nothing of an earlier call may lie in the frame, and the callee must be this very body.

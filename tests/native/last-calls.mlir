@@ -26,6 +26,14 @@ func.func @prepend(%count: i64, %rest: !list) -> !list {
   return %list : !list
 }
 
+// A language whose endless recursion must overflow the stack marks such a call.
+// CALLS-LABEL: @endless(
+// CALLS: call @endless
+func.func @endless() {
+  call @endless() {no_inline} : () -> ()
+  return
+}
+
 // It writes nothing, so the load may go first.
 // CALLS-LABEL: @product(
 // CALLS-NOT: call @product
