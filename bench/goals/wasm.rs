@@ -146,8 +146,13 @@ fn module(functions: usize) -> tempfile::NamedTempFile {
         let fields = "(field (ref $class)) (field (mut (ref null $node))) (field i32)";
         let class = own / 10;
         if own % 10 == 0 {
-            writeln!(text, "(rec (type $c{class} (sub $node (struct {fields} (field (ref $numbers)))))
-                              (type (struct {})))", "(field i8)".repeat(class % 32)).unwrap();
+            writeln!(
+                text,
+                "(rec (type $c{class} (sub $node (struct {fields} (field (ref $numbers)))))
+                              (type (struct {})))",
+                "(field i8)".repeat(class % 32)
+            )
+            .unwrap();
         }
         writeln!(
             text,
@@ -183,7 +188,8 @@ fn builds() -> [Row; 3] {
         [&least, &small, &large].map(|it| building::cost(vec![front_end("build", it.path())]));
 
     let scratch = tempfile::tempdir().unwrap();
-    let mlir = run_time::build(&mut front_end("translate", large.path()), scratch.path().join("a.mlir"));
+    let mlir =
+        run_time::build(&mut front_end("translate", large.path()), scratch.path().join("a.mlir"));
     let mut lower = Command::new(env!("CARGO_BIN_EXE_gc-mlir-opt"));
     let llvm_ir = run_time::build(lower.arg(mlir).arg("--emit=llvm"), scratch.path().join("a.ll"));
     let plain = building::without_gc(&llvm_ir);

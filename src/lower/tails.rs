@@ -73,7 +73,6 @@ fn spell_out<'c>(
     let between = std::iter::successors(call.next(), |op| op.next()).take_while(|&op| op != exit);
     Op::erase_all(&Vec::from_iter(between));
     program.calls.mark_tail(call, is_alike);
-    directives::allow_tail_calls(function);
     call.remove_attribute(attr::TAIL);
     Ok(())
 }
@@ -84,15 +83,18 @@ pub fn lower<'c>(program: &Program<'c>, conventions: &Conventions<'c>) -> Outcom
     let is_walked_by_us = program.uses_bundled_runtime();
     let outcomes = program.module.context().map_in_parallel(&functions, |&function| {
         let mut calls = Vec::from_iter(function.children().filter(|op| op.kind() == Kind::Call));
-        let mut marked = calls.iter().filter(|call| call.has(attr::TAIL));
-        marked.try_for_each(|&call| spell_out(program, conventions, call))?;
+        let marked = Vec::from_iter(calls.iter().filter(|call| call.has(attr::TAIL)));
+        marked.iter().try_for_each(|&&call| spell_out(program, conventions, call))?;
+        if !marked.is_empty() {
+            allow_guaranteed_jumps(program, function);
+        }
         let mut jumps = calls.iter().filter(|&&call| program.calls.is_guaranteed_tail(call));
         jumps.try_for_each(|&jump| check_arguments(function, jump))?;
         calls.retain(|&call| program.calls.has_tail_convention(call));
         for &call in &calls {
             // LLVM 22 drops the stack arguments of `musttail` here. `tail` promises as much.
             if program.calls.weaken_must_tail(call) {
-                directives::allow_tail_calls(function);
+                allow_guaranteed_jumps(program, function);
             }
         }
         let may_jump = !directives::forbids_tail_calls(function);
@@ -101,6 +103,16 @@ pub fn lower<'c>(program: &Program<'c>, conventions: &Conventions<'c>) -> Outcom
         if is_walked_by_us { shape_frame(function, &jumps, &returning) } else { Ok(()) }
     });
     outcomes.into_iter().collect()
+}
+
+/// Moves a function's ban on tail calls to those of its calls that are not marked as such.
+fn allow_guaranteed_jumps<'c>(program: &Program<'c>, function: Op<'c>) {
+    if directives::forbids_tail_calls(function) {
+        let calls = function.children().filter(|op| op.kind() == Kind::Call);
+        let unmarked = calls.filter(|&call| !program.calls.has_tail_mark(call));
+        unmarked.for_each(|call| program.calls.forbid_tail(call));
+        directives::allow_tail_calls(function);
+    }
 }
 
 /// A function restores its registers before it jumps, even those in which it passes arguments. A

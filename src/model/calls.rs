@@ -94,6 +94,10 @@ impl<'c> Calls<'c> {
         call.inherent(attr::TAIL_CALL_KIND) == Some(self.no_tail)
     }
 
+    pub fn forbid_tail(&self, call: Op<'c>) {
+        call.set_attribute(attr::TAIL_CALL_KIND, self.no_tail);
+    }
+
     /// Whether a call is made under a convention that guarantees tail calls.
     pub fn has_tail_convention(&self, call: Op<'c>) -> bool {
         call.inherent(attr::CCONV).is_some_and(|own| self.tail_conventions.contains(&own))

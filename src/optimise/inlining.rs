@@ -69,10 +69,11 @@ fn unroll<'c>(program: &Program<'c>, function: &Function<'c>, calls: &[Op<'c>]) 
 
 /// Whether nothing is said about a function that its code would lose, or gain, by moving.
 fn is_unremarkable(function: Op) -> bool {
+    let known = [attr::STRATEGY, attr::PASSTHROUGH, attr::CCONV];
     // The first is how the import keeps debug information.
     !function.location().to_string().starts_with("loc(fused")
         && Linkage::of(function) != Linkage::Replaceable
-        && function.discardable_attributes().all(|(name, _)| name.as_str() == attr::STRATEGY)
+        && function.discardable_attributes().all(|(name, _)| known.contains(&name.as_str()))
         && !function.has(attr::OPTIMIZE_NONE)
 }
 

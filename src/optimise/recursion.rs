@@ -12,8 +12,8 @@ use crate::{
     diagnostic::Outcome,
     edit::flatten,
     model::{
-        Build, Dialect, Function, Kind, Linkage, Meaning, Operator, Program, Role, attr, claims,
-        constant_integer, direct_callee, is_simple_call, is_special_call,
+        Build, Dialect, Function, Kind, Linkage, Meaning, Operator, Program, Role, claims,
+        constant_integer, direct_callee, directives, is_simple_call, is_special_call,
     },
 };
 
@@ -94,7 +94,6 @@ fn is_plain<'c>(program: &Program<'c>, function: &Function<'c>, call: Op<'c>) ->
         && is_simple_call(call)
         && !program.calls.forbids_tail(call)
         && !is_special_call(call)
-        && !call.has(attr::NO_INLINE)
 }
 
 /// Nothing of an earlier call may lie in the frame, and the callee must be this very body.
@@ -108,6 +107,7 @@ fn can_reuse_its_frame<'c>(program: &Program<'c>, function: &Function<'c>) -> bo
         && !function.is_placed()
         && Linkage::of(function.op).is_exact()
         && !claims::is_about_the_frame(function.op)
+        && !directives::forbids_tail_calls(function.op)
         && !function.op.descendants().any(uses_frame)
 }
 

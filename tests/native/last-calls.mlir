@@ -26,11 +26,11 @@ func.func @prepend(%count: i64, %rest: !list) -> !list {
   return %list : !list
 }
 
-// A language whose endless recursion must overflow the stack marks such a call.
+// A language whose endless recursion must overflow the stack says so in LLVM's words.
 // CALLS-LABEL: @endless(
 // CALLS: call @endless
-func.func @endless() {
-  call @endless() {no_inline} : () -> ()
+func.func @endless() attributes {passthrough = [["disable-tail-calls", "true"]]} {
+  call @endless() : () -> ()
   return
 }
 

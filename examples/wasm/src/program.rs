@@ -88,8 +88,10 @@ impl Program {
         body: Body,
         catches: bool,
     ) {
-        let attributes =
-            [self.convention(), catches.then_some("personality = @gc_mlir_personality")];
+        // Recursion without end must run out of stack, and not become a loop.
+        let keeps_frames = Some(r#"passthrough = [["disable-tail-calls", "true"]]"#);
+        let personality = catches.then_some("personality = @gc_mlir_personality");
+        let attributes = [self.convention(), keeps_frames, personality];
         let attributes = list(attributes.into_iter().flatten());
         let parameters = list(parameters.iter().map(|it| format!("{it}: {}", it.ty)));
         let results = list(signature.split_results().0);

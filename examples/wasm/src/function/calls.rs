@@ -66,12 +66,6 @@ impl Translator<'_> {
         let (arguments, (returned, passed)) =
             (list(self.pop_all(signature.parameters.len())), signature.split_results());
         let (op, target, attribute) = match callee {
-            // A recursion without end must run out of stack, and not become a loop.
-            Callee::Direct(function)
-                if self.own.is_some_and(|own| own.symbol == function.symbol) =>
-            {
-                ("func.call", function.symbol.clone(), Some("no_inline"))
-            }
             Callee::Direct(function) => ("func.call", function.symbol.clone(), None),
             Callee::Indirect(code) => {
                 ("func.call_indirect", code.to_string(), self.program.convention())

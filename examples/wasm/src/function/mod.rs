@@ -42,7 +42,7 @@ pub fn translate(
     let own = &instance.functions[function.index as usize];
     let mut translator =
         Translator::new(program, instance, types, types[own.type_id()].unwrap_func().into());
-    translator.own = Some(own);
+
     // The validator goes along, since it knows the types of the operands.
     let (mut validator, mut reader) =
         (function.into_validator(Default::default()), body.get_binary_reader());
@@ -68,7 +68,7 @@ pub struct Translator<'a> {
     pub instance: &'a Instance,
     pub types: TypesRef<'a>,
     pub body: Body,
-    own: Option<&'a Entity>,
+
     signature: Signature,
     pub parameters: Vec<Value>,
     locals: Vec<Variable>,
@@ -96,13 +96,13 @@ impl<'a> Translator<'a> {
         let locals = Vec::from_iter(parameters.iter().map(|it| body.variable(it.ty)));
         locals.iter().zip(&parameters).for_each(|(&local, &value)| body.write(local, value));
         let frames = vec![Frame::of_function(&mut body, &signature.results)];
-        let (own, stack, operands, dead, catches, identities) = Default::default();
+        let (stack, operands, dead, catches, identities) = Default::default();
         Self {
             program,
             instance,
             types,
             body,
-            own,
+
             signature,
             parameters,
             locals,
