@@ -26,6 +26,15 @@ use programs::{DUKTAPE, LUA, SQLITE};
 use row::{Goal, Row};
 use tempfile::NamedTempFile;
 
+const THROWS: run_time::Workload = run_time::Workload {
+    name: "throws",
+    arguments: &[],
+    mlir: "bench/run_time/throws.mlir",
+    c: None,
+    ocaml: None,
+    java: Some("bench/run_time/Throws.java"),
+};
+
 const LARGE_SHAPES: [(&str, usize); 6] = [
     ("diamonds", 10_000),
     ("interp", 5_000),
@@ -131,7 +140,7 @@ fn run_times() {
             );
         }
     }
-    let (figures, peer_name) = (run_time::THROWS.measure(), run_time::HOTSPOT);
+    let (figures, peer_name) = (THROWS.measure(), run_time::HOTSPOT);
     let cpu = |name| figures.iter().find(|figure| figure.contestant == name).unwrap().cpu_seconds;
     for &collector in run_time::COLLECTORS {
         let (measure, goal) = (format!("throws, {collector}: CPU time"), Goal::AtMost(1.0));

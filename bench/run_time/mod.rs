@@ -28,13 +28,13 @@ pub const COLLECTORS: &[&str] =
 
 /// One program, in each language that has it. Paths start at the root of the repository.
 pub struct Workload {
-    name: &'static str,
-    arguments: &'static [&'static str],
-    mlir: &'static str,
-    c: Option<&'static str>,
-    ocaml: Option<&'static str>,
+    pub name: &'static str,
+    pub arguments: &'static [&'static str],
+    pub mlir: &'static str,
+    pub c: Option<&'static str>,
+    pub ocaml: Option<&'static str>,
     /// Its class is named like its file.
-    java: Option<&'static str>,
+    pub java: Option<&'static str>,
 }
 
 pub const BINARY_TREES: Workload = Workload {
@@ -53,15 +53,6 @@ const CHANGING_HEAP: Workload = Workload {
     c: Some("bench/run_time/changing-heap.c"),
     ocaml: None,
     java: None,
-};
-
-pub const THROWS: Workload = Workload {
-    name: "throws",
-    arguments: &[],
-    mlir: "bench/run_time/throws.mlir",
-    c: None,
-    ocaml: None,
-    java: Some("bench/run_time/Throws.java"),
 };
 
 /// What one contestant took: a collector, or one of the peers above.

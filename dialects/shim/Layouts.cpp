@@ -190,7 +190,7 @@ LogicalResult LayoutOp::verify() {
     if (failed(verifyStorable(*this, type)))
       return failure();
     if (!llvm::is_contained({"", "const", "weak", "ephemeral"}, kind))
-      return emitOpError() << "has a member of the unknown kind \"" << kind << "\"" << help
+      return emitOpError() << "has a member of the unknown kind '" << kind << "'" << help
                            << "use const, weak or ephemeral";
     if ((kind == "weak" || kind == "ephemeral") && !isReference(type))
       return emitOpError() << "has a member of type " << type << " that is " << kind << help

@@ -176,6 +176,17 @@ fn a_thread_that_asks_for_a_collection_sees_it_done() {
 }
 
 #[test]
+fn a_visit_never_finds_a_thread_that_has_left() {
+    explore(
+        None,
+        &[
+            |world| world.for_each(|mutator| _ = mutator.touch_roots()),
+            |world| Mutator::attach(world).detach(world),
+        ],
+    );
+}
+
+#[test]
 #[should_panic(expected = "Causality violation")]
 fn the_model_catches_a_thread_that_does_not_wait() {
     explore(

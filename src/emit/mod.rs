@@ -58,8 +58,7 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
     translated.assume_static_thread_local(c"gc_mlir_mutator");
     // The runtime finds frames by unwinding, and one without a table would hide all behind it.
     translated.require_unwind_tables();
-    // A large frame would step over the guard of its stack, and into another fiber's.
-    translated.probe_large_frames();
+
     let format = if module.has(attr::COMPACT_MAPS) { Format::Compact } else { Format::Llvm };
     let generated =
         generate(module.context(), translated, level, progress).and_then(|mut object| {
@@ -86,6 +85,8 @@ fn generate(
         let target = Target::new(level);
         module.optimise(&format!("default<O{level}>"), &target)?;
         module.allow_optimisation_of(directives::KEEPS_SLOTS);
+        // A large frame would step over the guard of its stack, and into another fiber's.
+        module.probe_large_frames();
         module.into_object(&target)
     };
     let join = |objects: &[_], locals: &[_]| {

@@ -113,6 +113,7 @@ fn can_move<'c>(program: &Program<'c>, op: Op<'c>) -> bool {
             || claims::has_scopes(op))
         && program.resumption(op).is_none()
         && (op.kind() != Kind::Call || is_plain_call(program, op) || is_indirect())
+        && !program.calls.has_tail_mark(op)
 }
 
 fn fits(callee: &Function, caller: &Function, call: Op) -> bool {

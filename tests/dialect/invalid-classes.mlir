@@ -2,7 +2,7 @@
 //
 // RUN: gc-mlir-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{has a member of the unknown kind}}
+// expected-error @+1 {{has a member of the unknown kind 'final'}}
 "gc.layout"() <{sym_name = "A", fields = [i8], field_kinds = ["final"]}> : () -> ()
 
 // -----

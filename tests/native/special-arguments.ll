@@ -141,8 +141,11 @@ define void @tail_calls() noinline {
   ret void
 }
 
+declare void @check_alignment()
+
 define ghccc void @clobbers() noinline {
   call void asm sideeffect "xorl %ebp, %ebp", "~{rbp}"()
+  call void @check_alignment()
   call void @gc_mlir_collect()
   ret void
 }

@@ -3,6 +3,7 @@
 mod faults;
 mod import;
 mod parts;
+mod probes;
 
 use std::{
     ffi::{CStr, CString, c_char, c_void},
@@ -222,33 +223,6 @@ impl Module {
             let attribute = LLVMCreateEnumAttribute(self.context, kind, ASYNCHRONOUS);
             for function in self.functions().filter(|&function| LLVMIsDeclaration(function) == 0) {
                 LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
-            }
-        }
-    }
-
-    /// Has each function of a common convention touch every page of a frame that has several, unless it
-    /// says itself how to. The probes need a register that other conventions may pass an argument in.
-    pub fn probe_large_frames(&mut self) {
-        // `ccc`, `fastcc` and `tailcc`.
-        const CONVENTIONS: [u32; 3] = [0, 8, 18];
-        let ([name, value], index) = ([c"probe-stack", c"inline-asm"], LLVMAttributeFunctionIndex);
-        let [length, size] = [name, value].map(|text| text.count_bytes() as u32);
-        // SAFETY: the module is live, and the texts come with their lengths.
-        unsafe {
-            let attribute = LLVMCreateStringAttribute(
-                self.context,
-                name.as_ptr(),
-                length,
-                value.as_ptr(),
-                size,
-            );
-            for function in self.functions().filter(|&function| LLVMIsDeclaration(function) == 0) {
-                if CONVENTIONS.contains(&LLVMGetFunctionCallConv(function))
-                    && LLVMGetStringAttributeAtIndex(function, index, name.as_ptr(), length)
-                        .is_null()
-                {
-                    LLVMAddAttributeAtIndex(function, index, attribute);
-                }
             }
         }
     }

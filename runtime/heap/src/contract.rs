@@ -16,6 +16,13 @@ pub struct Buffer {
     pub limit: usize,
 }
 
+impl Buffer {
+    /// How many bytes are left.
+    pub fn free(self) -> usize {
+        self.limit - self.cursor
+    }
+}
+
 /// How a root holds its object.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

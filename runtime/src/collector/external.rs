@@ -58,12 +58,12 @@ impl Collector for External {
         if stress {
             self.stress(thread);
         }
-        let mut buffer = thread.buffer().take();
+        let mut buffer = thread.replace_buffer(Default::default());
         // SAFETY: the running thread passes its own allocator, and the buffer that came from that.
         let object = unsafe { (self.library.allocate)(self.allocator(thread), size, &mut buffer) };
         // Without a buffer, the next allocation comes back here.
         if !stress {
-            thread.buffer().set(buffer);
+            thread.replace_buffer(buffer);
         }
         if object == 0 { Err(heap_full()) } else { Ok(object) }
     }

@@ -8,7 +8,7 @@ use gc_mlir_heap::{Layout, WORD};
 use crate::{
     collector,
     exceptions::exhaustion,
-    support::{caller::keeping_errno, error::Fatal, settings::Settings},
+    support::{caller::keeping_errno, error::Fatal, settings::Settings, statistics},
     target::{stubs::call_or_fail, symbols::export_weakly},
     threads::{Caller, Thread, while_attached},
 };
@@ -58,8 +58,9 @@ fn take(thread: Thread, size: usize) -> Result<usize, Fatal> {
     // Code of earlier releases counts an allocation as a poll.
     thread.stop_if_asked();
     let mut buffer = thread.buffer().get();
-    if size > buffer.limit - buffer.cursor {
-        return keeping_errno(|| collector::get().allocate(thread, size));
+    if size > buffer.free() {
+        let object = keeping_errno(|| collector::get().allocate(thread, size));
+        return object.inspect(|_| statistics::count_allocated(size as isize));
     }
     buffer.cursor += size;
     thread.buffer().set(buffer);

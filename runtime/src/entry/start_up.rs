@@ -5,6 +5,7 @@ use crate::{
     stack::walker,
     support::{error::Fatal, lock, settings::Settings, statistics},
     target::symbols::constructor,
+    threads::Thread,
 };
 
 constructor!(start_up);
@@ -25,5 +26,8 @@ extern "C" fn start_up() {
 }
 
 extern "C" fn print_statistics() {
+    if let Some(thread) = Thread::current() {
+        statistics::count_allocated(-(thread.buffer().get().free() as isize));
+    }
     statistics::print(linked().name());
 }

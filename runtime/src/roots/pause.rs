@@ -31,7 +31,7 @@ impl Pause {
         let mut start = Instant::now();
         let threads = WORLD.stop(|| start = Instant::now());
         let time_to_safepoint = start.elapsed();
-        threads.iter().for_each(|thread| _ = thread.buffer().take());
+        threads.iter().for_each(|thread| _ = thread.replace_buffer(Default::default()));
         let refreshed = lock(walker()).program.refresh();
         refreshed.unwrap_or_else(|fatal| fatal.exit());
         let mut stacks = fibers::all();

@@ -4,7 +4,10 @@ use std::{
     collections::BTreeMap,
     fmt,
     io::{self, Write},
-    sync::Mutex,
+    sync::{
+        Mutex,
+        atomic::{AtomicIsize, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -15,6 +18,9 @@ const PRECISION: u32 = 7;
 
 static STATISTICS: Mutex<Statistics> =
     Mutex::new(Statistics { copied: 0, pauses: Times::NONE, times_to_safepoint: Times::NONE });
+
+/// A buffer counts whole, until what is left of it is given back.
+static ALLOCATED: AtomicIsize = AtomicIsize::new(0);
 
 struct Statistics {
     copied: usize,
@@ -60,6 +66,13 @@ impl fmt::Display for Times {
     }
 }
 
+/// Counts bytes that are handed to the program, or given back.
+pub fn count_allocated(bytes: isize) {
+    if Settings::get().statistics {
+        ALLOCATED.fetch_add(bytes, Relaxed);
+    }
+}
+
 /// Counts one collection.
 pub fn record(copied: usize, pause: Duration, time_to_safepoint: Duration) {
     if Settings::get().statistics {
@@ -73,13 +86,14 @@ pub fn record(copied: usize, pause: Duration, time_to_safepoint: Duration) {
 /// Prints the figures so far to standard error.
 pub fn print(collector: &str) {
     let Statistics { copied, pauses, times_to_safepoint } = &*lock(&STATISTICS);
-    let collections = pauses.count;
+    let (collections, allocated) = (pauses.count, ALLOCATED.load(Relaxed));
     let text = format!(
         "gc-mlir: collector: {collector}\n\
          gc-mlir: collections: {collections}\n\
          gc-mlir: bytes copied: {copied}\n\
          gc-mlir: pause, us: {pauses}\n\
-         gc-mlir: time to safepoint, us: {times_to_safepoint}\n"
+         gc-mlir: time to safepoint, us: {times_to_safepoint}\n\
+         gc-mlir: bytes allocated: {allocated}\n"
     );
     _ = io::stderr().write_all(text.as_bytes());
 }

@@ -27,7 +27,7 @@ use stack::{Before, Departure};
 pub use stack::{Caller, Stack};
 
 use crate::{
-    support::{caller::keeping_errno, error::Fatal, settings::Settings},
+    support::{caller::keeping_errno, error::Fatal, settings::Settings, statistics},
     target::{
         anchor::{self, Anchor},
         mutator::{DETACHED, Mutator, STRESS, UNGUARDED},
@@ -182,6 +182,7 @@ impl Thread {
         if self.is_safe() {
             WORLD.come_back(&self);
         }
+        self.replace_buffer(Buffer::default());
         if let Some(release) = self.state().release_allocator.take() {
             // SAFETY: `own_allocator` was given the two together, and the thread is running.
             unsafe { release(self.allocator().replace(ptr::null_mut())) };
@@ -249,6 +250,13 @@ impl Thread {
     /// The memory that compiled code allocates from.
     pub fn buffer(&self) -> &Cell<Buffer> {
         &self.state().mutator.buffer
+    }
+
+    /// Gives the thread another buffer, and returns what is left of the old one.
+    pub fn replace_buffer(&self, new: Buffer) -> Buffer {
+        let old = self.buffer().replace(new);
+        statistics::count_allocated(new.free() as isize - old.free() as isize);
+        old
     }
 
     /// The collector's state for this thread, or null.

@@ -28,3 +28,9 @@ long *counted(void *arena, void *kind, long size) {
   memory[0] = size;
   return memory;
 }
+
+void check_alignment(void) {
+  volatile unsigned long frame = (unsigned long)__builtin_frame_address(0);
+  if (frame % 16)
+    __builtin_trap();
+}

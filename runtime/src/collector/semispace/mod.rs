@@ -113,7 +113,7 @@ impl Collector for Semispace {
         unsafe { ptr::write_bytes(dirty.start as *mut u8, 0, dirty.len()) };
         // What is left of the old run is worth more than nothing.
         if fits || run.len() > size {
-            thread.buffer().set(Buffer { cursor: run.start + size, limit: dirty.end });
+            thread.replace_buffer(Buffer { cursor: run.start + size, limit: dirty.end });
             thread.allocator().set(ptr::without_provenance_mut(run.end));
         }
         Ok(run.start)
