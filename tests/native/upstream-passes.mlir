@@ -2,7 +2,7 @@
 //
 // RUN: for stage in '' --gc-place-safepoints '--gc-place-safepoints --gc-rewrite'; do \
 // RUN:   for passes in --inline --remove-dead-values '--sccp --symbol-dce --canonicalize --cse'; do \
-// RUN:     gc-mlir-opt %s --gc-prepare $stage $passes -o %t.mlir; \
+// RUN:     gc-mlir-opt %s --gc-prepare=collector=${COLLECTOR:-semispace} $stage $passes -o %t.mlir; \
 // RUN:     native %t.mlir %S/inputs/print.c | FileCheck %s; \
 // RUN:   done; \
 // RUN: done
