@@ -14,7 +14,7 @@ use crate::{
 };
 pub use crate::{
     emit::llvm_ir,
-    explain::{Account, Definition, LaterUse},
+    explain::{Account, Allocation, Definition, LaterUse},
     link::{Interface, Names},
     model::{MARK_SECTION, Row, attr::ALLOW_UNSAFE, layout_in, marks_in},
     pipeline::{PASSES, PIPELINE, register_own_passes, run_with as run_pipeline_with},
@@ -71,8 +71,11 @@ pub fn explain<R>(
     options: &Options,
     show: impl FnOnce(&[Account]) -> R,
 ) -> Result<R, Error> {
-    pipeline::run_until_placement(passes, module, options)?;
+    pipeline::run_until_optimising(passes, module, options)?;
     let edit = Edit::of(module);
+    let rules = Vec::from_iter(options.rules.iter().filter_map(|path| path.to_str()));
+    let removed = (options.level > 0).then(|| pipeline::optimise_all(edit.module(), Some(&rules)));
+    let allocations = explain::allocations(edit.module(), removed.transpose()?)?;
     let placements = pipeline::place_all(edit.module(), Default::default())?;
-    Ok(show(&explain::watch(edit.module(), placements, pipeline::lifetimes)?))
+    Ok(show(&explain::watch(edit.module(), placements, allocations, pipeline::lifetimes)?))
 }

@@ -4,6 +4,7 @@
 //!
 //! | Pass | Folder | What it does |
 //! |---|---|---|
+//! | `gc-optimise` | `optimise` | Inlines, and removes allocations and accesses |
 //! | `gc-place-safepoints` | `place` | Decides where a thread may stop |
 //! | `gc-rewrite` | `expand`, `rewrite` | Makes every relocation explicit |
 //! | `gc-predicate-info`, `gc-strip-copies` | `predicates` | Give values new names where a branch says more about them, and take those away |

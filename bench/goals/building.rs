@@ -25,6 +25,7 @@ const TIMED_OUT: i32 = 124;
 #[derive(Default)]
 pub struct Cost {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub peak_megabytes: f64,
     code_kilobytes: f64,
     map_kilobytes: f64,
@@ -40,6 +41,7 @@ pub fn cost(mut commands: Vec<Command>) -> Cost {
         let ended = command.stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
         cost.was_stopped = ended.status.code() == Some(TIMED_OUT);
         assert!(ended.status.success() || cost.was_stopped, "{command:?} failed");
+        cost.cpu_seconds += (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
         cost.peak_megabytes = cost.peak_megabytes.max(ended.rusage.maxrss as f64 / 1e6);
     }
     cost.seconds = start.elapsed().as_secs_f64();

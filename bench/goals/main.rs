@@ -6,6 +6,7 @@ mod building;
 #[expect(dead_code, reason = "the other benchmarks use the rest")]
 #[path = "../contestants.rs"]
 mod contestants;
+mod hotspot;
 mod passes;
 mod programs;
 mod row;
@@ -25,15 +26,6 @@ use passes::{PLACE, REWRITE};
 use programs::{DUKTAPE, LUA, SQLITE};
 use row::{Goal, Row};
 use tempfile::NamedTempFile;
-
-const THROWS: run_time::Workload = run_time::Workload {
-    name: "throws",
-    arguments: &[],
-    mlir: "bench/run_time/throws.mlir",
-    c: None,
-    ocaml: None,
-    java: Some("bench/run_time/Throws.java"),
-};
 
 const LARGE_SHAPES: [(&str, usize); 6] = [
     ("diamonds", 10_000),
@@ -140,15 +132,7 @@ fn run_times() {
             );
         }
     }
-    let (figures, peer_name) = (THROWS.measure(), run_time::HOTSPOT);
-    let cpu = |name| figures.iter().find(|figure| figure.contestant == name).unwrap().cpu_seconds;
-    for &collector in run_time::COLLECTORS {
-        let (measure, goal) = (format!("throws, {collector}: CPU time"), Goal::AtMost(1.0));
-        println!(
-            "{}",
-            Row { measure, peer_name, unit: "s", ours: cpu(collector), peer: cpu(peer_name), goal }
-        );
-    }
+    hotspot::rows().iter().for_each(|row| println!("{row}"));
     let print = |measure, figure: &safepoints::Figure, goal| {
         let (ours, peer) = (figure.ours * 1e6, figure.plain * 1e6);
         println!("{}", Row { measure, peer_name: row::NO_GC, unit: "µs", ours, peer, goal });

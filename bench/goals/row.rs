@@ -27,6 +27,11 @@ pub const NO_GC: &str = "the same without GC support";
 pub const HEAD: &str =
     "| Measure | Peer | gc-mlir | Peer's | Ratio | Goal | Met |\n|---|---|---|---|---|---|---|";
 
+pub fn geometric_mean(figures: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = figures.len() as f64;
+    figures.product::<f64>().powf(count.recip())
+}
+
 /// Three significant digits, and no fewer than the whole number has.
 fn rounded(number: f64) -> String {
     let decimals = (2.0 - number.log10().floor()).clamp(0.0, 4.0);

@@ -1,6 +1,7 @@
 //! `gc-mlir-wasm`: Kotlin programs beside V8 and HotSpot, and the build of a large module beside LLVM.
 
 use std::{
+    env,
     fmt::Write,
     fs,
     path::{Path, PathBuf},
@@ -9,13 +10,17 @@ use std::{
 
 use crate::{
     LINEAR, TENTH, building,
-    row::{self, Goal, NO_GC, Row},
+    row::{self, Goal, NO_GC, Row, geometric_mean},
     run_time::{self, COLLECTORS, HOTSPOT, peer, source},
 };
 
 const PROGRAMS: [&str; 7] =
     ["cache", "database", "graph", "interpreter", "json", "raytrace", "sequences"];
 const V8: &str = "V8";
+const G1: &str = "HotSpot G1";
+const NO_RULES: &str = "semispace, without rules";
+/// It may name another `gc-mlir-wasm`, to compare the time of building with.
+const BASELINE: &str = "GC_MLIR_BENCH_BASELINE";
 /// The run with the least CPU time counts. One more, with a log, gives the pauses.
 const TURNS: usize = 3;
 
@@ -47,9 +52,10 @@ fn command(contestant: &str, program: &str, scratch: &Path, logs: bool) -> Comma
             command.arg("--no-warnings").args(logs.then_some("--trace-gc"));
             command.args([source("bench/run_time/v8.mjs"), built(program, "wasm")]);
         }
-        HOTSPOT => {
+        HOTSPOT | G1 => {
+            let collector = if contestant == G1 { "-XX:+UseG1GC" } else { "-XX:+UseSerialGC" };
             command = Command::new(peer("bin/java"));
-            command.args(logs.then_some("-Xlog:gc")).args(["-XX:+UseSerialGC", "-jar"]);
+            command.args(logs.then_some("-Xlog:gc")).args([collector, "-jar"]);
             command.arg(built(program, "jar"));
         }
         collector => {
@@ -65,9 +71,23 @@ fn pause(contestant: &str, line: &str) -> Option<f64> {
     let last = |text: &str| text.rsplit(' ').next()?.parse::<f64>().ok();
     match contestant {
         V8 => last(line.split_once(" / ").filter(|it| it.0.contains(" MB, "))?.0),
-        HOTSPOT => last(line.split_once(" Pause ")?.1.strip_suffix("ms")?),
+        HOTSPOT | G1 => last(line.split_once(" Pause ")?.1.strip_suffix("ms")?),
         _ => Some(last(line.strip_prefix("gc-mlir: pause, us:")?)? / 1e3),
     }
+}
+
+/// `gc-mlir build` does not optimise a function that has its polls.
+fn build_without_rules(program: &str, scratch: &Path) {
+    let plain = run_time::build(
+        &mut front_end("translate", &built(program, "wasm")),
+        scratch.join("a.mlir"),
+    );
+    let mut place = Command::new(env!("CARGO_BIN_EXE_gc-mlir-opt"));
+    place.arg(plain).args(["--gc-prepare", "--gc-optimise=no-rules", "--gc-place-safepoints"]);
+    let mut build = Command::new(env!("CARGO_BIN_EXE_gc-mlir"));
+    build.arg("build").arg(run_time::build(&mut place, scratch.join("b.mlir")));
+    build.args(["host.c", "wasi.c"].map(|file| source("examples/wasm/runtime").join(file)));
+    run_time::build(&mut build, scratch.join(NO_RULES));
 }
 
 fn measure(program: &str, contestants: &[&'static str]) -> Vec<Figure> {
@@ -77,6 +97,7 @@ fn measure(program: &str, contestants: &[&'static str]) -> Vec<Figure> {
         let mut build = front_end("build", &built(program, "wasm"));
         run_time::build(build.args(["--collector", collector]), scratch.join(collector));
     }
+    build_without_rules(program, scratch);
     let expected = source("examples/wasm/kotlin").join(program).with_extension("expected");
     let expected = fs::read_to_string(expected).unwrap();
     let mut runs = vec![Vec::new(); contestants.len()];
@@ -103,7 +124,7 @@ fn measure(program: &str, contestants: &[&'static str]) -> Vec<Figure> {
 
 /// Prints what each program takes, and returns the rows of the goals.
 fn kotlin() -> Vec<Row> {
-    let contestants = [COLLECTORS, &[V8, HOTSPOT]].concat();
+    let contestants = [COLLECTORS, &[NO_RULES, V8, HOTSPOT, G1]].concat();
     println!("| CPU, s / peak, MB / longest pause, ms | {} |", contestants.join(" | "));
     println!("|---|{}", "--:|".repeat(contestants.len()));
     let table = PROGRAMS.map(|program| {
@@ -114,23 +135,48 @@ fn kotlin() -> Vec<Row> {
         println!("| {program} | {} |", Vec::from_iter(figures.iter().map(cell)).join(" | "));
         figures
     });
-    let row = |what: &str, unit, of: fn(&Figure) -> f64, peer_name| {
-        let mean = |name| {
-            let column = contestants.iter().position(|&it| it == name).unwrap();
-            let product: f64 = table.iter().map(|figures| of(&figures[column])).product();
-            product.powf(1.0 / PROGRAMS.len() as f64)
-        };
-        let goal = if peer_name == V8 { Goal::AtMost(1.0) } else { Goal::None };
-        let measure = format!("Kotlin, geometric mean: {what}");
-        Row { measure, peer_name, unit, ours: mean(COLLECTORS[0]), peer: mean(peer_name), goal }
+    // For each program, the least that any of these contestants takes.
+    let least = |names: &[&str], of: fn(&Figure) -> f64| {
+        table.each_ref().map(|figures| {
+            let chosen = contestants.iter().zip(figures).filter(|it| names.contains(it.0));
+            chosen.map(|it| of(it.1)).fold(f64::INFINITY, f64::min)
+        })
     };
-    let rows = [V8, HOTSPOT].map(|name| {
-        [
-            row("CPU time", "s", |it| it.cpu_seconds, name),
-            row("peak memory", "MB", |it| it.peak_megabytes, name),
-        ]
+    let [cpu, memory]: [fn(&Figure) -> f64; 2] = [|it| it.cpu_seconds, |it| it.peak_megabytes];
+    let row = |what: &str, unit, of, (peer_name, peers): (_, &[&str]), goal| {
+        let [ours, peer] =
+            [&COLLECTORS[..1], peers].map(|it| geometric_mean(least(it, of).into_iter()));
+        Row { measure: format!("Geometric mean: {what}"), peer_name, unit, ours, peer, goal }
+    };
+    let hotspot = ("the better of HotSpot's two", &[HOTSPOT, G1][..]);
+    let pairs = least(&COLLECTORS[..1], cpu).into_iter().zip(least(hotspot.1, cpu)).zip(PROGRAMS);
+    let ((ours, peer), worst) =
+        pairs.max_by(|(a, _), (b, _)| (a.0 / a.1).total_cmp(&(b.0 / b.1))).unwrap();
+    let measure = format!("The worst, {worst}: CPU time");
+    vec![
+        row("CPU time", "s", cpu, (V8, &[V8]), Goal::AtMost(1.0)),
+        row("peak memory", "MB", memory, (V8, &[V8]), Goal::AtMost(1.0)),
+        row("CPU time", "s", cpu, hotspot, Goal::AtMost(0.8)),
+        Row { measure, peer_name: hotspot.0, unit: "s", ours, peer, goal: Goal::AtMost(1.25) },
+        row("peak memory", "MB", memory, hotspot, Goal::None),
+        row("CPU time", "s", cpu, ("itself, without rules", &[NO_RULES]), Goal::None),
+    ]
+}
+
+fn builds_beside_baseline() -> Option<Row> {
+    let baseline = env::var_os(BASELINE)?;
+    let times = PROGRAMS.map(|program| {
+        let turn = || {
+            let (mut old, module) = (Command::new(&baseline), built(program, "wasm"));
+            old.arg("build").arg(&module);
+            [front_end("build", &module), old].map(|it| building::cost(vec![it]).cpu_seconds)
+        };
+        let [first, second] = [turn(), turn()];
+        [0, 1].map(|side| first[side].min(second[side]))
     });
-    rows.into_iter().flatten().collect()
+    let [ours, peer] = [0, 1].map(|side| geometric_mean(times.iter().map(|it| it[side])));
+    let measure = "Geometric mean: CPU time to build".to_owned();
+    Some(Row { measure, peer_name: "the baseline", unit: "s", ours, peer, goal: Goal::AtMost(1.3) })
 }
 
 /// A command of methods that allocate, cast, loop, catch, and call directly and through a table of methods.
@@ -208,7 +254,7 @@ fn builds() -> [Row; 3] {
 
 /// Prints the tables of `docs/wasm.md`.
 pub fn print() {
-    let rows = Vec::from_iter(builds().into_iter().chain(kotlin()));
+    let rows = Vec::from_iter(kotlin().into_iter().chain(builds()).chain(builds_beside_baseline()));
     println!("\n{}", row::HEAD);
     rows.iter().for_each(|row| println!("{row}"));
 }

@@ -164,6 +164,17 @@ MlirAttribute gcInherentAttribute(MlirOperation handle, MlirStringRef name) {
                   : nullptr);
 }
 
+/// All that an op's own definition lets it say, or null. Not all of that is an attribute otherwise.
+MlirAttribute gcProperties(MlirOperation op) {
+  return wrap(unwrap(op)->getPropertiesStorage() ? unwrap(op)->getPropertiesAsAttribute() : nullptr);
+}
+
+bool gcSetProperties(MlirOperation op, MlirAttribute properties) {
+  auto complain = [&] { return unwrap(op)->emitError(); };
+  return !unwrap(op)->getPropertiesStorage() ||
+         succeeded(unwrap(op)->setPropertiesFromAttribute(unwrap(properties), complain));
+}
+
 /// Asking for each attribute by its name would take ten times as long.
 bool gcIsBareAccess(MlirOperation op) {
   auto isBare = [](auto access) {

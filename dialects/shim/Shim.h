@@ -71,6 +71,8 @@ bool gcLoopTripCount(MlirOperation, uint64_t *count);
 MlirValue gcLoopCounter(MlirOperation);
 MlirType gcFunctionSignature(MlirOperation);
 MlirAttribute gcInherentAttribute(MlirOperation, MlirStringRef name);
+MlirAttribute gcProperties(MlirOperation);
+bool gcSetProperties(MlirOperation, MlirAttribute);
 MlirAttribute gcSymbolNamed(MlirAttribute name);
 bool gcIsBareAccess(MlirOperation);
 MlirAttribute gcMutableTbaaTag(MlirAttribute);

@@ -37,6 +37,13 @@ def Cells_ConsOp : Cells_Op<"cons"> {
   let assemblyFormat = "$head `,` $tail attr-dict";
 }
 
+def Cells_IsEmptyOp : Cells_Op<"is_empty", [Pure]> {
+  let summary = "Whether a list has no cell";
+  let arguments = (ins Cells_List:$list);
+  let results = (outs I1:$answer);
+  let assemblyFormat = "$list attr-dict";
+}
+
 def Cells_TailOp : Cells_Op<"tail", [MemoryEffects<[MemRead]>]> {
   let summary = "A list without its first cell";
   let arguments = (ins Cells_List:$list);

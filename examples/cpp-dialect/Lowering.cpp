@@ -44,6 +44,10 @@ void lower(ConsOp op, ConsOp::Adaptor operands, Rewriter &rewriter) {
   rewriter.replaceOp(op, cell);
 }
 
+void lower(IsEmptyOp op, IsEmptyOp::Adaptor operands, Rewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<gc::IsNullOp>(op, operands.getList());
+}
+
 void lower(TailOp op, TailOp::Adaptor operands, Rewriter &rewriter) {
   rewriter.replaceOpWithNewOp<gc::LoadOp>(op, managedPointer(op.getContext()),
                                           operands.getOperands(), place(rewriter, Tail));
@@ -97,8 +101,9 @@ struct CellsToLLVM : ConvertToLLVMPatternInterface {
                                                RewritePatternSet &patterns) const override {
     converter.addConversion([](ListType type) { return managedPointer(type.getContext()); });
     converter.addConversion([](SlotType type) { return managedPointer(type.getContext()); });
-    patterns.add<Lower<NilOp>, Lower<ConsOp>, Lower<TailOp>, Lower<HeadOp>, Lower<GetOp>,
-                 Lower<CollectOp>, Lower<CallOp>, Lower<MatchOp>>(converter, getContext());
+    patterns.add<Lower<NilOp>, Lower<ConsOp>, Lower<IsEmptyOp>, Lower<TailOp>, Lower<HeadOp>,
+                 Lower<GetOp>, Lower<CollectOp>, Lower<CallOp>, Lower<MatchOp>>(converter,
+                                                                                getContext());
   }
 };
 
@@ -128,7 +133,8 @@ void cells::declareHeap(ModuleOp module) {
       {"extends", builder.getStringAttr("gc-mlir")},
       {"references", builder.getTypeArrayAttr({ListType::get(context), SlotType::get(context)})},
       {"allocating_ops", builder.getStrArrayAttr({"cells.cons"})},
-      {"leaf_ops", builder.getStrArrayAttr({"cells.nil", "cells.tail", "cells.get", "cells.match"})},
+      {"leaf_ops", builder.getStrArrayAttr(
+                       {"cells.nil", "cells.is_empty", "cells.tail", "cells.get", "cells.match"})},
       {"deriving_ops", builder.getStrArrayAttr({"cells.head"})}};
   gc::StrategyOp::create(builder, location, TypeRange(), ValueRange(), fields);
   module->setAttr("gc.strategy", builder.getStringAttr("cells"));

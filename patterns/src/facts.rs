@@ -50,7 +50,7 @@ impl Fact {
 }
 
 /// A set of facts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Facts {
     bits: u16,
     /// The logarithm of the alignment.
@@ -125,7 +125,7 @@ impl Property {
 }
 
 /// What the rules know about a strategy.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Promises {
     properties: [bool; Property::NAMED.len()],
     /// Objects are aligned to this, so they move by multiples of it.

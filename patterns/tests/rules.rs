@@ -2,11 +2,11 @@
 
 use gc_mlir_patterns::{
     check::{check_soundness, run_cases},
-    rule::{self, Rule, RuleError},
+    rule::{self, Book, Rule, RuleError},
 };
 
 fn read(text: &str) -> Result<Vec<Rule>, RuleError> {
-    rule::parse("test.rules", text.as_bytes(), rule::built_in())
+    rule::parse("test.rules", text.as_bytes(), rule::built_in()).map(|book| book.references)
 }
 
 fn only_rule(body: &str) -> Rule {
@@ -15,21 +15,21 @@ fn only_rule(body: &str) -> Rule {
 
 #[test]
 fn built_in_rules_pass_their_own_tests() {
-    rule::built_in().iter().try_for_each(run_cases).unwrap();
+    rule::built_in().references.iter().try_for_each(run_cases).unwrap();
 }
 
 #[test]
 fn built_in_rules_are_sound() {
-    rule::built_in().iter().try_for_each(check_soundness).unwrap();
+    rule::built_in().references.iter().try_for_each(check_soundness).unwrap();
 }
 
 #[test]
 fn built_in_rules_have_a_law_and_a_name_of_their_own() {
-    let mut known = Vec::new();
+    let mut known = Book::default();
     for (name, text) in rule::BUILT_IN_FILES {
-        known.extend(rule::parse(name, text.as_bytes(), &known).unwrap());
+        known.append(rule::parse(name, text.as_bytes(), &known).unwrap());
     }
-    assert!(known.iter().all(|rule| !rule.law.is_empty()));
+    assert!(known.statements().all(|rule| !rule.law.is_empty()));
 }
 
 #[test]
@@ -129,7 +129,8 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 
 #[test]
 fn no_prefix_of_a_rule_file_makes_the_parser_panic() {
-    let (_, text) = rule::BUILT_IN_FILES[1];
-    let outcomes = (0..text.len()).map(|end| rule::parse("cut", &text.as_bytes()[..end], &[]));
-    assert!(outcomes.filter_map(Result::err).all(|error| error.position().1 > 0));
+    for (_, text) in [1, 6, 7].map(|file| rule::BUILT_IN_FILES[file]) {
+        let read = |end| rule::parse("cut", &text.as_bytes()[..end], &Book::default());
+        assert!((0..text.len()).map(read).filter_map(Result::err).all(|it| it.position().1 > 0));
+    }
 }

@@ -2,13 +2,30 @@
 
 use gc_mlir_dialects::ir::{Block, Builder, Op, Region, Value};
 
-use crate::model::{Build, Dialect, Flow, Kind, Meaning};
+use crate::{
+    graph::Node,
+    model::{Build, Dialect, Flow, Kind, Meaning},
+};
 
 /// Erases the unreachable blocks of `region`, and returns the graph of the rest.
 pub fn prune(region: Region<'_>) -> Flow<'_> {
     let flow = Flow::of_blocks(region);
     region.blocks().filter(|&block| flow.node_of(block).is_none()).for_each(Block::erase);
     flow
+}
+
+/// Whether `branch` does nothing but branch, so that its operands can be taken away.
+pub fn is_editable(branch: Op) -> bool {
+    /// Each edit of a switch's operands takes time in proportion to its size.
+    const LARGEST_EDITED_BRANCH: usize = 64;
+
+    (1..=LARGEST_EDITED_BRANCH).contains(&branch.successors().len())
+        && matches!(branch.kind(), Kind::Jump | Kind::Branch | Kind::Switch)
+}
+
+/// Whether the arguments of a block can be added and taken away.
+pub fn has_editable_edges(flow: &Flow, node: Node) -> bool {
+    node != Node::ROOT && flow.graph.incoming(node).iter().all(|&it| is_editable(flow.branch(it).0))
 }
 
 /// Puts a new block on an edge, and returns that block's branch. The edge itself keeps its

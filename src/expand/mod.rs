@@ -7,6 +7,7 @@ mod blocking;
 mod hooks;
 mod initialisers;
 mod native;
+mod neighbours;
 mod objects;
 mod outline;
 
@@ -20,6 +21,7 @@ use gc_mlir_dialects::{
 use hashbrown::HashSet;
 use hooks::Hooks;
 pub use hooks::{check_hook, supply_missing_hooks};
+use neighbours::Neighbours;
 pub use objects::split_objects;
 pub use outline::outline_allocations;
 
@@ -61,13 +63,26 @@ pub fn run<'c>(
     let (first, others): (Vec<_>, Vec<_>) = work.iter().partition(|it| it.0.role == Role::Hook);
     for round in [first, others] {
         all_or_report(context.map_in_parallel(&round, |(function, sites)| {
-            let called = initialisers::spare_llvm(function, sites.len());
-            let expander = Expander { program, hooks: &hooks, function, called };
+            let mut called = initialisers::spare_llvm(function, sites.len());
+            let is_ordinary = called.is_empty();
+            called
+                .extend(sites.iter().filter(|it| is_rare_allocation(function, it)).map(|it| it.0));
+            let neighbours =
+                if is_ordinary { Neighbours::of(program, function) } else { Neighbours::default() };
+            let expander = Expander { program, hooks: &hooks, function, called, neighbours };
             hoist_stack_slots(function.entry(), function.entry());
             sites.iter().rev().try_for_each(|&site| expander.expand(site))
         }))?;
     }
     Ok(())
+}
+
+/// One on the way to a throw or a trap is not worth the code of a fast path.
+fn is_rare_allocation(function: &Function, &(op, hook): &Site) -> bool {
+    hook == Hook::Allocate
+        && function.strategy.is_bundled(hook)
+        && op.block() != function.entry()
+        && op.block().terminator().is_some_and(|it| it.kind() == Kind::Unreachable)
 }
 
 /// Sees to the function's native calls, and says whether it takes part in the expansion.
@@ -105,6 +120,7 @@ fn find_sites<'c>(
 struct Expander<'a, 'c> {
     /// The allocations that get no fast path.
     called: HashSet<Op<'c>>,
+    neighbours: Neighbours<'c>,
     program: &'a Program<'c>,
     hooks: &'a Hooks<'c>,
     function: &'a Function<'c>,
@@ -112,6 +128,11 @@ struct Expander<'a, 'c> {
 
 impl<'c> Expander<'_, 'c> {
     fn expand(&self, (site, hook): Site<'c>) -> Outcome<'c> {
+        if let Some(object) = self.neighbours.take_from_first(site) {
+            initialise(site, object, self.size_and_layout(site)[1]);
+            site.replace_with([object]);
+            return Ok(());
+        }
         let code = match self.called.contains(&site) {
             true => self.hooks.allocation_by_call(),
             false => self.hooks.code(&self.function.strategy, hook),
@@ -161,7 +182,9 @@ impl<'c> Expander<'_, 'c> {
         let alignment = i64::from(self.function.strategy.alignment);
         let padded = i64::from(layout.fixed_size) + alignment - 1;
         let size = match alloc.operands().next() {
-            None => builder.constant(64, padded & -alignment),
+            None => {
+                builder.constant(64, self.neighbours.total(alloc).unwrap_or(padded & -alignment))
+            }
             Some(length) => {
                 let longest = LARGEST_ARRAY / i64::from(layout.element_size().max(8));
                 let length = builder.arithmetic(Minimum(Sign::Unsigned), length, longest);

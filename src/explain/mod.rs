@@ -1,8 +1,10 @@
-//! What `gc-mlir explain` shows. It passes on what placement and the rewrite have
-//! decided: nothing is worked out a second time.
+//! What `gc-mlir explain` shows. It passes on what the optimiser, placement and the rewrite have
+//! decided.
 
+mod allocations;
 mod causes;
 
+pub use allocations::{Allocation, allocations};
 pub use causes::Cause;
 use causes::Causes;
 use gc_mlir_dialects::{
@@ -28,6 +30,8 @@ pub struct Account<'c> {
     pub no_entry_poll: Option<String>,
     /// In the order of the input.
     pub safepoints: Vec<Safepoint<'c>>,
+    /// Those that have stayed, and then those that have gone.
+    pub allocations: Vec<Allocation<'c>>,
     /// Each back edge counts as one.
     pub loops: Vec<Loop<'c>>,
     /// The successors of each block, by their positions.
@@ -61,6 +65,7 @@ pub struct Loop<'c> {
 pub fn watch<'c>(
     root: Op<'c>,
     placements: Vec<(Op<'c>, Placement<'c>)>,
+    mut allocations: HashMap<Op<'c>, Vec<Allocation<'c>>>,
     rewrite: impl Fn(&Program<'c>) -> Result<HashMap<Op<'c>, Lifetimes<'c>>, Reported>,
 ) -> Result<Vec<Account<'c>>, Reported> {
     let (mut placements, mut accounts) = (HashMap::<_, _>::from_iter(placements), Vec::new());
@@ -73,7 +78,9 @@ pub fn watch<'c>(
         }
         let mut lifetimes = rewrite(program)?;
         for (function, causes, placement) in watched {
-            accounts.push(account(program, function, causes, &placement, &mut lifetimes));
+            let account = account(program, function, causes, &placement, &mut lifetimes);
+            let allocations = allocations.remove(&function.op).unwrap_or_default();
+            accounts.push(Account { allocations, ..account });
         }
     }
     Ok(accounts)
@@ -111,6 +118,7 @@ fn account<'c>(
         strategy: function.strategy.name,
         no_entry_poll: placement.why_no_entry_poll(),
         safepoints: safepoints.into_iter().map(|entry| entry.1).collect(),
+        allocations: Vec::new(),
         loops: loops.collect(),
         blocks: function.body.blocks().map(successors).collect(),
     }

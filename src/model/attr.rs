@@ -18,7 +18,8 @@ names! {
     REMEMBERED = "gc.remembered",
     /// A stack slot whose object stays where it is.
     PIN = "gc.pin",
-    /// Such a slot whose object may move, if the collector cannot pin.
+    /// Such a slot whose object may move, if the collector cannot pin. While the optimiser runs, also a
+    /// `gc.keep_alive` whose object need not be made.
     OPTIONAL = "gc.optional",
     /// A module that gets a warning in place of each refusal of what may go wrong.
     ALLOW_UNSAFE = "gc.allow_unsafe",
@@ -59,7 +60,7 @@ names! {
     THREAD_LOCAL = "thread_local_",
     DATA_LAYOUT = "llvm.data_layout", LINKAGE = "llvm.linkage", DSO_LOCAL = "dso_local",
     LLVM_STRATEGY = "garbageCollector", PERSONALITY = "personality", PASSTHROUGH = "passthrough",
-    NO_INLINE = "no_inline", OPTIMIZE_NONE = "optimize_none", MODULE_ASM = "llvm.module_asm",
+    ALWAYS_INLINE = "always_inline", NO_INLINE = "no_inline", OPTIMIZE_NONE = "optimize_none", MODULE_ASM = "llvm.module_asm",
     FRAME_POINTER = "frame_pointer", TARGET_FEATURES = "target_features",
 
     CCONV = "CConv", TAIL_CALL_KIND = "TailCallKind", NO_UNWIND = "no_unwind",

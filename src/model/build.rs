@@ -195,6 +195,42 @@ pub trait Build<'c>: Copy {
         self.at().value_with("gc.alloc", length.as_slice(), &[(attr::LAYOUT, layout)], ty)
     }
 
+    /// A `gc.new` that lists every member.
+    fn new_object(self, layout: Attribute<'c>, values: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
+        let sizes = ty.context().i32_array(&[0, values.len() as i32]);
+        let attributes = [(attr::LAYOUT, layout), (attr::SEGMENT_SIZES, sizes)];
+        self.at().value_with(Kind::NEW, values, &attributes, ty)
+    }
+
+    /// What a member of a new object holds.
+    fn zero_of(self, ty: Type<'c>) -> Value<'c> {
+        match ty.integer_width() {
+            Some(_) => self.integer(Dialect::Core, ty, 0),
+            None if ty.is_gc_ref() => self.null(ty),
+            None if ty.signature().is_some() => {
+                self.cast(self.null(ty.context().pointer_type(0)), ty)
+            }
+            None => self.llvm(Kind::Null, &[], ty),
+        }
+    }
+
+    /// A `ty` that refers to the op `symbol`, if there is such a value.
+    fn refer_to(self, symbol: Op<'c>, ty: Type<'c>) -> Option<Value<'c>> {
+        let name = symbol.symbol()?;
+        if symbol.kind() == Kind::ConstantObject {
+            let own = if ty.is_gc_ref() { ty.context().gc_ref_type() } else { ty };
+            let reference =
+                || self.at().value_with("gc.reference", &[], &[(attr::CONSTANT, name)], own);
+            ty.is_gc_operand().then(|| self.cast(reference(), ty))
+        } else if symbol.dialect() == Dialect::Llvm {
+            let is_plain = symbol.number(attr::ADDRESS_SPACE).unwrap_or(0) == 0;
+            (is_plain && ty.address_space() == Some(0)).then(|| self.address_of(name))
+        } else {
+            let fits = symbol.inherent(attr::FUNCTION_TYPE) == Some(ty.to_attribute());
+            fits.then(|| self.at().value_with("func.constant", &[], &[(attr::VALUE, name)], ty))
+        }
+    }
+
     /// The address of this thread's copy of a variable.
     fn thread_local(self, symbol: Attribute<'c>) -> Value<'c> {
         let variable = self.address_of(symbol);

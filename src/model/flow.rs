@@ -252,7 +252,8 @@ pub fn home_of(value: Value<'_>) -> Block<'_> {
     block.expect("it is one of the two")
 }
 
-fn constant_choice(branch: Op) -> Option<usize> {
+/// The successor that a branch on a constant takes.
+pub fn constant_choice(branch: Op) -> Option<usize> {
     let chooses = matches!(branch.kind(), Kind::Branch | Kind::Switch);
     let value = constant_integer(chooses.then(|| branch.operand(0))?)?;
     if branch.kind() == Kind::Branch {

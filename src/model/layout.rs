@@ -57,7 +57,7 @@ impl Member {
         !self.has_parts && !self.references.is_empty()
     }
 
-    fn is_weak(&self) -> bool {
+    pub fn is_weak(&self) -> bool {
         matches!(self.kind, MemberKind::Weak | MemberKind::Ephemeral)
     }
 }
@@ -213,6 +213,11 @@ impl<'c> Class<'c> {
             is_final: is_private(layouts[&name].op()),
             symbol: name.context().symbol(&format!("{SYMBOL_PREFIX}{}{shape}", escaped(name))),
         }
+    }
+
+    /// Whether any member becomes null when its object dies.
+    pub fn has_weak_members(&self) -> bool {
+        self.object.fields.iter().map(|it| &it.1).chain(&self.object.element).any(Member::is_weak)
     }
 
     /// How far the descriptor lies behind its symbol.

@@ -9,6 +9,7 @@
 //! | Where does control go, and which values go along? | [`flow`] |
 //! | What does an integer hold? | [`integers`] |
 //! | How large is a type, and where are its references? | [`words`], [`layout`] |
+//! | Which member does an access name, and what is known of its object? | [`objects`] |
 //! | Can a symbol be replaced, or seen from outside? | [`symbols`] |
 //! | What does the collector need? | [`strategy`], [`tagging`], [`collectors`] |
 //! | What is particular to x86-64 and ELF? | [`target`] |
@@ -29,6 +30,7 @@ mod integers;
 mod layout;
 mod leaves;
 mod new_call;
+mod objects;
 mod offsets;
 mod order;
 mod pins;
@@ -46,7 +48,7 @@ mod writes;
 
 pub use self::{
     addresses::*, blocking::*, build::*, calls::*, collectors::*, conditions::*, effects::*,
-    flow::*, foreign::*, integers::*, layout::*, leaves::*, new_call::*, offsets::*, order::*,
-    pins::*, program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*, tagging::*,
-    words::*, writes::*,
+    flow::*, foreign::*, integers::*, layout::*, leaves::*, new_call::*, objects::*, offsets::*,
+    order::*, pins::*, program::*, resumptions::*, row::*, strategy::*, symbols::*, table::*,
+    tagging::*, words::*, writes::*,
 };

@@ -308,6 +308,18 @@ impl<'c> Program<'c> {
         !self.layouts.is_empty()
     }
 
+    /// Whether the module shows that the program can tell when an object dies.
+    pub fn observes_lifetimes(&self) -> bool {
+        let declares = |name| self.symbol(self.module.context().symbol(name)).is_some();
+        self.layouts.values().any(Class::has_weak_members)
+            || ["gc_mlir_finalize", "gc_mlir_weak"].into_iter().any(declares)
+    }
+
+    /// The layout of this name, if there is one.
+    pub fn find_class(&self, layout: Attribute<'c>) -> Option<&Class<'c>> {
+        self.layouts.get(&layout)
+    }
+
     /// The layout that a verified op names.
     pub fn layout(&self, symbol: Attribute<'c>) -> &ObjectLayout {
         &self.class(symbol).object

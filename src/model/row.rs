@@ -233,6 +233,19 @@ pub fn is_literal(value: Value) -> bool {
     value.defining_op().is_some_and(|op| op.kind().is_literal())
 }
 
+/// The attribute that says which constant `op` is, if it is one. That of null is the unit.
+pub fn literal_of(op: Op<'_>) -> Option<Attribute<'_>> {
+    match op.kind() {
+        Kind::Null => Some(op.context().unit()),
+        Kind::Constant
+            if op.dialect() != Dialect::Foreign && op.discardable_attributes().next().is_none() =>
+        {
+            ["value", "constant", "global_name"].into_iter().find_map(|name| op.inherent(name))
+        }
+        _ => None,
+    }
+}
+
 /// The number of the slot that a spill or a `gc.root_slot` names.
 pub fn slot_number(op: Op) -> u32 {
     op.number("slot").expect("it is verified") as u32

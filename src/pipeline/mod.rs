@@ -2,6 +2,7 @@
 //! pipeline `gc-pipeline`, the C API and the Rust API all go through here.
 
 mod lower;
+mod optimise;
 mod passes;
 mod place;
 mod programs;
@@ -17,7 +18,9 @@ use gc_mlir_dialects::{
 use melior::{ir::Module, pass::PassManager, utility};
 
 use self::passes::{ALLOW_UNSAFE, RULES, STRATEGY};
-pub use self::{passes::override_strategy, place::place_all, rewrite::lifetimes};
+pub use self::{
+    optimise::optimise_all, passes::override_strategy, place::place_all, rewrite::lifetimes,
+};
 use crate::{
     emit,
     model::{Collector, RootForm},
@@ -26,7 +29,7 @@ use crate::{
 /// Every pass, in the order in which a program goes through them.
 pub static PASSES: &[&Pass] = &[
     &passes::PREPARE,
-    &passes::OPTIMISE,
+    &optimise::PASS,
     &place::PASS,
     &rewrite::PASS,
     &passes::PREDICATE_INFO,
@@ -118,14 +121,18 @@ impl FromStr for Collector {
     }
 }
 
-/// Runs the stages that come before placement, through an empty pass manager.
-pub fn run_until_placement(
+/// Runs what comes before [`optimise_all`], through an empty pass manager.
+pub fn run_until_optimising(
     passes: &PassManager,
     module: &mut Module,
     options: &Options,
 ) -> Result<(), Error> {
     let stages = stages(options)?.into_iter().take_while(|stage| stage != place::PASS.name);
-    run_stages(passes, &Vec::from_iter(stages), module)
+    let cut = |stage: String| match stage.starts_with(optimise::PASS.name) {
+        true => format!("{}{{{}}}", optimise::PASS.name, optimise::SLOTS_ONLY.name),
+        false => stage,
+    };
+    run_stages(passes, &Vec::from_iter(stages.map(cut)), module)
 }
 
 /// The stages in order, each as it is written in a textual pipeline.
@@ -149,7 +156,8 @@ pub fn stages(options: &Options) -> Result<Vec<String>, Error> {
     let allow_unsafe = if options.allow_unsafe { ALLOW_UNSAFE.name } else { "" };
     let mut stages =
         vec![format!("gc-prepare{{{}}}", [allow_unsafe, &collector, &strategy].join(" ").trim())];
-    stages.extend((options.level > 0).then(|| "gc-optimise".to_owned()));
+    stages.extend((!options.rules.is_empty()).then(|| format!("gc-simplify{{{rules}}}")));
+    stages.extend((options.level > 0).then(|| format!("gc-optimise{{{rules}}}")));
     stages.extend([
         "gc-place-safepoints".to_owned(),
         format!("gc-rewrite{{{roots}}}"),

@@ -1,24 +1,21 @@
 //! The passes that are one stage each.
 
 use gc_mlir_dialects::{
-    ir::{Op, StructuredLowering},
+    ir::Op,
     pass::{Pass, PassOption},
 };
-use gc_mlir_patterns::{engine::Preference, rule};
+use gc_mlir_patterns::engine::Preference;
 
 use super::programs;
 use crate::{
-    diagnostic::{all_or_report, report},
+    diagnostic::report,
     edit::remove_copy,
     expand,
     model::{
         Cast, Kind, Meaning, Program, UNTOUCHED, attr, functions_in, strategy_name,
         target::data_layout,
     },
-    optimise,
-    optimise::promotion,
     predicates::{self, Scope},
-    reveal::Revealer,
     simplify::{self, Detail, Trace},
     verify,
 };
@@ -61,39 +58,6 @@ pub fn override_strategy(module: Op, name: &str) {
         function.remove_attribute(attr::LLVM_STRATEGY);
     }
 }
-
-pub static OPTIMISE: Pass = Pass {
-    name: "gc-optimise",
-    description: "Promote stack slots that hold references, turn last calls into loops, and inline small functions",
-    options: &[],
-    nested_pipeline: "sroa,mem2reg",
-    run: |invocation| {
-        let has_slots = |it: &Program| it.map_functions(promotion::is_worthwhile).contains(&true);
-        let programs = Program::all(invocation.module())?;
-        if programs.iter().any(has_slots) {
-            for program in &programs {
-                let revealer = Revealer::new(program);
-                program.map_functions(|function| {
-                    revealer.type_slots(function);
-                    promotion::start_lives_with_null(function);
-                });
-            }
-            drop(programs);
-            promotion::hold_back(invocation.module());
-            data_layout::state(invocation.module());
-            invocation.run_nested_pipeline()?;
-            promotion::let_go(invocation.module());
-        }
-        let lowering = StructuredLowering::new(invocation.module().context());
-        for program in &Program::all(invocation.module())? {
-            let outcomes =
-                program.map_functions(|it| optimise::recursion_into_loop(program, it, &lowering));
-            all_or_report(outcomes)?;
-            optimise::inline_small_functions(program);
-        }
-        Ok(())
-    },
-};
 
 const NULL_TESTS_ONLY: PassOption = PassOption::flag(
     "null-tests-only",
@@ -145,14 +109,15 @@ const WORST: PassOption = PassOption::flag(
 
 pub static SIMPLIFY: Pass = Pass {
     name: "gc-simplify",
-    description: "Simplify references and relocates with declarative rules",
+    description: "Simplify references, relocates and other pure ops with declarative rules",
     options: &[RULES, TRACE, COUNTS, BUDGET, WORST],
     nested_pipeline: "",
     run: |invocation| {
         let files = invocation.text(&RULES).unwrap_or_default();
-        let own = simplify::load_rules(invocation.module().context(), files.split_terminator(','))?;
+        let book =
+            simplify::load_rules(invocation.module().context(), files.split_terminator(','))?;
         let options = simplify::Options {
-            rules: &Vec::from_iter(rule::built_in().iter().chain(&own)),
+            book: &book,
             budget: invocation.number(&BUDGET).unwrap_or(DEFAULT_BUDGET) as usize,
             preference: if invocation.flag(&WORST) { Preference::Worst } else { Preference::Best },
         };
@@ -161,8 +126,12 @@ pub static SIMPLIFY: Pass = Pass {
             (false, true) => Detail::Counts,
             (false, false) => Detail::Nothing,
         };
-        let mut trace = Trace::new(options.rules, detail);
-        for program in &programs::managed_in(invocation.module())? {
+        let mut trace = Trace::new(&book, detail);
+        // A user's rules may be about any function.
+        let root = invocation.module();
+        let programs =
+            if files.is_empty() { programs::managed_in(root)? } else { Program::all(root)? };
+        for program in &programs {
             simplify::run(program, &options, &mut trace)?;
         }
         trace.print();

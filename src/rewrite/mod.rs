@@ -88,17 +88,24 @@ impl<'c> Rewriter<'_, 'c> {
 
     /// Repairs every stale use, and finishes every statepoint. Returns the first of those.
     pub fn repair(&mut self, how: Repair) -> Outcome<'c, Option<Op<'c>>> {
+        self.repair_with(how, true)
+    }
+
+    /// A reload gives a base plus a distance, so escapes are judged before there are any.
+    fn repair_with(&mut self, how: Repair, judges_escapes: bool) -> Outcome<'c, Option<Op<'c>>> {
         let (function, flow) = (self.function, prune(self.function.body));
         let (snapshot, handles) = Scanner::new(self, &flow).scan()?;
         let bases = Bases::new(&snapshot);
+        if judges_escapes {
+            self.findings.diagnostics.extend(refusals::escapes(function, &handles, &bases));
+        }
         if let Repair::Cheapest { first_slot } = how
             && self.spill(&flow, (&snapshot, &handles), &bases, first_slot)?
         {
             handles.finish();
-            return self.repair(Repair::Relocates);
+            return self.repair_with(Repair::Relocates, false);
         }
         let diagnostics = &mut self.findings.diagnostics;
-        diagnostics.extend(refusals::escapes(function, &handles, &bases));
         diagnostics.extend(refusals::unknown_escapes(&snapshot, &handles));
         let first = handles.sites.values().next().map(|site| site.op);
         let mut origins = snapshot.definitions.values().map(|definition| definition.origin);

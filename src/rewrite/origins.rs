@@ -6,7 +6,9 @@ use super::{
     scan::Scanner,
     snapshot::{Origin, Ref},
 };
-use crate::model::{Cast, Effect, Kind, Meaning, constant_integer, is_literal, is_small_integer};
+use crate::model::{
+    Cast, Dialect, Effect, Kind, Meaning, constant_integer, is_literal, is_small_integer,
+};
 
 /// What an offset costs to compute again, if it is not a constant. A constant one is free, since it
 /// folds into an addressing mode.
@@ -33,6 +35,9 @@ impl<'c> Scanner<'_, 'c> {
             Kind::Null => return fixed_if(strategy.null_survives, Origin::Null),
             Kind::Undef | Kind::Poison => {
                 return fixed_if(strategy.undef_survives, Origin::Constant);
+            }
+            Kind::Constant if op.dialect() == Dialect::Gc => {
+                return fixed_if(!strategy.constants_move, Origin::Null);
             }
             Kind::Constant => return fixed_if(!strategy.constants_move, Origin::Constant),
             // Like null, it never moves, and a merge of it and a base is a base.

@@ -27,7 +27,7 @@ pub enum Stretch {
 pub enum Origin {
     /// From outside the function's own arithmetic: the start of an object, or null.
     Base,
-    /// Null or a small integer: it never moves, and is as good as a base.
+    /// Null, a small integer or a constant object: it never moves, and is as good as a base.
     Null,
     /// An address that never moves and need not be an object's; also undef.
     Constant,

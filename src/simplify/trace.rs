@@ -3,7 +3,7 @@
 use std::{fmt::Write as _, io::Write as _};
 
 use gc_mlir_dialects::ir::Location;
-use gc_mlir_patterns::rule::Rule;
+use gc_mlir_patterns::rule::{Book, Statement};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -13,18 +13,19 @@ pub enum Detail {
 }
 
 pub struct Trace<'a> {
-    rules: &'a [&'a Rule],
+    rules: Vec<&'a Statement>,
     pub(super) detail: Detail,
     counts: Vec<usize>,
     text: String,
 }
 
 impl<'a> Trace<'a> {
-    pub fn new(rules: &'a [&'a Rule], detail: Detail) -> Self {
-        Self { rules, detail, counts: vec![0; rules.len()], text: String::new() }
+    pub fn new(book: &'a Book, detail: Detail) -> Self {
+        let rules = Vec::from_iter(book.statements());
+        Self { counts: vec![0; rules.len()], rules, detail, text: String::new() }
     }
 
-    /// Takes the index of each rule that fired, with the place.
+    /// Takes the index among the book's statements of each rule that fired, with the place.
     pub fn record(&mut self, firings: Vec<(usize, Location)>) {
         for (rule, location) in firings {
             self.counts[rule] += 1;

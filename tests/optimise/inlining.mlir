@@ -42,14 +42,14 @@ func.func private @recursive(%value: i64) {
 
 // CHECK-LABEL: func.func @main
 // CHECK-NOT: llvm.alloca
-// CHECK-COUNT-2: gc.alloc
+// CHECK-NOT: gc.alloc
 // CHECK: call @replaceable
 // CHECK: call @foreign
 // CHECK: call @kept
 // CHECK: scf.if
 // CHECK-NEXT: call @either
 // CHECK: } else {
-// CHECK-NEXT: gc.alloc
+// CHECK-NEXT: call @kept
 // OUTPUT: 7
 func.func @main() {
   %one = arith.constant 1 : i64
@@ -63,10 +63,10 @@ func.func @main() {
   %b = call @foreign(%a) : (i64) -> i64
   %second = call @kept(%b) : (i64) -> !gc.ref
   %third = scf.if %no -> !gc.ref {
-    %x = func.call @either(%no, %one, %one) : (i1, i64, i64) -> !gc.ref
+    %x = func.call @either(%no, %one, %one) {no_inline} : (i1, i64, i64) -> !gc.ref
     scf.yield %x : !gc.ref
   } else {
-    %y = func.call @box(%one) : (i64) -> !gc.ref
+    %y = func.call @kept(%one) : (i64) -> !gc.ref
     scf.yield %y : !gc.ref
   }
   %loaded = llvm.load %slot : !llvm.ptr -> !llvm.ptr<1>

@@ -2,7 +2,7 @@
 //!
 //! The reference is the same program with no statepoints and a heap that never moves.
 //! `generator` writes programs in the gc dialect, and `front_end` in LLVM IR. Those of `heaps` come
-//! with their results. `settings` has the variables that run more, or others. A failure is shrunk, and left in `target/tmp/random`.
+//! with their results, and those of `temporaries` are for the optimiser. `settings` has the variables that run more, or others. A failure is shrunk, and left in `target/tmp/random`.
 
 mod campaign;
 mod faults;
@@ -14,6 +14,7 @@ mod shape;
 mod shrink;
 #[path = "../support/mod.rs"]
 mod support;
+mod temporaries;
 
 use std::{
     fs, iter,
@@ -91,6 +92,21 @@ fn heaps_are_what_a_model_says() {
         let printed = settings::shell("on_each_collector $t.mlir", scratch.path());
         assert_eq!(printed, Ok(heap.expected), "seed {seed}");
     }
+}
+
+#[test]
+fn optimising_temporaries_changes_no_result() {
+    let (first, scratch) = (settings::seed().unwrap_or(0), tempfile::tempdir().unwrap());
+    let shell = |script: &str| settings::shell(script, scratch.path());
+    for seed in first..first + settings::programs().unwrap_or(8) {
+        fs::write(scratch.path().join("t.mlir"), temporaries::program(seed as u64)).unwrap();
+        let collector = ["semispace", "${COLLECTORS##* }"][seed % 2];
+        let printed = shell(&format!("COLLECTOR={collector} native $t.mlir"));
+        assert_eq!(printed.map(|text| text.lines().count()), Ok(12), "seed {seed}");
+    }
+    // The last of them shows that there was something to optimise.
+    let removed = shell("gc-mlir explain -O2 $t.mlir | grep -c ': removed: '").unwrap();
+    assert!(removed.trim().parse::<usize>().unwrap() > 20, "{removed}");
 }
 
 #[test]

@@ -40,7 +40,7 @@ llvm.func @derived(%base: !llvm.ptr<1> {llvm.nonnull}, %any: !llvm.ptr<1> {llvm.
 }
 
 // CHECK-LABEL: @fresh_object
-// CHECK-NEXT: %[[FALSE:.*]] = arith.constant false
+// CHECK: %[[FALSE:.*]] = arith.constant false
 // CHECK: return %[[FALSE]]
 func.func @fresh_object() -> i1 {
   %box = gc.alloc @Box : !gc.ref

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use gc_mlir_patterns::{
-    check::{check_soundness, run_cases},
-    rule::{self, Rule},
+    check::{check_op_soundness, check_soundness, run_cases, run_op_cases},
+    rule::{self, Book, Statement},
 };
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Action {
-    /// Run each rule's own tests, and check it on a model of a moving heap
+    /// Run each rule's own tests, and check it on a model of integers and of a moving heap
     Check {
         /// Rule files [default: the built-in rules]
         #[arg(value_name = "FILE")]
@@ -40,30 +40,39 @@ impl Action {
     }
 }
 
-fn read(paths: &[PathBuf]) -> Result<Vec<Rule>, Failure> {
-    let mut rules = rule::built_in().to_vec();
+fn read(paths: &[PathBuf]) -> Result<Book, Failure> {
+    let mut book = if paths.is_empty() { rule::built_in().clone() } else { Book::default() };
     for path in paths {
         let name = path.display().to_string();
         let bytes =
             std::fs::read(path).map_err(|reason| Failure::Read { path: name.clone(), reason })?;
-        let own = rule::parse(&name, &bytes, &rules).inspect_err(|error| report::print(error));
-        rules.extend(own.map_err(|_| Failure::Reported)?);
+        let own = rule::parse(&name, &bytes, &book).inspect_err(|error| report::print(error));
+        book.append(own.map_err(|_| Failure::Reported)?);
     }
-    Ok(if paths.is_empty() { rules } else { rules.split_off(rule::built_in().len()) })
+    Ok(book)
 }
 
-fn check(rules: &[Rule]) -> Result<String, Failure> {
-    let outcomes = rules.iter().flat_map(|rule| [run_cases(rule), check_soundness(rule)]);
-    let errors: Vec<_> = outcomes.filter_map(Result::err).collect();
+fn check(book: &Book) -> Result<String, Failure> {
+    let references = book.references.iter().flat_map(|it| [run_cases(it), check_soundness(it)]);
+    let ops = book.ops.iter().flat_map(|it| [run_op_cases(it), check_op_soundness(it).map(drop)]);
+    let errors: Vec<_> = references.chain(ops).filter_map(Result::err).collect();
     errors.iter().for_each(|error| report::print(error));
     if !errors.is_empty() {
         return Err(Failure::Reported);
     }
-    let tests: usize = rules.iter().map(|rule| rule.cases.len()).sum();
-    Ok(format!("sound rules: {}\npassed tests: {tests}\n", rules.len()))
+    let tests = book.references.iter().map(|rule| rule.cases.len());
+    let tests: usize = tests.chain(book.ops.iter().map(|rule| rule.test_count())).sum();
+    let (axioms, rules): (Vec<_>, Vec<_>) = book.statements().partition(|rule| rule.is_axiom);
+    let axiom = |rule: &Statement| format!("axiom, not checked: {}\n", report::escaped(&rule.name));
+    let axioms = String::from_iter(axioms.into_iter().map(axiom));
+    Ok(format!("sound rules: {}\npassed tests: {tests}\n{axioms}", rules.len()))
 }
 
-fn table(rules: &[Rule]) -> String {
-    let row = |rule: &Rule| format!("| {} | `{}` | {} |\n", rule.name, rule.text(), rule.law);
-    "| Name | Rule | Law |\n|---|---|---|\n".to_owned() + &rules.iter().map(row).collect::<String>()
+fn table(book: &Book) -> String {
+    let row = |rule: &Statement| {
+        let kind = if rule.is_axiom { " (axiom)" } else { "" };
+        format!("| {}{kind} | `{}` | {} |\n", rule.name, rule.text(), rule.law)
+    };
+    "| Name | Rule | Law |\n|---|---|---|\n".to_owned()
+        + &String::from_iter(book.statements().map(row))
 }

@@ -133,6 +133,15 @@ impl<'c> Statepoint<'c> {
 
     /// Replaces a pending statepoint with one that makes the call which `change` leaves.
     pub fn rebuild(self, change: impl FnOnce(&mut PendingCall<'c>)) -> Self {
+        self.rebuild_to(Vec::from_iter(self.0.successors()).try_into().ok(), change)
+    }
+
+    /// The same, and with blocks to go `to`, the new one is an invoke.
+    pub fn rebuild_to(
+        self,
+        to: Option<[Block<'c>; 2]>,
+        change: impl FnOnce(&mut PendingCall<'c>),
+    ) -> Self {
         let mut call = PendingCall {
             callee: self.callee(),
             arguments: self.operands(Segment::Arguments).collect(),
@@ -142,7 +151,7 @@ impl<'c> Statepoint<'c> {
             attributes: self.call_attributes(),
         };
         change(&mut call);
-        let to = Vec::from_iter(self.0.successors()).try_into().ok();
+
         let new = Builder::before(self.0).pending_statepoint(&call, to);
         new.set_numbers([self.id(), self.patch_bytes(), self.flags()]);
         self.0.replace_with([new.0.result()]);

@@ -176,7 +176,12 @@ impl<'c> Context<'c> {
 
     /// Parses an attribute that the program spells itself. Panics if it is malformed.
     pub fn parse_attribute(self, text: &str) -> Attribute<'c> {
-        Attribute::new(mlir!(mlirAttributeParseGet(self.raw, string_ref(text))))
+        self.read_attribute(text).expect("it is well formed")
+    }
+
+    /// Parses an attribute. If it is malformed, that is reported.
+    pub fn read_attribute(self, text: &str) -> Option<Attribute<'c>> {
+        Attribute::nullable(mlir!(mlirAttributeParseGet(self.raw, string_ref(text))))
     }
 
     /// The attribute that says nothing but that it is there.

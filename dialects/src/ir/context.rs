@@ -42,6 +42,13 @@ impl<'c> Context<'c> {
         Location::new(mlir!(mlirLocationFileLineColGet(self.raw, string_ref(file), line, column)))
     }
 
+    /// Whether a dialect that the context can load has an op of this name. It loads that.
+    pub fn load_op(self, name: &str) -> bool {
+        let dialect = name.split('.').next().unwrap_or_default();
+        mlir!(mlirContextGetOrLoadDialect(self.raw, string_ref(dialect)));
+        mlir!(mlirContextIsRegisteredOperation(self.raw, string_ref(name)))
+    }
+
     /// A builtin function type.
     pub fn function_type(self, parameters: &[Type<'c>], results: &[Type<'c>]) -> Type<'c> {
         let list = |types: &[Type]| (types.len() as isize, types.as_ptr().cast());
@@ -89,6 +96,16 @@ impl<'c> Location<'c> {
     /// The context that owns this location.
     pub fn context(self) -> Context<'c> {
         Context::new(mlir!(mlirLocationGetContext(self.raw)))
+    }
+
+    /// Whether it carries more than a place. That is how a function has debug information.
+    pub fn is_fused(self) -> bool {
+        mlir!(mlirLocationIsAFused(self.raw))
+    }
+
+    /// This location in code that has been inlined at `call`.
+    pub fn inlined_at(self, call: Self) -> Self {
+        Self::new(mlir!(mlirLocationCallSiteGet(self.raw, call.raw)))
     }
 
     /// This location under a name.

@@ -203,6 +203,21 @@ impl<'c> Op<'c> {
             .map(move |index| entry(mlir!(mlirOperationGetDiscardableAttribute(self.raw, index))))
     }
 
+    /// All that the op's own definition lets it say. This is slow.
+    pub fn properties(self) -> impl Iterator<Item = (Name<'c>, Attribute<'c>)> {
+        Attribute::nullable(mlir!(gcProperties(self.raw))).into_iter().flat_map(Attribute::entries)
+    }
+
+    /// Takes its [`Self::properties`] from a dictionary. If one is wrong, that is reported.
+    pub fn set_properties(self, dictionary: Attribute<'c>) -> bool {
+        mlir!(gcSetProperties(self.raw, dictionary.raw))
+    }
+
+    /// Runs the op's own verifier, which reports what is wrong.
+    pub fn verify(self) -> bool {
+        mlir!(mlirOperationVerify(self.whole()))
+    }
+
     /// Sets an attribute, inherent or not.
     pub fn set_attribute(self, name: &str, value: Attribute<'c>) {
         mlir!(mlirOperationSetAttributeByName(self.raw, string_ref(name), value.raw));

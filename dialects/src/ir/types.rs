@@ -172,7 +172,12 @@ impl<'c> DataLayout<'c> {
 impl<'c> Context<'c> {
     /// Parses a type that the program spells itself. Panics if it is malformed.
     pub fn parse_type(self, text: &str) -> Type<'c> {
-        Type::new(mlir!(mlirTypeParseGet(self.raw, string_ref(text))))
+        self.read_type(text).expect("it is well formed")
+    }
+
+    /// Parses a type. If it is malformed, that is reported.
+    pub fn read_type(self, text: &str) -> Option<Type<'c>> {
+        Type::nullable(mlir!(mlirTypeParseGet(self.raw, string_ref(text))))
     }
 
     /// A signless integer type.

@@ -8,11 +8,12 @@ gc.layout private @Function
 gc.layout private @Exception
 
 // Mutable globals, tables and segments are constant objects, so their references are roots.
-gc.layout private @Cell.i32 fields(i32)
-gc.layout private @Cell.i64 fields(i64)
-gc.layout private @Cell.f32 fields(f32)
-gc.layout private @Cell.f64 fields(f64)
-gc.layout private @Cell.ref fields(!ref)
+gc.layout private @Cell
+gc.layout private @Cell.i32 extends @Cell fields(i32)
+gc.layout private @Cell.i64 extends @Cell fields(i64)
+gc.layout private @Cell.f32 extends @Cell fields(f32)
+gc.layout private @Cell.f64 extends @Cell fields(f64)
+gc.layout private @Cell.ref extends @Cell fields(!ref)
 gc.layout private @Table extends @Cell.ref fields(const i64) // its @References, and the most of them
 gc.layout private @References elements(!ref)
 gc.layout private @Bytes elements(const i8)

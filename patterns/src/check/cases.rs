@@ -1,11 +1,15 @@
 //! Runs the tests that stand beside a rule, on the real engine and with that rule alone.
 
+use std::ops::Range;
+
 use egg::Id;
 
+use super::op_cases;
 use crate::{
     engine::{EGraph, Knowledge, apply, instantiate},
     facts::{Fact, Facts, Promises},
-    rule::{Case, Expectation, Guard, Pattern, Rule, RuleError},
+    ops::OpRule,
+    rule::{Case, Expectation, Guard, Pattern, Rule, RuleError, Statement},
     term::{Operator, Sort, Term, TypeId},
 };
 
@@ -13,21 +17,33 @@ const OBJECT_ALIGNMENT: u64 = 8;
 
 /// Fails unless the rule has a test that fires and one that does not, and passes them all.
 pub fn run_cases(rule: &Rule) -> Result<(), RuleError> {
+    let fires = |case: &Case| matches!(case.expectation, Expectation::Fires(_));
+    judge(rule, rule.cases.iter().map(|case| (fires(case), &case.span, failure(rule, case))))
+}
+
+/// The same for a rule that names ops.
+pub fn run_op_cases(rule: &OpRule) -> Result<(), RuleError> {
+    let cases = rule.cases.iter();
+    judge(rule, cases.map(|it| (it.expected.is_some(), &it.span, op_cases::failure(rule, it))))
+}
+
+/// Takes whether each test expects the rule to fire, its place, and what is wrong.
+fn judge<'a>(
+    rule: &Statement,
+    cases: impl Iterator<Item = (bool, &'a Range<usize>, Option<&'static str>)>,
+) -> Result<(), RuleError> {
+    let cases = Vec::from_iter(cases);
     for (fires, keyword) in [(true, "fires"), (false, "skips")] {
-        if !rule.cases.iter().any(|case| matches!(case.expectation, Expectation::Fires(_)) == fires)
-        {
-            let message = format!("the rule {} has no `{keyword}` test", rule.name);
+        if !cases.iter().any(|case| case.0 == fires) {
             let help =
                 "add one below it: each rule needs a term that it changes and one that it leaves";
-            return Err(rule.error(&rule.span, message, help.to_owned()));
+            return Err(rule.refusal(&format!("has no `{keyword}` test"), help));
         }
     }
-    rule.cases.iter().try_for_each(|case| {
-        let Some(problem) = failure(rule, case) else {
-            return Ok(());
-        };
+    let failed = cases.iter().find_map(|&(_, span, problem)| Some((span, problem?)));
+    failed.map_or(Ok(()), |(span, problem)| {
         let message = format!("the rule {} {problem}", rule.name);
-        Err(rule.error(&case.span, message, "correct the rule or the test".to_owned()))
+        Err(rule.error(span, message, "correct the rule or the test".to_owned()))
     })
 }
 

@@ -18,9 +18,7 @@ const MOST_CASES: usize = 2_000_000;
 /// there is such a case.
 pub fn check_soundness(rule: &Rule) -> Result<(), RuleError> {
     let rule = &with_nulls_as_variables(rule);
-    let refuse = |problem: &str, help: String| {
-        Err(rule.error(&rule.span, format!("the rule {} {problem}", rule.name), help))
-    };
+    let refuse = |problem: &str, help: String| Err(rule.refusal(problem, help));
     let domains: Vec<Vec<Value>> =
         rule.variables.iter().map(|(_, sort)| Value::all(*sort)).collect();
     let count = domains.iter().fold(1, |count: usize, domain| count.saturating_mul(domain.len()));

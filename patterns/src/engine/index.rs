@@ -2,7 +2,7 @@
 
 use egg::{Id, Language};
 
-use super::{EGraph, Settings, analysis::Data};
+use super::{EGraph, analysis::Data};
 use crate::{
     facts::{Fact, Facts},
     rule::{Guard, Pattern, Rule},
@@ -71,8 +71,8 @@ impl Summary {
 }
 
 impl Index {
-    pub fn new(settings: Settings) -> Self {
-        let entry = |(index, rule): (usize, &&Rule)| {
+    pub fn new(rules: &[Rule]) -> Self {
+        let entry = |(index, rule): (usize, &Rule)| {
             let mut entry = Entry { rule: index, head: 0, demands: [Demand::default(); 4] };
             match &rule.left {
                 Pattern::Apply(head, operands) if !operands.is_empty() => {
@@ -86,8 +86,8 @@ impl Index {
             entry
         };
         Self {
-            entries: settings.rules.iter().enumerate().map(entry).collect(),
-            depth: settings.rules.iter().map(|rule| depth(&rule.left)).max().unwrap_or(0),
+            entries: rules.iter().enumerate().map(entry).collect(),
+            depth: rules.iter().map(|rule| depth(&rule.left)).max().unwrap_or(0),
         }
     }
 

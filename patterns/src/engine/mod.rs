@@ -27,11 +27,25 @@ use crate::{
     term::{Operator, Term},
 };
 
+/// Rules that are ready to run, on any number of threads.
+pub struct Rules<'a> {
+    all: &'a [Rule],
+    index: index::Index,
+    outcomes: seeds::Outcomes,
+}
+
+impl<'a> Rules<'a> {
+    /// They apply in this order.
+    pub fn new(all: &'a [Rule]) -> Self {
+        Self { all, index: index::Index::new(all), outcomes: Default::default() }
+    }
+}
+
 /// How to simplify.
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
     /// The rules to apply.
-    pub rules: &'a [&'a Rule],
+    pub rules: &'a Rules<'a>,
     /// What the function's strategy promises.
     pub promises: Promises,
     /// How many nodes the rules may add for each that the function has. Unlike a time limit, this
@@ -55,7 +69,7 @@ pub struct Simplified {
 pub fn simplify(function: &Function, settings: Settings) -> Simplified {
     let mut graph =
         EGraph::new(Knowledge { untyped: function.untyped.clone(), united: Vec::new() });
-    let seeds = seeds::argument_facts(function, settings.promises);
+    let seeds = seeds::argument_facts(function, settings);
     let (mut nodes, mut origins) = (Vec::with_capacity(function.values.len()), Vec::new());
     for (index, value) in function.values.iter().enumerate() {
         let node = match &value.definition {

@@ -7,11 +7,7 @@
 
 use egg::Id;
 
-use super::{
-    EGraph, Settings, ValueId,
-    index::{Index, Summary},
-    matching::apply,
-};
+use super::{EGraph, Rules, Settings, ValueId, index::Summary, matching::apply};
 
 const MOST_ROUNDS: usize = 16;
 
@@ -30,7 +26,7 @@ pub fn saturate(
     mut origins: Vec<ValueId>,
     settings: Settings,
 ) -> (Vec<Firing>, bool) {
-    let index = Index::new(settings);
+    let Rules { all: rules, index, .. } = settings.rules;
     let most_nodes = graph.nodes().len().saturating_mul(settings.budget.saturating_add(1));
     let (mut firings, mut settled) = (Vec::new(), Vec::new());
     for _ in 0..MOST_ROUNDS {
@@ -39,7 +35,7 @@ pub fn saturate(
             if settled.get(node) != Some(&true) {
                 let (mut summary, mut start) = (Summary::of(graph, node.into()), 0);
                 while let Some(rule) = index.next(start, &summary) {
-                    if apply(graph, settings.rules[rule], node.into(), settings.promises) {
+                    if apply(graph, &rules[rule], node.into(), settings.promises) {
                         firings.push(Firing { rule, value: origins[node] });
                         changed.push(Id::from(node));
                         summary = Summary::of(graph, node.into());

@@ -1,19 +1,29 @@
 //! The facts of block arguments, which are leaves to the rules.
 //!
 //! This is an optimistic dataflow analysis: an argument has every fact until one of its inputs
-//! lacks it, so null and undef are found around loops. Facts only ever go away, so it ends.
+//! lacks it, so null and undef are found around loops. Facts only ever go away, so it ends. What an op
+//! keeps of its operand's facts is found by running the rules on that op alone.
+
+use std::{collections::HashMap, sync::RwLock};
 
 use smallvec::SmallVec;
 
-use super::{Definition, Function, ValueId};
+use super::{Definition, EGraph, Function, Knowledge, Settings, ValueId, saturate::saturate};
 use crate::{
-    facts::{Fact, Facts, Promises, Property},
-    term::Operator,
+    facts::{Facts, Promises},
+    term::{Operator, Term},
 };
 
+/// What the rules have said of an op on a reference with some facts.
+pub type Outcomes = RwLock<HashMap<(Operator, Facts, Promises), Facts>>;
+
 /// The facts of each value that is a leaf.
-pub fn argument_facts(function: &Function, promises: Promises) -> Vec<Facts> {
+pub fn argument_facts(function: &Function, settings: Settings) -> Vec<Facts> {
     let count = function.values.len();
+    if function.inputs.is_empty() {
+        return (0..count).map(|value| own_facts(function, value).unwrap_or_default()).collect();
+    }
+    let mut latest = None;
     // Linked lists of the values that each one flows into.
     let (mut first_user, mut users) = (vec![usize::MAX; count], Vec::new());
     for user in 0..count {
@@ -33,9 +43,16 @@ pub fn argument_facts(function: &Function, promises: Promises) -> Vec<Facts> {
         }
         let mut link = first_user[value];
         while let Some(&(user, next)) = users.get(link) {
-            let relocates =
-                matches!(function.values[user].definition, Definition::Op(Operator::Relocate, _));
-            open.push((user, if relocates { relocated(met, promises) } else { met }));
+            let passed = match function.values[user].definition {
+                // A select merges, as a block argument does.
+                Definition::Op(operator, _) if operator != Operator::Select => {
+                    let known = latest.filter(|&(question, _)| question == (operator, met));
+                    let answer = || ((operator, met), outcome(operator, met, settings));
+                    latest.insert(known.unwrap_or_else(answer)).1
+                }
+                _ => met,
+            };
+            open.push((user, passed));
             link = next;
         }
     }
@@ -61,21 +78,31 @@ fn sources(function: &Function, value: ValueId) -> SmallVec<[ValueId; 3]> {
 fn own_facts(function: &Function, value: ValueId) -> Option<Facts> {
     match function.values[value].definition {
         Definition::Opaque(facts) | Definition::Refined(_, facts) => Some(facts),
-        Definition::Op(Operator::Null(_), _) => Some(Fact::Null.into()),
-        Definition::Op(Operator::Undef(_), _) => Some(Fact::Undef.into()),
-        Definition::Op(Operator::Poison(_), _) => Some(Fact::Poison.into()),
+        Definition::Op(operator, _) if operator.is_literal() => operator.fact().map(Facts::from),
         _ => sources(function, value).is_empty().then(Facts::default),
     }
 }
 
-/// What is left of a base's facts after a statepoint. The rules say the same of relocates.
-fn relocated(facts: Facts, promises: Promises) -> Facts {
-    let mut surviving = Facts::aligned_like(promises.object_alignment).and(Fact::NonNull);
-    if promises.has(Property::NullSurvives) {
-        surviving = surviving.and(Fact::Null);
+/// What the rules know of a cast, a copy or a relocate of a base with these `facts`.
+fn outcome(operator: Operator, facts: Facts, settings: Settings) -> Facts {
+    const UNPOISONED: &str = "no thread panics with the lock";
+    const BUDGET: usize = 16;
+    let (known, question) = (&settings.rules.outcomes, (operator, facts, settings.promises));
+    if let Some(&answer) = known.read().expect(UNPOISONED).get(&question) {
+        return answer;
     }
-    if promises.has(Property::UndefSurvives) {
-        surviving = surviving.and(Fact::Undef).and(Fact::Poison);
-    }
-    facts.common(surviving)
+    // With two types, the cast is a real one.
+    let mut graph = EGraph::new(Knowledge { untyped: vec![0, 0], united: Vec::new() });
+    let base = Knowledge::add_leaf(&mut graph, 0, Some(0), facts);
+    let operands = match operator {
+        Operator::Cast => vec![base, graph.add(Term::new(Operator::Type(1), &[]))],
+        Operator::Relocate => {
+            vec![Knowledge::add_leaf(&mut graph, 1, None, Facts::default()), base, base]
+        }
+        _ => vec![base],
+    };
+    let op = graph.add(Term::new(operator, &operands));
+    let origins = vec![0; graph.nodes().len()];
+    saturate(&mut graph, origins, Settings { budget: BUDGET, ..settings });
+    *known.write().expect(UNPOISONED).entry(question).or_insert(graph[op].data.facts)
 }

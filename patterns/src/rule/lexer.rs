@@ -12,14 +12,14 @@ pub struct Token<'a> {
 }
 
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
-    let is_punctuation = |c: char| matches!(c, '(' | ')' | ':');
+    let ends_word = |c: char| c.is_whitespace() || matches!(c, '(' | ')' | ':');
     let (mut tokens, mut comment, mut line_start) = (Vec::new(), Vec::new(), 0);
     for line in text.split_inclusive(['\n', '\r']) {
-        let (code, remark) = line.split_once('#').unwrap_or((line, ""));
+        let (code, remark) = without_comment(line);
         let mut position = 0;
         while let Some(skipped) = code[position..].find(|c: char| !c.is_whitespace()) {
             let start = position + skipped;
-            let length = code[start..].find(|c: char| c.is_whitespace() || is_punctuation(c));
+            let length = find_outside_quotes(&code[start..], ends_word);
             position = start + length.unwrap_or(code.len() - start).max(1);
             let span = line_start + start..line_start + position;
             let comment = std::mem::take(&mut comment).join(" ");
@@ -36,4 +36,20 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let end = tokens.last().map_or(0..0, |last| last.span.clone());
     tokens.push(Token { text: "", span: end, comment: String::new() });
     tokens
+}
+
+/// The code of a line, and its comment.
+pub fn without_comment(line: &str) -> (&str, &str) {
+    find_outside_quotes(line, |c| c == '#').map_or((line, ""), |at| (&line[..at], &line[at + 1..]))
+}
+
+/// Quotes hold MLIR's own text, which has all our punctuation. Inside them `\"` is a quote.
+fn find_outside_quotes(line: &str, is_wanted: impl Fn(char) -> bool) -> Option<usize> {
+    let (mut is_quoted, mut previous) = (false, ' ');
+    line.find(|c: char| {
+        let opens = previous == '=' || previous == ':' || previous.is_whitespace();
+        is_quoted ^= c == '"' && if is_quoted { previous != '\\' } else { opens };
+        previous = c;
+        !is_quoted && is_wanted(c)
+    })
 }

@@ -2,10 +2,11 @@
 
 mod error;
 mod lexer;
+mod op_parser;
 mod parser;
 
 use std::{
-    ops::Range,
+    ops::{Deref, Range},
     sync::{Arc, LazyLock},
 };
 
@@ -14,30 +15,63 @@ use miette::NamedSource;
 
 use crate::{
     facts::{Fact, Property},
+    ops::{OpRule, Symbol},
     term::{Operator, Sort},
 };
 
 /// The files of the built-in rules, in the order in which they apply.
-pub const BUILT_IN_FILES: [(&str, &str); 6] = [
+pub const BUILT_IN_FILES: [(&str, &str); 8] = [
     ("facts.rules", include_str!("../../facts.rules")),
     ("constants.rules", include_str!("../../constants.rules")),
     ("copies.rules", include_str!("../../copies.rules")),
     ("casts.rules", include_str!("../../casts.rules")),
     ("offsets.rules", include_str!("../../offsets.rules")),
     ("null-tests.rules", include_str!("../../null-tests.rules")),
+    ("objects.rules", include_str!("../../objects.rules")),
+    ("integers.rules", include_str!("../../integers.rules")),
 ];
 
-/// The rules that `--gc-simplify` always has.
-pub fn built_in() -> &'static [Rule] {
-    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-        let files = BUILT_IN_FILES.iter().map(|(name, text)| parse(name, text.as_bytes(), &[]));
-        files.flat_map(|rules| rules.expect("the tests read the built-in rules")).collect()
+/// What some rule files say.
+#[derive(Clone, Debug, Default)]
+pub struct Book {
+    /// The rules about addresses and relocates, in the short names.
+    pub references: Vec<Rule>,
+    /// The rules that name ops.
+    pub ops: Vec<OpRule>,
+    /// The last entry for an op counts.
+    pub costs: Vec<(Symbol, u32)>,
+}
+
+impl Book {
+    /// Adds what `other` says.
+    pub fn append(&mut self, other: Self) {
+        self.references.extend(other.references);
+        self.ops.extend(other.ops);
+        self.costs.extend(other.costs);
+    }
+
+    /// Those of both kinds of rule.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        let ops = self.ops.iter().map(|rule| &rule.statement);
+        self.references.iter().map(|rule| &rule.statement).chain(ops)
+    }
+}
+
+/// The rules that every run has.
+pub fn built_in() -> &'static Book {
+    static BOOK: LazyLock<Book> = LazyLock::new(|| {
+        let mut book = Book::default();
+        for (name, text) in BUILT_IN_FILES {
+            let own = parse(name, text.as_bytes(), &book);
+            book.append(own.expect("the tests read the built-in rules"));
+        }
+        book
     });
-    &RULES
+    &BOOK
 }
 
 /// Reads a rule file. No rule may share its name with one of `known`.
-pub fn parse(name: &str, bytes: &[u8], known: &[Rule]) -> Result<Vec<Rule>, RuleError> {
+pub fn parse(name: &str, bytes: &[u8], known: &Book) -> Result<Book, RuleError> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
     let text = String::from_utf8_lossy(bytes).into_owned();
     parser::parse(&Arc::new(NamedSource::new(name, text)), known)
@@ -79,13 +113,11 @@ pub enum Conclusion {
     Is(Fact),
 }
 
-/// A rule, with its tests.
+/// A rule in the short names, with its tests.
 #[derive(Clone, Debug)]
 pub struct Rule {
-    /// Its name in traces.
-    pub name: String,
-    /// The comment above it.
-    pub law: String,
+    /// Its name and its place.
+    pub statement: Statement,
     /// The name and the sort of each variable.
     pub variables: Vec<(String, Sort)>,
     /// What it matches.
@@ -98,22 +130,46 @@ pub struct Rule {
     pub guards: Vec<Guard>,
     /// Its tests.
     pub cases: Vec<Case>,
+}
+
+impl Deref for Rule {
+    type Target = Statement;
+
+    fn deref(&self) -> &Statement {
+        &self.statement
+    }
+}
+
+/// What a rule of any kind has.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    /// Its name in traces.
+    pub name: String,
+    /// The comment above it.
+    pub law: String,
+    /// Whether it is taken on its author's word.
+    pub is_axiom: bool,
     pub(crate) source: Arc<NamedSource<String>>,
     /// From the left side to the last guard.
     pub(crate) span: Range<usize>,
 }
 
-impl Rule {
+impl Statement {
     /// The rule without its name, on one line.
     pub fn text(&self) -> String {
         let lines = self.source.inner()[self.span.clone()].lines();
-        let code = lines.map(|line| line.split('#').next().unwrap_or_default());
+        let code = lines.map(|line| lexer::without_comment(line).0);
         code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
     }
 
     /// The file that it is in.
     pub fn file(&self) -> &str {
         self.source.name()
+    }
+
+    /// Says that the rule has this `problem`.
+    pub fn refusal(&self, problem: &str, help: impl Into<String>) -> RuleError {
+        self.error(&self.span, format!("the rule {} {problem}", self.name), help.into())
     }
 
     pub(crate) fn error(&self, span: &Range<usize>, message: String, help: String) -> RuleError {

@@ -1,18 +1,20 @@
-//! Reads rules, and checks their names, arities, sorts and variables.
+//! Reads rules, and checks their names, arities, sorts and variables. [`op_parser`](super::op_parser)
+//! reads those that name ops.
 //!
 //! ```text
+//! file  = (rule | op-rule | "cost" OP NUMBER)*
 //! rule  = "rule" NAME ":" term ("=>" term | "is" FACT) ["if" guard+] case*
 //! case  = ("fires" term ["=>" term] | "skips" term) ["if" guard+] ["unless" guard+]
 //! term  = VARIABLE | LITERAL | NUMBER | "(" OPERATOR term* ")"
 //! guard = "(" NAME VARIABLE* ")"
 //! ```
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use miette::NamedSource;
 
 use super::{
-    Case, Conclusion, Expectation, Guard, Pattern, Rule, RuleError, Variable,
+    Book, Case, Conclusion, Expectation, Guard, Pattern, Rule, RuleError, Statement, Variable,
     lexer::{Token, tokens},
 };
 use crate::{
@@ -20,20 +22,30 @@ use crate::{
     term::{Operator, Sort},
 };
 
-const DEEPEST_TERM: usize = 16;
-const KEYWORDS: [&str; 11] =
+pub(super) const DEEPEST_TERM: usize = 16;
+pub(super) const KEYWORDS: [&str; 11] =
     ["", "(", ")", ":", "=>", "fires", "if", "is", "rule", "skips", "unless"];
 
-type Result<T> = std::result::Result<T, RuleError>;
+pub(super) type Result<T> = std::result::Result<T, RuleError>;
 
-pub fn parse(file: &Arc<NamedSource<String>>, known: &[Rule]) -> Result<Vec<Rule>> {
+pub fn parse(file: &Arc<NamedSource<String>>, known: &Book) -> Result<Book> {
     let mut parser =
         Parser { file, tokens: tokens(file.inner()), next: 0, scope: Scope::default() };
-    let mut rules: Vec<Rule> = Vec::new();
+    let mut book = Book::default();
+    let mut names: HashSet<String> = known.statements().map(|it| it.name.clone()).collect();
     while !parser.peek().text.is_empty() {
-        rules.push(parser.rule(|name| known.iter().chain(&rules).any(|rule| rule.name == name))?);
+        if parser.accept("cost") {
+            book.costs.push(parser.cost()?);
+            continue;
+        }
+        let statement = parser.heading(&mut names)?;
+        if parser.names_an_op() {
+            book.ops.push(parser.op_rule(statement)?);
+        } else {
+            book.references.push(parser.rule(statement)?);
+        }
     }
-    Ok(rules)
+    Ok(book)
 }
 
 /// The variables of a rule, or the names of a test.
@@ -46,44 +58,49 @@ struct Scope {
     closed: bool,
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     file: &'a Arc<NamedSource<String>>,
-    tokens: Vec<Token<'a>>,
-    next: usize,
+    pub tokens: Vec<Token<'a>>,
+    pub next: usize,
     scope: Scope,
 }
 
-fn one_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub(super) fn one_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     format!("use one of: {}", names.into_iter().collect::<Vec<_>>().join(", "))
 }
 
 impl<'a> Parser<'a> {
-    fn peek(&self) -> &Token<'a> {
+    pub fn peek(&self) -> &Token<'a> {
         &self.tokens[self.next.min(self.tokens.len() - 1)]
     }
 
-    fn take(&mut self) -> Token<'a> {
+    pub fn take(&mut self) -> Token<'a> {
         let token = self.peek().clone();
         self.next += 1;
         token
     }
 
-    fn accept(&mut self, text: &str) -> bool {
+    pub fn accept(&mut self, text: &str) -> bool {
         let found = self.peek().text == text;
         self.next += usize::from(found);
         found
     }
 
     /// From the token at `first` to the last one taken.
-    fn span_from(&self, first: usize) -> Range<usize> {
+    pub fn span_from(&self, first: usize) -> Range<usize> {
         self.tokens[first].span.start..self.tokens[self.next.min(self.tokens.len()) - 1].span.end
     }
 
-    fn fail<T>(&self, span: &Range<usize>, message: String, help: impl Into<String>) -> Result<T> {
+    pub fn fail<T>(
+        &self,
+        span: &Range<usize>,
+        message: String,
+        help: impl Into<String>,
+    ) -> Result<T> {
         Err(RuleError::new(self.file, span, message, help))
     }
 
-    fn unexpected<T>(&self, token: &Token, wanted: &str) -> Result<T> {
+    pub fn unexpected<T>(&self, token: &Token, wanted: &str) -> Result<T> {
         let found = match token.text {
             "" => "the end of the file".to_owned(),
             text => format!("`{}`", text.chars().take(40).collect::<String>().escape_debug()),
@@ -92,22 +109,29 @@ impl<'a> Parser<'a> {
         self.fail(&token.span, format!("expected {wanted}, but found {found}"), help)
     }
 
-    fn expect(&mut self, text: &str) -> Result<()> {
+    pub fn expect(&mut self, text: &str) -> Result<()> {
         if self.accept(text) { Ok(()) } else { self.unexpected(self.peek(), &format!("`{text}`")) }
     }
 
-    fn rule(&mut self, is_taken: impl Fn(&str) -> bool) -> Result<Rule> {
-        let law = self.peek().comment.clone();
-        self.expect("rule")?;
+    /// Reads as far as the colon. The statement is yet to be given its span.
+    fn heading(&mut self, names: &mut HashSet<String>) -> Result<Statement> {
+        let (law, is_axiom) = (self.peek().comment.clone(), self.accept("axiom"));
+        if !is_axiom {
+            self.expect("rule")?;
+        }
         let name = self.take();
         if KEYWORDS.contains(&name.text) {
             return self.unexpected(&name, "the rule's name");
-        } else if is_taken(name.text) {
+        } else if !names.insert(name.text.to_owned()) {
             let message = format!("there is already a rule called {}", name.text);
             return self.fail(&name.span, message, "give this one another name");
         }
         self.expect(":")?;
+        let (source, span) = (Arc::clone(self.file), name.span);
+        Ok(Statement { name: name.text.to_owned(), law, is_axiom, source, span })
+    }
 
+    fn rule(&mut self, mut statement: Statement) -> Result<Rule> {
         let first = self.next;
         self.scope = Scope::default();
         let left = self.term(None, 0)?;
@@ -119,14 +143,14 @@ impl<'a> Parser<'a> {
             return self.fail(&self.tokens[first].span, message, "match the op that uses it");
         }
         let guards = if self.accept("if") { self.guards()? } else { Vec::new() };
-        let (span, variables) = (self.span_from(first), self.take_scope());
+        statement.span = self.span_from(first);
+        let variables = self.take_scope();
 
         let mut cases = Vec::new();
         while matches!(self.peek().text, "fires" | "skips") {
             cases.push(self.case(sort, &conclusion)?);
         }
-        let (name, source) = (name.text.to_owned(), Arc::clone(self.file));
-        Ok(Rule { name, law, variables, left, sort, conclusion, guards, cases, source, span })
+        Ok(Rule { statement, variables, left, sort, conclusion, guards, cases })
     }
 
     fn take_scope(&mut self) -> Vec<(String, Sort)> {
@@ -207,7 +231,9 @@ impl<'a> Parser<'a> {
                 let operators =
                     Operator::NAMED.iter().filter(|entry| !entry.1.operands().is_empty());
                 let message = format!("unknown operator `{}`", head.text);
-                return self.fail(&head.span, message, one_of(operators.map(|entry| entry.0)));
+                let help =
+                    one_of(operators.map(|entry| entry.0)) + "; or an op's name, as arith.addi";
+                return self.fail(&head.span, message, help);
             };
             if depth == DEEPEST_TERM {
                 let message = format!("this term is nested more than {DEEPEST_TERM} deep");

@@ -1,7 +1,7 @@
 //! Block arguments. What a branch passes to one is needed only if the argument is.
 
 use cranelift_entity::PrimaryMap;
-use gc_mlir_dialects::ir::Op;
+
 use gc_mlir_patterns::{
     engine::{Definition, Point, Use},
     facts::Facts,
@@ -11,22 +11,17 @@ use smallvec::SmallVec;
 
 use super::Scanner;
 use crate::{
+    edit::{has_editable_edges, is_editable},
     graph::Node,
-    model::{Kind, Meaning},
     simplify::{
         facts,
         handles::{Handle, Operand},
     },
 };
 
-/// Each edit of a switch's operands takes time in proportion to its size.
-const LARGEST_EDITED_BRANCH: usize = 64;
-
 impl Scanner<'_, '_> {
     pub fn arguments(&mut self, node: Node) {
-        let (arguments, edges) =
-            (self.flow.blocks[node].arguments(), self.flow.graph.incoming(node));
-        let mut editable = None;
+        let (arguments, mut editable) = (self.flow.blocks[node].arguments(), None);
         for (position, value) in arguments.enumerate() {
             if self.types.moving(value.ty()).is_none() {
                 continue;
@@ -35,8 +30,7 @@ impl Scanner<'_, '_> {
                 self.define(value, Handle::Leaf(value), Definition::Opaque(facts));
                 continue;
             }
-            let can_edit = || edges.iter().all(|&edge| is_editable(self.flow.branch(edge).0));
-            if *editable.get_or_insert_with(can_edit) {
+            if *editable.get_or_insert_with(|| has_editable_edges(self.flow, node)) {
                 let handle = Handle::Argument { value, block: node, position };
                 self.define(value, handle, Definition::Argument(0..0));
             } else {
@@ -88,12 +82,6 @@ impl Scanner<'_, '_> {
             }
         }
     }
-}
-
-/// Whether `branch` does nothing but branch, so that its operands can be taken away.
-pub fn is_editable(branch: Op) -> bool {
-    (1..=LARGEST_EDITED_BRANCH).contains(&branch.successors().len())
-        && matches!(branch.kind(), Kind::Jump | Kind::Branch | Kind::Switch)
 }
 
 fn before_terminator(exit: Point) -> Point {

@@ -3,7 +3,6 @@
 mod arguments;
 mod statepoints;
 
-use arguments::is_editable;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gc_mlir_dialects::{
     gc::{Continuation, Statepoint},
@@ -25,6 +24,7 @@ use super::{
 };
 use crate::{
     analysis::{EpochStart, entry_epochs},
+    edit::is_editable,
     graph::{DominatorTree, Node},
     model::{Cast, Flow, Function, Kind, Meaning, Program},
 };

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::model::{Crossing, Function, Loop, Safepoint, Use, Value};
+use super::model::{Allocation, Crossing, Function, Loop, Safepoint, Use, Value};
 use crate::report::Position;
 
 /// Raise it when a field goes, or changes its meaning.
@@ -23,6 +23,7 @@ fn function(function: &Function) -> Json {
         "strategy": function.strategy,
         "no_entry_poll": function.no_entry_poll,
         "safepoints": each(&function.safepoints, safepoint),
+        "allocations": each(&function.allocations, allocation),
         "loops": each(&function.loops, looping),
         "blocks": each(&function.blocks, |successors| json!({"successors": successors})),
     })
@@ -37,6 +38,11 @@ fn safepoint(safepoint: &Safepoint) -> Json {
         "live": each(&safepoint.live, crossing),
         "rematerialised": each(&safepoint.rematerialised, crossing),
     })
+}
+
+fn allocation(Allocation { place, layout, fate, reason, cause }: &Allocation) -> Json {
+    let (place, cause) = (location(place), location(cause));
+    json!({"location": place, "layout": layout, "fate": fate, "reason": reason, "cause": cause})
 }
 
 fn looping(Loop { place, is_polled, reason }: &Loop) -> Json {

@@ -15,6 +15,7 @@ pub struct Function {
     pub strategy: String,
     pub no_entry_poll: Option<String>,
     pub safepoints: Vec<Safepoint>,
+    pub allocations: Vec<Allocation>,
     pub loops: Vec<Loop>,
     /// The successors of each block.
     pub blocks: Vec<Vec<usize>>,
@@ -27,6 +28,15 @@ pub struct Safepoint {
     pub block: usize,
     pub live: Vec<Crossing>,
     pub rematerialised: Vec<Crossing>,
+}
+
+pub struct Allocation {
+    pub place: Option<Position>,
+    pub layout: String,
+    pub fate: &'static str,
+    pub reason: String,
+    /// The place of the op that the reason speaks of.
+    pub cause: Option<Position>,
 }
 
 pub struct Loop {
@@ -90,12 +100,20 @@ impl<'a> Describer<'a> {
             is_polled: looping.is_polled,
             reason: looping.reason.clone(),
         });
+        let allocations = account.allocations.iter().map(|allocation| Allocation {
+            place: place(allocation.location),
+            layout: allocation.layout.to_string(),
+            fate: allocation.fate,
+            reason: allocation.reason.clone(),
+            cause: allocation.cause.and_then(place),
+        });
         Function {
             name: String::from_utf8_lossy(name).into_owned(),
             place: place(account.function.location()),
             strategy: account.strategy.to_owned(),
             no_entry_poll: account.no_entry_poll.clone(),
             safepoints: safepoints.collect(),
+            allocations: allocations.collect(),
             loops: loops.collect(),
             blocks: account.blocks.clone(),
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::model::{Crossing, Function, Loop, Safepoint};
+use super::model::{Allocation, Crossing, Function, Loop, Safepoint};
 use crate::report::{Position, escaped};
 
 pub fn render(functions: &[Function]) -> String {
@@ -11,6 +11,9 @@ pub fn render(functions: &[Function]) -> String {
         lines.extend((!lines.is_empty()).then(String::new));
         lines.push(heading(function));
         lines.extend(remarks(function).map(|line| format!("  {line}")));
+        lines.extend(
+            function.allocations.iter().map(|it| format!("  {}", allocation(function, it))),
+        );
         for safepoint in &function.safepoints {
             lines.extend(safepoint_lines(function, safepoint).map(|line| format!("  {line}")));
         }
@@ -33,6 +36,13 @@ pub fn remarks(function: &Function) -> impl Iterator<Item = String> {
         let verdict = if *is_polled { "polled" } else { "no poll" };
         format!("loop at {}: {verdict}: {reason}", short(function, place))
     }))
+}
+
+fn allocation(function: &Function, allocation: &Allocation) -> String {
+    let Allocation { place, layout, fate, reason, cause } = allocation;
+    let cause =
+        if cause.is_some() { format!(" at {}", short(function, cause)) } else { String::new() };
+    format!("allocation of {layout} at {}: {fate}: {reason}{cause}", short(function, place))
 }
 
 pub fn safepoint_lines(function: &Function, safepoint: &Safepoint) -> impl Iterator<Item = String> {
