@@ -8,7 +8,7 @@ WORKSPACE := --locked --workspace --features gc-mlir-tools/mmtk
 export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
 export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 
-.PHONY: build demo test soak specification examples bench bench-passes bench-runtime bench-wasm lint docs install dist toolchain
+.PHONY: build demo test soak specification examples bench bench-passes bench-runtime bench-wasm lint lint-peers docs install dist toolchain
 
 build: toolchain
 	cargo build --release $(WORKSPACE)
@@ -57,6 +57,10 @@ lint: toolchain
 	cargo clippy --release $(WORKSPACE) --all-targets -- -D warnings
 	cargo clippy --release --locked -p gc-mlir-mmtk --features mmtk -- -D warnings
 	'$(LLVM_PREFIX)/bin/clang' -fsyntax-only -Wall -Wconversion -Werror examples/wasm/runtime/*.c
+
+lint-peers:
+	@bench/run_time/install-peers.sh '$(BIN)/../peers'
+	bench/run_time/lint.sh '$(BIN)/../peers'
 
 docs: toolchain
 	scripts/dialect-reference.sh '$(LLVM_PREFIX)' > docs/dialect-reference.md

@@ -103,7 +103,7 @@ fn measure(program: &str, contestants: &[&'static str]) -> Vec<Figure> {
     let mut runs = vec![Vec::new(); contestants.len()];
     for _ in 0..TURNS {
         for (name, runs) in contestants.iter().zip(&mut runs) {
-            let (run, output) = run_time::time(name, &mut command(name, program, scratch, false));
+            let (run, output) = run_time::time(name, &command(name, program, scratch, false));
             assert_eq!(output, expected, "{program} on {name}");
             runs.push(run);
         }

@@ -124,10 +124,10 @@ impl Workload {
     /// Builds and times every contestant.
     pub fn measure(&self) -> Vec<Figure> {
         let scratch = tempfile::tempdir().unwrap();
-        let mut commands = self.commands(scratch.path());
+        let commands = self.commands(scratch.path());
         let (mut runs, mut expected) = (vec![Vec::new(); commands.len()], None);
         for _ in 0..TURNS {
-            for ((name, command), runs) in commands.iter_mut().zip(&mut runs) {
+            for ((name, command), runs) in commands.iter().zip(&mut runs) {
                 for _ in 0..RUNS_IN_A_TURN {
                     let (figure, output) = time(name, command);
                     assert_eq!(*expected.get_or_insert(output.clone()), output, "{name} differs");
@@ -140,16 +140,21 @@ impl Workload {
     }
 }
 
-/// Runs `command` once, and also returns what it printed.
-pub fn time(contestant: &'static str, command: &mut Command) -> (Figure, String) {
+/// Runs the program of `command` once with its arguments, and also returns what it printed.
+pub fn time(contestant: &'static str, command: &Command) -> (Figure, String) {
+    // A child's peak memory starts from its parent's, and this process has LLVM loaded.
+    let (peak, mut timed) = (tempfile::NamedTempFile::new().unwrap(), Command::new("time"));
+    timed.args(["-f", "%M", "-o"]).arg(peak.path());
+    timed.arg(command.get_program()).args(command.get_args());
     let (start, mut output) = (Instant::now(), String::new());
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = timed.stdout(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_to_string(&mut output).unwrap();
     let ended = child.wait4().unwrap();
     let seconds = start.elapsed().as_secs_f64();
     assert!(ended.status.success(), "{command:?} failed");
     let cpu_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
-    let peak_megabytes = ended.rusage.maxrss / 1_000_000;
+    let kibibytes: u64 = fs::read_to_string(peak).unwrap().trim().parse().unwrap();
+    let peak_megabytes = kibibytes * 1024 / 1_000_000;
     (Figure { contestant, seconds, cpu_seconds, peak_megabytes }, output)
 }
 

@@ -19,10 +19,18 @@ sealed interface Datum : Comparable<Datum> {
     }
 }
 
-data class Whole(val value: Long) : Datum { override fun toString() = value.toString() }
-data class Text(val value: String) : Datum { override fun toString() = value }
-data class Span(val value: Duration) : Datum { override fun toString() = value.toIsoString() }
-data class Truth(val value: Boolean) : Datum { override fun toString() = value.toString() }
+data class Whole(val value: Long) : Datum {
+    override fun toString() = value.toString()
+}
+data class Text(val value: String) : Datum {
+    override fun toString() = value
+}
+data class Span(val value: Duration) : Datum {
+    override fun toString() = value.toIsoString()
+}
+data class Truth(val value: Boolean) : Datum {
+    override fun toString() = value.toString()
+}
 data object Absent : Datum
 
 typealias Row = List<Datum>
@@ -38,8 +46,14 @@ class Index {
     private var root: Node? = null
     private val Node?.depth get() = this?.height ?: 0
     private fun Node.measured() = also { height = 1 + maxOf(left.depth, right.depth) }
-    private fun Node.turnedRight() = left!!.also { left = it.right; it.right = measured() }.measured()
-    private fun Node.turnedLeft() = right!!.also { right = it.left; it.left = measured() }.measured()
+    private fun Node.turnedRight() = left!!.also {
+        left = it.right
+        it.right = measured()
+    }.measured()
+    private fun Node.turnedLeft() = right!!.also {
+        right = it.left
+        it.left = measured()
+    }.measured()
 
     private fun insert(node: Node?, key: Datum, row: Row): Node {
         if (node == null) return Node(key, mutableListOf(row))
@@ -52,10 +66,18 @@ class Index {
         val tilt = node.left.depth - node.right.depth
         if (tilt > 1 && node.left!!.run { left.depth < right.depth }) node.left = node.left!!.turnedLeft()
         if (tilt < -1 && node.right!!.run { right.depth < left.depth }) node.right = node.right!!.turnedRight()
-        return if (tilt > 1) node.turnedRight() else if (tilt < -1) node.turnedLeft() else node.measured()
+        return if (tilt > 1) {
+            node.turnedRight()
+        } else if (tilt < -1) {
+            node.turnedLeft()
+        } else {
+            node.measured()
+        }
     }
 
-    fun add(key: Datum, row: Row) { root = insert(root, key, row) }
+    fun add(key: Datum, row: Row) {
+        root = insert(root, key, row)
+    }
 
     fun between(low: Datum, high: Datum): Sequence<Row> = sequence {
         val path = ArrayDeque<Node>()
@@ -90,15 +112,22 @@ data class Call(val function: String, val arguments: List<Expression>) : Express
 data class Join(val table: String, val left: String, val right: String)
 data class Ordering(val position: Int, val isDescending: Boolean)
 data class Query(
-    val outputs: List<Expression>, val table: String, val joins: List<Join>, val condition: Expression?,
-    val groups: List<Expression>, val order: List<Ordering>, val limit: Int,
+    val outputs: List<Expression>,
+    val table: String,
+    val joins: List<Join>,
+    val condition: Expression?,
+    val groups: List<Expression>,
+    val order: List<Ordering>,
+    val limit: Int,
 )
 
 class Parser(text: String) {
     private val tokens = ArrayDeque(TOKEN.findAll(text).map { it.value }.toList())
 
     private fun accept(word: String) = word.equals(tokens.firstOrNull(), ignoreCase = true).also { if (it) tokens.removeFirst() }
-    private fun expect(word: String) { if (!accept(word)) throw SqlError("expected $word before ${tokens.firstOrNull()}") }
+    private fun expect(word: String) {
+        if (!accept(word)) throw SqlError("expected $word before ${tokens.firstOrNull()}")
+    }
     private fun next() = tokens.removeFirstOrNull() ?: throw SqlError("the query ends early")
     private fun <T> several(one: () -> T) = buildList { do add(one()) while (accept(",")) }
     private fun <T> clause(word: String, one: () -> T) = if (accept(word)) expect("by").let { several(one) } else emptyList()
@@ -162,13 +191,15 @@ fun arithmetic(operator: String, left: Datum, right: Datum): Datum = when {
     left is Text && operator == "+" -> Text(left.value + right)
     left !is Whole || right !is Whole -> throw SqlError("cannot compute $left $operator $right")
     right.value == 0L && operator in "/%" -> Absent
-    else -> Whole(when (operator) {
-        "+" -> left.value + right.value
-        "-" -> left.value - right.value
-        "*" -> left.value * right.value
-        "/" -> left.value.floorDiv(right.value)
-        else -> left.value.mod(right.value)
-    })
+    else -> Whole(
+        when (operator) {
+            "+" -> left.value + right.value
+            "-" -> left.value - right.value
+            "*" -> left.value * right.value
+            "/" -> left.value.floorDiv(right.value)
+            else -> left.value.mod(right.value)
+        },
+    )
 }
 
 val FUNCTIONS: Map<String, (List<Datum>) -> Datum> = mapOf(
@@ -226,9 +257,11 @@ class Compiler(private val columns: List<String>) {
 class Database(private val tables: Map<String, Table>) {
     private fun table(name: String) = tables[name] ?: throw SqlError("there is no table $name")
 
-    private fun conjuncts(condition: Expression?): List<Expression> =
-        if (condition is Binary && condition.operator == "and") conjuncts(condition.left) + conjuncts(condition.right)
-        else listOfNotNull(condition)
+    private fun conjuncts(condition: Expression?): List<Expression> = if (condition is Binary && condition.operator == "and") {
+        conjuncts(condition.left) + conjuncts(condition.right)
+    } else {
+        listOfNotNull(condition)
+    }
 
     private fun scan(table: Table, condition: Expression?) = conjuncts(condition).filterIsInstance<Between>().firstNotNullOfOrNull {
         val (subject, low, high) = it
@@ -274,7 +307,16 @@ fun load(random: Random, requests: Int): Database {
         val line = "${number * 7 + random.nextInt(50)} user-${random.nextInt(2000).toString(16)} " +
             "\"$verb /${word(1)}/${word(2)}\" $status ${random.nextInt(1, 3000).milliseconds.toIsoString()}"
         val (time, user, method, path, code, took) = checkNotNull(LINE.matchEntire(line)) { line }.destructured
-        log.insert(listOf(Whole(time.toLong()), Whole(user.toLong(16)), Text(method), Text(path), Whole(code.toLong()), Span(Duration.parse(took))))
+        log.insert(
+            listOf(
+                Whole(time.toLong()),
+                Whole(user.toLong(16)),
+                Text(method),
+                Text(path),
+                Whole(code.toLong()),
+                Span(Duration.parse(took)),
+            ),
+        )
     }
     return Database(mapOf("users" to users, "regions" to regions, "log" to log))
 }
