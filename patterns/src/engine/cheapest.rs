@@ -7,7 +7,10 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use egg::{Id, Language};
 
-use super::{Definition, EGraph, Function, Point, Settings};
+use super::{
+    Definition, Function, Point, Settings,
+    classes::{Classes, Node},
+};
 use crate::{
     facts::{Fact, Property},
     term::{Operator, Term},
@@ -54,22 +57,22 @@ pub struct Way {
     height: u32,
 }
 
-/// The function and its graph, as both phases of extraction see them.
+/// The function and its classes, as both phases of extraction see them.
 #[derive(Clone, Copy)]
 pub struct Terrain<'a> {
     pub function: &'a Function,
-    pub graph: &'a EGraph,
+    pub classes: &'a Classes,
     pub settings: Settings<'a>,
 }
 
 impl Terrain<'_> {
     /// The cost of `term` without its operands.
     pub fn own_cost(&self, term: &Term) -> u32 {
-        let operand = |position: usize| self.graph.find(term.children()[position]);
+        let operand = |position: usize| term.children()[position];
         let cost = match term.operator {
             Operator::Relocate if operand(1) == operand(2) => RELOCATE_COST,
             Operator::Relocate => RELOCATE_COST + PAIR_COST,
-            Operator::Offset if self.graph[operand(1)].data.bytes.is_none() => 3,
+            Operator::Offset if self.classes.data(operand(1)).bytes.is_none() => 3,
             Operator::Select | Operator::Equal => 2,
             Operator::Leaf(_) => 1,
             operator => u32::from(!operator.operands().is_empty()),
@@ -82,7 +85,7 @@ impl Terrain<'_> {
 
     /// The point in front of the statepoint of a token.
     pub fn before(&self, token: Id) -> Option<Point> {
-        let Operator::Leaf(value) = self.graph[token].nodes[0].operator else {
+        let Operator::Leaf(value) = self.classes.oldest(token).operator else {
             return None;
         };
         match self.function.values[value as usize].definition {
@@ -130,20 +133,20 @@ impl Terrain<'_> {
             .then_some(Reach { from, moves })
     }
 
-    /// By canonical id, the way to compute each class that has one.
+    /// The way to compute each class that has one.
     pub fn cheapest(&self) -> Vec<Option<Way>> {
-        let nodes = self.graph.nodes();
-        let mut ways: Vec<Option<Way>> = vec![None; nodes.len()];
+        let (nodes, users) = (&self.classes.nodes, self.classes.users());
+        let mut ways: Vec<Option<Way>> = vec![None; self.classes.count()];
         let (mut ready, mut queue) = (Vec::new(), BinaryHeap::new());
-        ready.extend((0..nodes.len()).filter(|&node| nodes[node].is_leaf()).map(Id::from));
+        ready.extend((0..nodes.len()).filter(|&node| nodes[node].term.is_leaf()));
         loop {
             while let Some(node) = ready.pop() {
-                let class = &self.graph[node];
-                match self.way(node, &ways) {
+                let class = nodes[node].class;
+                match self.way(nodes[node], &ways) {
                     // Most classes have one node, and need not wait for a cheaper one.
-                    Some(way) if class.len() == 1 => {
-                        ways[usize::from(class.id)] = Some(way);
-                        ready.extend(class.parents());
+                    Some(way) if self.classes.terms(class).len() == 1 => {
+                        ways[usize::from(class)] = Some(way);
+                        ready.extend(users.of(class));
                     }
                     Some(way) => queue.push(Reverse((way.cost, node))),
                     None => {}
@@ -152,34 +155,32 @@ impl Terrain<'_> {
             let Some(Reverse((_, node))) = queue.pop() else {
                 return ways;
             };
-            if let Some(way) = self.way(node, &ways) {
-                let class = &self.graph[node];
-                ways[usize::from(class.id)] = Some(way);
-                ready.extend(class.parents());
+            if let Some(way) = self.way(nodes[node], &ways) {
+                let class = nodes[node].class;
+                ways[usize::from(class)] = Some(way);
+                ready.extend(users.of(class));
             }
         }
     }
 
-    fn may_stand_for_class(&self, node: Id) -> bool {
-        let (term, data) = (self.graph.id_to_node(node), &self.graph[node].data);
+    fn may_stand_for_class(&self, Node { term, class }: Node) -> bool {
+        let data = self.classes.data(class);
         match (term.operator, term.children()) {
             // The other nodes of a literal's class may equal it on one branch only.
             (operator, _) if data.is_literal => operator.is_literal(),
             // Later passes must still see that a base is one.
-            (Operator::Relocate, &[_, base, derived]) if data.is_relocated_base => {
-                self.graph.find(base) == self.graph.find(derived)
-            }
+            (Operator::Relocate, &[_, base, derived]) if data.is_relocated_base => base == derived,
             _ => true,
         }
     }
 
     /// The way through `node`, if its class is not settled but its operands are.
-    fn way(&self, node: Id, ways: &[Option<Way>]) -> Option<Way> {
-        let settled = |class: Id| ways[usize::from(self.graph.find(class))].as_ref();
-        if settled(node).is_some() || !self.may_stand_for_class(node) {
+    fn way(&self, node: Node, ways: &[Option<Way>]) -> Option<Way> {
+        let settled = |class: Id| ways[usize::from(class)].as_ref();
+        if settled(node.class).is_some() || !self.may_stand_for_class(node) {
             return None;
         }
-        let term = self.graph.id_to_node(node).map_children(|operand| self.graph.find(operand));
+        let term = node.term;
         let (mut reaches, mut cost, mut height) = (smallvec::SmallVec::<[Reach; 3]>::new(), 0, 0);
         for &operand in term.children() {
             let operand = settled(operand)?;

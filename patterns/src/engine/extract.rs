@@ -7,9 +7,10 @@ use egg::{Id, Language};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Definition, EGraph, Function, Point, Preference, Settings, Use, ValueId,
+    Definition, Function, Point, Preference, Settings, Use, ValueId,
     cheapest::{RELOCATE_COST, Reach, Terrain, Way},
-    views,
+    classes::Classes,
+    sets::Sets,
 };
 use crate::{
     facts::Facts,
@@ -81,17 +82,16 @@ struct Need {
     may_keep: bool,
 }
 
-pub fn extract(function: &Function, graph: &EGraph, nodes: &[Id], settings: Settings) -> Extracted {
-    let terrain = Terrain { function, graph, settings };
-    let has_choices = graph.number_of_classes() < graph.nodes().len();
+pub fn extract(function: &Function, classes: &Classes, settings: Settings) -> Extracted {
+    let terrain = Terrain { function, classes, settings };
+    let has_choices = classes.count() < classes.nodes.len();
     let mut extractor = Extractor {
         terrain,
-        nodes,
         // Where no rule has united anything, every value is its own only way.
         ways: if has_choices { terrain.cheapest() } else { Vec::new() },
-        chosen: vec![None; graph.nodes().len()],
-        families: views::families(graph),
-        relocated: vec![None; graph.nodes().len()],
+        chosen: vec![None; classes.count()],
+        families: families(classes),
+        relocated: vec![None; classes.count()],
         answers: vec![None; function.values.len()],
         open: Vec::new(),
         result: Extracted::default(),
@@ -117,10 +117,17 @@ pub fn extract(function: &Function, graph: &EGraph, nodes: &[Id], settings: Sett
     extractor.result
 }
 
+/// For each class, one number that it shares with all views of its address under other types.
+fn families(classes: &Classes) -> Vec<usize> {
+    let mut sets = Sets::new(classes.count());
+    for cast in classes.nodes.iter().filter(|node| node.term.operator == Operator::Cast) {
+        sets.unite(cast.class.into(), cast.term.children()[0].into());
+    }
+    (0..classes.count()).map(|class| sets.leader(class)).collect()
+}
+
 struct Extractor<'a> {
     terrain: Terrain<'a>,
-    /// The node of each value.
-    nodes: &'a [Id],
     ways: Vec<Option<Way>>,
     /// The latest choice for each class.
     chosen: Vec<Option<(Choice, Reach)>>,
@@ -135,7 +142,7 @@ struct Extractor<'a> {
 
 impl Extractor<'_> {
     fn class_of(&self, value: ValueId) -> Id {
-        self.terrain.graph.find(self.nodes[value])
+        self.terrain.classes.of(value).class
     }
 
     fn need(&self, Use { value, at }: Use) -> Need {
@@ -194,15 +201,15 @@ impl Extractor<'_> {
 
     /// A relocate of the same address under another type, unless the original casts one already.
     fn other_view(&self, need: Need) -> Option<(Choice, Reach)> {
-        let graph = self.terrain.graph;
+        let classes = self.terrain.classes;
         let view = self.relocated[self.families[usize::from(need.class)]]?;
-        let own = graph.id_to_node(self.nodes[need.origin]);
+        let own = classes.of(need.origin).term;
         let is_shared = need.may_keep
             && own.operator == Operator::Cast
-            && self.available(graph.find(own.children()[0]), need.at).is_some();
+            && self.available(own.children()[0], need.at).is_some();
         (view.1.includes(need.at)
             && !is_shared
-            && !graph[need.class].data.is_literal
+            && !classes.data(need.class).is_literal
             && self.terrain.settings.preference == Preference::Best)
             .then_some(view)
     }
@@ -212,24 +219,24 @@ impl Extractor<'_> {
         if self.ways.is_empty() {
             return None;
         }
-        let graph = self.terrain.graph;
-        let class = &graph[need.class];
-        if need.may_keep && class.len() == 1 {
+        let classes = self.terrain.classes;
+        let (terms, own) = (classes.terms(need.class), classes.of(need.origin).term);
+        if need.may_keep && terms.len() == 1 {
             return None;
         }
         let alone = self.ways[usize::from(need.class)].filter(|way| way.reach.includes(need.at));
         let alone = alone.map(|way| (way.term, way.reach));
-        let is_own =
-            |term: &Term| need.may_keep && term == graph.id_to_node(self.nodes[need.origin]);
-        if class.data.is_literal || self.terrain.settings.preference == Preference::Worst {
-            return alone.filter(|(term, _)| !is_own(term));
+        if classes.data(need.class).is_literal
+            || self.terrain.settings.preference == Preference::Worst
+        {
+            return alone.filter(|(term, _)| !(need.may_keep && *term == own));
         }
 
-        let sharing = class.nodes.iter().take(WIDEST_SEARCH).filter_map(|&term| {
+        let sharing = terms.take(WIDEST_SEARCH).filter_map(|term| {
             let is_op = !term.is_leaf() && term.operator != Operator::Relocate;
-            let reaches = term.children().iter().map(|&operand| match graph[operand].data {
+            let reaches = term.children().iter().map(|&operand| match classes.data(operand) {
                 data if data.ty.is_none()
-                    || graph[operand].nodes[0].operator.sort() == Sort::Type =>
+                    || classes.oldest(operand).operator.sort() == Sort::Type =>
                 {
                     self.ways[usize::from(operand)]
                         .filter(|way| way.term.is_leaf())
@@ -244,8 +251,6 @@ impl Extractor<'_> {
         let cost = |(term, reach): &(Term, Reach)| self.marginal_cost(term, reach.from);
         let best = alone.into_iter().chain(sharing).min_by_key(cost)?;
 
-        let own =
-            graph.id_to_node(self.nodes[need.origin]).map_children(|operand| graph.find(operand));
         let own_cost = self.marginal_cost(&own, self.terrain.function.values[need.origin].point);
         // Between two ways that each need a relocate, the one that was settled first is earlier.
         let own_wins =
@@ -260,7 +265,7 @@ impl Extractor<'_> {
         reach: Reach,
         need: Need,
     ) -> usize {
-        let data = self.terrain.graph[need.class].data;
+        let data = self.terrain.classes.data(need.class);
         let (point, origin) = (reach.from, need.origin);
         self.result.steps.push(Step {
             operator,
@@ -292,7 +297,7 @@ impl Extractor<'_> {
     }
 
     fn relocate(&mut self, term: &Term, reach: Reach, need: Need, operands: [Need; 2]) -> Choice {
-        let Operator::Leaf(token) = self.terrain.graph[term.children()[0]].nodes[0].operator else {
+        let Operator::Leaf(token) = self.terrain.classes.oldest(term.children()[0]).operator else {
             unreachable!("a token is a leaf");
         };
         let step = self.push_step(
@@ -313,8 +318,7 @@ impl Extractor<'_> {
             return answer;
         }
         let function = self.terrain.function;
-        let (original, term) =
-            (&function.values[value], self.terrain.graph.id_to_node(self.nodes[value]));
+        let (original, term) = (&function.values[value], &self.terrain.classes.of(value).term);
         let need = self.need(Use { value, at: original.point });
         // Its operands have not been chosen yet, so any of them may move.
         let reach =
@@ -322,7 +326,7 @@ impl Extractor<'_> {
 
         let answer = match &original.definition {
             Definition::Op(Operator::Relocate, operands) => {
-                let at = self.terrain.before(self.nodes[operands[0]]).expect("it has a token");
+                let at = self.terrain.before(term.children()[0]).expect("it has a token");
                 let needs = [1, 2].map(|position| self.need(Use { value: operands[position], at }));
                 self.relocate(term, reach, need, needs)
             }

@@ -6,13 +6,15 @@
 
 mod analysis;
 mod cheapest;
+mod classes;
 mod extract;
 mod function;
+mod groups;
 mod index;
 mod matching;
 mod saturate;
 mod seeds;
-mod views;
+mod sets;
 
 pub(crate) use analysis::{EGraph, Knowledge};
 pub use cheapest::Preference;
@@ -21,11 +23,7 @@ pub use function::{Definition, Function, Point, Use, Value, ValueId};
 pub(crate) use matching::{apply, instantiate};
 pub use saturate::Firing;
 
-use crate::{
-    facts::Promises,
-    rule::Rule,
-    term::{Operator, Term},
-};
+use crate::{facts::Promises, rule::Rule};
 
 /// Rules that are ready to run, on any number of threads.
 pub struct Rules<'a> {
@@ -59,7 +57,7 @@ pub struct Settings<'a> {
 pub struct Simplified {
     /// What the function should become.
     pub extracted: Extracted,
-    /// Each time that a rule taught something new, in order.
+    /// Each time that a rule taught something new.
     pub firings: Vec<Firing>,
     /// Whether the rules were stopped early. The result is right even so.
     pub out_of_budget: bool,
@@ -67,28 +65,7 @@ pub struct Simplified {
 
 /// Simplifies one function.
 pub fn simplify(function: &Function, settings: Settings) -> Simplified {
-    let mut graph =
-        EGraph::new(Knowledge { untyped: function.untyped.clone(), united: Vec::new() });
-    let seeds = seeds::argument_facts(function, settings);
-    let (mut nodes, mut origins) = (Vec::with_capacity(function.values.len()), Vec::new());
-    for (index, value) in function.values.iter().enumerate() {
-        let node = match &value.definition {
-            Definition::Op(operator, operands) => {
-                let operands = operands.iter().map(|&operand| nodes[operand]);
-                let mut operands: smallvec::SmallVec<[_; 3]> = operands.collect();
-                if *operator == Operator::Cast {
-                    operands
-                        .extend(value.ty.map(|ty| graph.add(Term::new(Operator::Type(ty), &[]))));
-                }
-                graph.add(Term::new(*operator, &operands))
-            }
-            _ => Knowledge::add_leaf(&mut graph, index, value.ty, seeds[index]),
-        };
-        nodes.push(node);
-        origins.resize(graph.nodes().len(), index);
-    }
-
-    let (firings, out_of_budget) = saturate::saturate(&mut graph, origins, settings);
-    let extracted = extract::extract(function, &graph, &nodes, settings);
+    let (classes, firings, out_of_budget) = groups::saturate_all(function, settings);
+    let extracted = extract::extract(function, &classes, settings);
     Simplified { extracted, firings, out_of_budget }
 }

@@ -20,14 +20,16 @@ pub struct Firing {
     pub value: ValueId,
 }
 
-/// `origins` has a value for each node. Returns what fired, and whether the budget ran out.
+/// `origins` has a value for each node, and `spare` more nodes may be added. Returns what fired,
+/// and whether the budget ran out.
 pub fn saturate(
     graph: &mut EGraph,
     mut origins: Vec<ValueId>,
+    spare: usize,
     settings: Settings,
 ) -> (Vec<Firing>, bool) {
     let Rules { all: rules, index, .. } = settings.rules;
-    let most_nodes = graph.nodes().len().saturating_mul(settings.budget.saturating_add(1));
+    let most_nodes = graph.nodes().len().saturating_add(spare);
     let (mut firings, mut settled) = (Vec::new(), Vec::new());
     for _ in 0..MOST_ROUNDS {
         let (mut node, mut changed) = (0, Vec::new());

@@ -86,7 +86,7 @@ fn own_facts(function: &Function, value: ValueId) -> Option<Facts> {
 /// What the rules know of a cast, a copy or a relocate of a base with these `facts`.
 fn outcome(operator: Operator, facts: Facts, settings: Settings) -> Facts {
     const UNPOISONED: &str = "no thread panics with the lock";
-    const BUDGET: usize = 16;
+    const SPARE: usize = 64;
     let (known, question) = (&settings.rules.outcomes, (operator, facts, settings.promises));
     if let Some(&answer) = known.read().expect(UNPOISONED).get(&question) {
         return answer;
@@ -103,6 +103,6 @@ fn outcome(operator: Operator, facts: Facts, settings: Settings) -> Facts {
     };
     let op = graph.add(Term::new(operator, &operands));
     let origins = vec![0; graph.nodes().len()];
-    saturate(&mut graph, origins, Settings { budget: BUDGET, ..settings });
+    saturate(&mut graph, origins, SPARE, settings);
     *known.write().expect(UNPOISONED).entry(question).or_insert(graph[op].data.facts)
 }
