@@ -22,7 +22,7 @@ const NO_RULES: &str = "semispace, without rules";
 /// It may name another `gc-mlir-wasm`, to compare the time of building with.
 const BASELINE: &str = "GC_MLIR_BENCH_BASELINE";
 /// The run with the least CPU time counts. One more, with a log, gives the pauses.
-const TURNS: usize = 3;
+const TURNS: usize = 2;
 
 #[derive(Clone, Copy)]
 struct Figure {
@@ -100,14 +100,8 @@ fn measure(program: &str, contestants: &[&'static str]) -> Vec<Figure> {
     build_without_rules(program, scratch);
     let expected = source("examples/wasm/kotlin").join(program).with_extension("expected");
     let expected = fs::read_to_string(expected).unwrap();
-    let mut runs = vec![Vec::new(); contestants.len()];
-    for _ in 0..TURNS {
-        for (name, runs) in contestants.iter().zip(&mut runs) {
-            let (run, output) = run_time::time(name, &command(name, program, scratch, false));
-            assert_eq!(output, expected, "{program} on {name}");
-            runs.push(run);
-        }
-    }
+    let commands = contestants.iter().map(|&name| (name, command(name, program, scratch, false)));
+    let runs = run_time::take_turns(&Vec::from_iter(commands), TURNS, Some(expected));
     let figure = |(name, runs): (&&str, Vec<run_time::Figure>)| {
         let best = runs.iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap();
         let logged = command(name, program, scratch, true).output().unwrap();

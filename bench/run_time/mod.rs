@@ -124,24 +124,34 @@ impl Workload {
     /// Builds and times every contestant.
     pub fn measure(&self) -> Vec<Figure> {
         let scratch = tempfile::tempdir().unwrap();
-        let commands = self.commands(scratch.path());
-        let (mut runs, mut expected) = (vec![Vec::new(); commands.len()], None);
-        for _ in 0..TURNS {
-            for ((name, command), runs) in commands.iter().zip(&mut runs) {
-                for _ in 0..RUNS_IN_A_TURN {
-                    let (figure, output) = time(name, command);
-                    assert_eq!(*expected.get_or_insert(output.clone()), output, "{name} differs");
-                    runs.push(figure);
-                }
-            }
-        }
-        runs.iter_mut().for_each(|runs| runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds)));
-        runs.iter().map(|runs| runs[0]).collect()
+        let runs = take_turns(&self.commands(scratch.path()), TURNS, None);
+        let fastest =
+            |runs: Vec<Figure>| runs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        runs.into_iter().filter_map(fastest).collect()
     }
 }
 
+/// The runs of each contestant. All must print what is `expected`, or else the same.
+pub fn take_turns(
+    commands: &[(&'static str, Command)],
+    turns: usize,
+    mut expected: Option<String>,
+) -> Vec<Vec<Figure>> {
+    let mut runs = vec![Vec::new(); commands.len()];
+    for _ in 0..turns {
+        for ((name, command), runs) in commands.iter().zip(&mut runs) {
+            for _ in 0..RUNS_IN_A_TURN {
+                let (figure, output) = time(name, command);
+                assert_eq!(*expected.get_or_insert(output.clone()), output, "{name} differs");
+                runs.push(figure);
+            }
+        }
+    }
+    runs
+}
+
 /// Runs the program of `command` once with its arguments, and also returns what it printed.
-pub fn time(contestant: &'static str, command: &Command) -> (Figure, String) {
+fn time(contestant: &'static str, command: &Command) -> (Figure, String) {
     // A child's peak memory starts from its parent's, and this process has LLVM loaded.
     let (peak, mut timed) = (tempfile::NamedTempFile::new().unwrap(), Command::new("time"));
     timed.args(["-f", "%M", "-o"]).arg(peak.path());
