@@ -35,7 +35,12 @@ impl<'c> Spread<'_, 'c> {
         self.round(sources, &self.round(sources, &Origins::new(), None), None)
     }
 
-    /// Also goes through each [`Variable`]. `known` has all addresses that may be subtracted.
+    /// `known` has all addresses that may be subtracted.
+    pub fn among(&self, sources: &[Op<'c>], known: &Origins<'c>) -> Origins<'c> {
+        self.round(sources, known, None)
+    }
+
+    /// Like [`Self::among`], but also goes through each [`Variable`].
     pub fn with_variables(&self, sources: &[Op<'c>], known: &Origins<'c>) -> Origins<'c> {
         self.round(sources, known, Some(HashSet::new()))
     }

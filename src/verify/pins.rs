@@ -6,7 +6,6 @@ use gc_mlir_dialects::{
 };
 
 use super::{
-    addresses::spread,
     ages::Ages,
     bases::{Checker, Lane},
     subject::Subject,
@@ -14,7 +13,7 @@ use super::{
 use crate::{
     diagnostic::Diagnostic,
     graph::Direction,
-    model::{Collects, Kind, Meaning, Order, Reach, listed_regions, slot_number},
+    model::{Collects, Kind, Meaning, Order, Origins, Reach, Spread, listed_regions, slot_number},
 };
 
 pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'c>> {
@@ -33,13 +32,19 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
     let holds = checker.judge(casts.iter().map(claim));
     // Two loads of one word of a lowered frame cannot be told to be the same.
     let is_lowered = subject.steps().any(|step| step.collects == Collects::Lowered);
+    let spread =
+        Spread { function: function.op, strategy: &function.strategy, reach: Reach::Address };
+    // A difference from the address of any cast, pinned or not, is no address.
+    let all = subject.steps().map(|it| it.op).filter(|&op| function.strategy.exposes_address(op));
+    let all = Vec::from_iter(all);
+    let known = spread.with_variables(&all, &spread.from(&all));
     let fault = |&cast: &Op<'c>| {
         let help = "run --gc-rewrite on the program as it was before the pass that did this";
         if !is_lowered && !holds(claim(&cast)) {
             let message = "this address is not in the object that is pinned for it";
             return Some(Diagnostic::error(cast.location(), message, help));
         }
-        let end = early_end(subject, &order, cast)?;
+        let end = early_end(subject, &order, cast, &spread.among(&[cast], &known))?;
         let error = Diagnostic::error(cast.location(), "this address outlives its pin", help);
         Some(error.with_note(end.location(), "its object may move from here on"))
     };
@@ -47,10 +52,13 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>) -> Vec<Diagnostic<'
 }
 
 /// An op, between a cast and a use of its address, that empties the pin or collects without it.
-fn early_end<'c>(subject: &Subject<'_, 'c>, order: &Order<'c>, cast: Op<'c>) -> Option<Op<'c>> {
-    let (store, reached) =
-        (subject.pinned[&cast], spread(subject.function, Reach::Address, &[cast]));
-    // A difference from another address is none, but this sees only one cast.
+fn early_end<'c>(
+    subject: &Subject<'_, 'c>,
+    order: &Order<'c>,
+    cast: Op<'c>,
+    reached: &Origins<'c>,
+) -> Option<Op<'c>> {
+    let store = subject.pinned[&cast];
     let users = reached.keys().flat_map(|value| value.uses()).map(|(user, _)| user);
     let uses = Vec::from_iter(users.filter(|&user| subject.function.consumes_address(user)));
     let (pin, life) = (store.operand(1), order.sweep(Direction::Backward, uses.clone(), [cast]));
