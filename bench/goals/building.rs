@@ -8,11 +8,11 @@ use std::{
 };
 
 use object::{Object, ObjectSection, SectionKind};
-use wait4::Wait4;
 
 use crate::{
     contestants::tool,
     row::{Goal, NO_GC, Row},
+    run_time,
 };
 
 const PEER: &str = "LLVM's best order";
@@ -37,12 +37,12 @@ pub fn cost(mut commands: Vec<Command>) -> Cost {
     let output = tempfile::NamedTempFile::new().unwrap();
     commands.last_mut().unwrap().arg("-o").arg(output.path());
     let (start, mut cost) = (Instant::now(), Cost::default());
-    for mut command in commands {
-        let ended = command.stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
+    for command in commands {
+        let ended = run_time::watch(&command, Stdio::null());
         cost.was_stopped = ended.status.code() == Some(TIMED_OUT);
         assert!(ended.status.success() || cost.was_stopped, "{command:?} failed");
-        cost.cpu_seconds += (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
-        cost.peak_megabytes = cost.peak_megabytes.max(ended.rusage.maxrss as f64 / 1e6);
+        cost.cpu_seconds += ended.cpu_seconds;
+        cost.peak_megabytes = cost.peak_megabytes.max(ended.peak_bytes as f64 / 1e6);
     }
     cost.seconds = start.elapsed().as_secs_f64();
     if cost.was_stopped {

@@ -7,7 +7,7 @@ use std::{
     fs,
     io::Read,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Command, ExitStatus, Stdio},
     time::Instant,
 };
 
@@ -150,21 +150,35 @@ pub fn take_turns(
     runs
 }
 
-/// Runs the program of `command` once with its arguments, and also returns what it printed.
-fn time(contestant: &'static str, command: &Command) -> (Figure, String) {
+/// How a process has ended, and what it has taken.
+pub struct Ended {
+    pub status: ExitStatus,
+    pub output: String,
+    pub cpu_seconds: f64,
+    pub peak_bytes: u64,
+}
+
+/// Runs the program of `command` with its arguments, and its standard error going to `errors`.
+pub fn watch(command: &Command, errors: Stdio) -> Ended {
     // A child's peak memory starts from its parent's, and this process has LLVM loaded.
     let (peak, mut timed) = (tempfile::NamedTempFile::new().unwrap(), Command::new("time"));
-    timed.args(["-f", "%M", "-o"]).arg(peak.path());
+    timed.args(["-q", "-f", "%M", "-o"]).arg(peak.path());
     timed.arg(command.get_program()).args(command.get_args());
-    let (start, mut output) = (Instant::now(), String::new());
-    let mut child = timed.stdout(Stdio::piped()).spawn().unwrap();
+    let (mut child, mut output) =
+        (timed.stdout(Stdio::piped()).stderr(errors).spawn().unwrap(), String::new());
     child.stdout.take().unwrap().read_to_string(&mut output).unwrap();
     let ended = child.wait4().unwrap();
-    let seconds = start.elapsed().as_secs_f64();
-    assert!(ended.status.success(), "{command:?} failed");
     let cpu_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
     let kibibytes: u64 = fs::read_to_string(peak).unwrap().trim().parse().unwrap();
-    let peak_megabytes = kibibytes * 1024 / 1_000_000;
+    Ended { status: ended.status, output, cpu_seconds, peak_bytes: kibibytes * 1024 }
+}
+
+/// Runs `command` once, and also returns what it printed.
+fn time(contestant: &'static str, command: &Command) -> (Figure, String) {
+    let start = Instant::now();
+    let Ended { status, output, cpu_seconds, peak_bytes } = watch(command, Stdio::inherit());
+    let (seconds, peak_megabytes) = (start.elapsed().as_secs_f64(), peak_bytes / 1_000_000);
+    assert!(status.success(), "{command:?} failed");
     (Figure { contestant, seconds, cpu_seconds, peak_megabytes }, output)
 }
 
