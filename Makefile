@@ -8,7 +8,7 @@ WORKSPACE := --locked --workspace --features gc-mlir-tools/mmtk
 export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
 export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 
-.PHONY: build demo test soak specification examples bench bench-passes bench-runtime bench-wasm lint lint-peers docs install dist toolchain
+.PHONY: build demo test soak specification examples bench bench-passes bench-runtime bench-wasm kotlin lint lint-peers docs install dist toolchain
 
 build: toolchain
 	cargo build --release $(WORKSPACE)
@@ -22,10 +22,11 @@ demo: build
 test: build
 	cargo test --release $(WORKSPACE)
 
-# Runs the threads example 200 times on each collector, and the native tests on MMTk.
+# Runs the threads example 200 times on each collector, and the native tests on both of MMTk's.
 soak: build
 	tests/runtime/soak.sh '$(BIN)/gc-mlir'
-	COLLECTOR=mmtk cargo test --release $(WORKSPACE) --test filecheck native/
+	for collector in mmtk mmtk-concurrent; do \
+	  COLLECTOR=$$collector cargo test --release $(WORKSPACE) --test filecheck native/ || exit; done
 
 # Runs all of WebAssembly's test scripts, of which `test` runs a part.
 specification: build
@@ -42,21 +43,23 @@ bench: build
 bench-passes: build
 	cargo bench $(WORKSPACE) --bench passes -- $(FILTER)
 
-bench-runtime: build
-	@bench/run_time/install-peers.sh '$(BIN)/../peers'
-	cargo bench $(WORKSPACE) --bench collectors
+bench-runtime: kotlin
+	cargo bench $(WORKSPACE) --bench goals -- collectors
 
-bench-wasm: build
+bench-wasm: kotlin
+	cargo bench $(WORKSPACE) --bench goals -- wasm
+
+kotlin: build
 	@bench/run_time/install-peers.sh '$(BIN)/../peers'
 	for source in examples/wasm/kotlin/*.kt; do \
 	  examples/wasm/kotlin/build.sh '$(BIN)/../peers' $$source '$(BIN)/../kotlin' || exit; done
-	cargo bench $(WORKSPACE) --bench goals -- wasm
 
 lint: toolchain
 	cargo fmt --all --check
 	cargo clippy --release $(WORKSPACE) --all-targets -- -D warnings
 	cargo clippy --release --locked -p gc-mlir-mmtk --features mmtk -- -D warnings
-	'$(LLVM_PREFIX)/bin/clang' -fsyntax-only -Wall -Wconversion -Werror examples/wasm/runtime/*.c
+	'$(LLVM_PREFIX)/bin/clang' -fsyntax-only -Wall -Wconversion -Werror -Iruntime/include \
+	  examples/wasm/runtime/*.c bench/run_time/growth.c tests/runtime/inputs/memory.c tests/runtime/inputs/mutation.c
 
 lint-peers:
 	@bench/run_time/install-peers.sh '$(BIN)/../peers'

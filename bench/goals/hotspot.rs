@@ -6,8 +6,8 @@ use crate::{
 };
 
 /// The CPU time on each collector, and then HotSpot's.
-fn measure(name: &'static str, mlir: &'static str, java: &'static str) -> (Vec<f64>, f64) {
-    let workload = Workload { name, arguments: &[], mlir, c: None, ocaml: None, java: Some(java) };
+fn measure(mlir: &'static str, java: &'static str) -> (Vec<f64>, f64) {
+    let workload = Workload { arguments: &[], mlir, c: None, ocaml: None, java: Some(java) };
     let figures = workload.measure();
     let cpu = |name| figures.iter().find(|figure| figure.contestant == name).unwrap().cpu_seconds;
     (COLLECTORS.iter().map(|&name| cpu(name)).collect(), cpu(HOTSPOT))
@@ -22,8 +22,7 @@ pub fn rows() -> Vec<Row> {
         peer,
         goal,
     };
-    let (throws, peer) =
-        measure("throws", "bench/run_time/throws.mlir", "bench/run_time/Throws.java");
+    let (throws, peer) = measure("bench/run_time/throws.mlir", "bench/run_time/Throws.java");
     let throws = COLLECTORS.iter().zip(throws);
     let mut rows = Vec::from_iter(
         throws.map(|(name, ours)| row(&format!("throws, {name}"), ours, peer, Goal::AtMost(1.0))),
@@ -33,7 +32,7 @@ pub fn rows() -> Vec<Row> {
         ("closures", "bench/run_time/closures.mlir", "bench/run_time/Closures.java"),
     ];
     let temporaries = temporaries.map(|(name, mlir, java)| {
-        let (ours, peer) = measure(name, mlir, java);
+        let (ours, peer) = measure(mlir, java);
         row(name, ours[0], peer, Goal::None)
     });
     let mean = |of: fn(&Row) -> f64| geometric_mean(temporaries.iter().map(of));

@@ -1,8 +1,9 @@
 //! Measures each of the project's goals beside its peer, and prints the table of
 //! `docs/performance.md`. Arguments choose groups of rows: `passes`, `build` or `run`. With
-//! `wasm` it prints those of `docs/wasm.md` instead.
+//! `wasm` or `collectors` it prints those of that page instead.
 
 mod building;
+mod collectors;
 #[expect(dead_code, reason = "the other benchmarks use the rest")]
 #[path = "../contestants.rs"]
 mod contestants;
@@ -10,7 +11,6 @@ mod hotspot;
 mod passes;
 mod programs;
 mod row;
-#[expect(dead_code, reason = "the other benchmarks use the rest")]
 #[path = "../run_time/mod.rs"]
 mod run_time;
 #[path = "../safepoints/mod.rs"]
@@ -43,6 +43,8 @@ fn main() {
     let chosen = Vec::from_iter(env::args().skip(1).filter(|word| !word.starts_with('-')));
     if chosen == ["wasm"] {
         return wasm::print();
+    } else if chosen == ["collectors"] {
+        return collectors::print();
     }
     println!("{}", row::HEAD);
     for (name, group) in [("passes", pass_times as fn()), ("build", builds), ("run", run_times)] {

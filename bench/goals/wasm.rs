@@ -11,13 +11,14 @@ use std::{
 use crate::{
     LINEAR, TENTH, building,
     row::{self, Goal, NO_GC, Row, geometric_mean},
-    run_time::{self, COLLECTORS, HOTSPOT, peer, source},
+    run_time::{self, HOTSPOT, peer, source},
 };
 
-const PROGRAMS: [&str; 7] =
+pub const PROGRAMS: [&str; 7] =
     ["cache", "database", "graph", "interpreter", "json", "raytrace", "sequences"];
 const V8: &str = "V8";
-const G1: &str = "HotSpot G1";
+pub const G1: &str = "HotSpot G1";
+const OURS: &str = "semispace";
 const NO_RULES: &str = "semispace, without rules";
 /// It may name another `gc-mlir-wasm`, to compare the time of building with.
 const BASELINE: &str = "GC_MLIR_BENCH_BASELINE";
@@ -25,10 +26,10 @@ const BASELINE: &str = "GC_MLIR_BENCH_BASELINE";
 const TURNS: usize = 2;
 
 #[derive(Clone, Copy)]
-struct Figure {
-    cpu_seconds: f64,
-    peak_megabytes: f64,
-    longest_pause_ms: f64,
+pub struct Figure {
+    pub cpu_seconds: f64,
+    pub peak_megabytes: f64,
+    pub longest_pause_ms: f64,
 }
 
 fn front_end(action: &str, input: &Path) -> Command {
@@ -43,26 +44,39 @@ fn built(program: &str, extension: &str) -> PathBuf {
     peer("../kotlin").join(program).with_extension(extension)
 }
 
-/// Runs a program that, for a collector of ours, has been built in `scratch`.
-fn command(contestant: &str, program: &str, scratch: &Path, logs: bool) -> Command {
+/// Runs a program. For a collector of ours it is first built in `scratch`.
+pub fn command(contestant: &str, program: &str, scratch: &Path) -> Command {
     let mut command;
     match contestant {
         V8 => {
             command = Command::new(peer("bin/node"));
-            command.arg("--no-warnings").args(logs.then_some("--trace-gc"));
+            command.arg("--no-warnings");
             command.args([source("bench/run_time/v8.mjs"), built(program, "wasm")]);
         }
         HOTSPOT | G1 => {
             let collector = if contestant == G1 { "-XX:+UseG1GC" } else { "-XX:+UseSerialGC" };
             command = Command::new(peer("bin/java"));
-            command.args(logs.then_some("-Xlog:gc")).args([collector, "-jar"]);
-            command.arg(built(program, "jar"));
+            command.args([collector, "-jar"]).arg(built(program, "jar"));
         }
+        NO_RULES => command = Command::new(build_without_rules(program, scratch)),
         collector => {
-            command = Command::new(scratch.join(collector));
-            command.envs(logs.then_some(("GC_MLIR_STATS", "1")));
+            let mut build = front_end("build", &built(program, "wasm"));
+            build.args(["--collector", collector]);
+            command = Command::new(run_time::build(&mut build, scratch.join(collector)));
         }
     }
+    command
+}
+
+/// The same command, with a log of its pauses.
+fn logging(contestant: &str, plain: &Command) -> Command {
+    let mut command = Command::new(plain.get_program());
+    match contestant {
+        V8 => command.arg("--trace-gc"),
+        HOTSPOT | G1 => command.arg("-Xlog:gc"),
+        _ => command.env("GC_MLIR_STATS", "1"),
+    };
+    command.args(plain.get_args());
     command
 }
 
@@ -77,7 +91,7 @@ fn pause(contestant: &str, line: &str) -> Option<f64> {
 }
 
 /// `gc-mlir build` does not optimise a function that has its polls.
-fn build_without_rules(program: &str, scratch: &Path) {
+fn build_without_rules(program: &str, scratch: &Path) -> PathBuf {
     let plain = run_time::build(
         &mut front_end("translate", &built(program, "wasm")),
         scratch.join("a.mlir"),
@@ -87,24 +101,15 @@ fn build_without_rules(program: &str, scratch: &Path) {
     let mut build = Command::new(env!("CARGO_BIN_EXE_gc-mlir"));
     build.arg("build").arg(run_time::build(&mut place, scratch.join("b.mlir")));
     build.args(["host.c", "wasi.c"].map(|file| source("examples/wasm/runtime").join(file)));
-    run_time::build(&mut build, scratch.join(NO_RULES));
+    run_time::build(&mut build, scratch.join(NO_RULES))
 }
 
-fn measure(program: &str, contestants: &[&'static str]) -> Vec<Figure> {
-    let scratch = tempfile::tempdir().unwrap();
-    let scratch = scratch.path();
-    for collector in COLLECTORS {
-        let mut build = front_end("build", &built(program, "wasm"));
-        run_time::build(build.args(["--collector", collector]), scratch.join(collector));
-    }
-    build_without_rules(program, scratch);
-    let expected = source("examples/wasm/kotlin").join(program).with_extension("expected");
-    let expected = fs::read_to_string(expected).unwrap();
-    let commands = contestants.iter().map(|&name| (name, command(name, program, scratch, false)));
-    let runs = run_time::take_turns(&Vec::from_iter(commands), TURNS, Some(expected));
-    let figure = |(name, runs): (&&str, Vec<run_time::Figure>)| {
+/// What each contestant takes. All must print what is `expected`, or else the same.
+pub fn compete(commands: &[(&'static str, Command)], expected: Option<String>) -> Vec<Figure> {
+    let runs = run_time::take_turns(commands, TURNS, expected);
+    let figure = |((name, command), runs): (&(&str, Command), Vec<run_time::Figure>)| {
         let best = runs.iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).unwrap();
-        let logged = command(name, program, scratch, true).output().unwrap();
+        let logged = logging(name, command).output().unwrap();
         let log = String::from_utf8([logged.stdout, logged.stderr].concat()).unwrap();
         let pauses = log.lines().filter_map(|line| pause(name, line));
         Figure {
@@ -113,20 +118,32 @@ fn measure(program: &str, contestants: &[&'static str]) -> Vec<Figure> {
             longest_pause_ms: pauses.reduce(f64::max).expect("each program collects"),
         }
     };
-    contestants.iter().zip(runs).map(figure).collect()
+    commands.iter().zip(runs).map(figure).collect()
+}
+
+pub fn print_head(contestants: &[&str]) {
+    println!("| CPU, s / peak, MB / longest pause, ms | {} |", contestants.join(" | "));
+    println!("|---|{}", "--:|".repeat(contestants.len()));
+}
+
+pub fn print_figures(program: &str, figures: &[Figure], columns: usize) {
+    let cell = |it: &Figure| {
+        format!("{:.2} / {} / {:.1}", it.cpu_seconds, it.peak_megabytes, it.longest_pause_ms)
+    };
+    let cells = (0..columns).map(|column| figures.get(column).map(cell).unwrap_or_default());
+    println!("| {program} | {} |", Vec::from_iter(cells).join(" | "));
 }
 
 /// Prints what each program takes, and returns the rows of the goals.
 fn kotlin() -> Vec<Row> {
-    let contestants = [COLLECTORS, &[NO_RULES, V8, HOTSPOT, G1]].concat();
-    println!("| CPU, s / peak, MB / longest pause, ms | {} |", contestants.join(" | "));
-    println!("|---|{}", "--:|".repeat(contestants.len()));
+    let contestants = [OURS, NO_RULES, V8, HOTSPOT, G1];
+    print_head(&contestants);
     let table = PROGRAMS.map(|program| {
-        let figures = measure(program, &contestants);
-        let cell = |it: &Figure| {
-            format!("{:.2} / {} / {:.1}", it.cpu_seconds, it.peak_megabytes, it.longest_pause_ms)
-        };
-        println!("| {program} | {} |", Vec::from_iter(figures.iter().map(cell)).join(" | "));
+        let scratch = tempfile::tempdir().unwrap();
+        let expected = source("examples/wasm/kotlin").join(program).with_extension("expected");
+        let commands = contestants.map(|name| (name, command(name, program, scratch.path())));
+        let figures = compete(&commands, Some(fs::read_to_string(expected).unwrap()));
+        print_figures(program, &figures, contestants.len());
         figures
     });
     // For each program, the least that any of these contestants takes.
@@ -138,12 +155,11 @@ fn kotlin() -> Vec<Row> {
     };
     let [cpu, memory]: [fn(&Figure) -> f64; 2] = [|it| it.cpu_seconds, |it| it.peak_megabytes];
     let row = |what: &str, unit, of, (peer_name, peers): (_, &[&str]), goal| {
-        let [ours, peer] =
-            [&COLLECTORS[..1], peers].map(|it| geometric_mean(least(it, of).into_iter()));
+        let [ours, peer] = [&[OURS][..], peers].map(|it| geometric_mean(least(it, of).into_iter()));
         Row { measure: format!("Geometric mean: {what}"), peer_name, unit, ours, peer, goal }
     };
     let hotspot = ("the better of HotSpot's two", &[HOTSPOT, G1][..]);
-    let pairs = least(&COLLECTORS[..1], cpu).into_iter().zip(least(hotspot.1, cpu)).zip(PROGRAMS);
+    let pairs = least(&[OURS][..], cpu).into_iter().zip(least(hotspot.1, cpu)).zip(PROGRAMS);
     let ((ours, peer), worst) =
         pairs.max_by(|(a, _), (b, _)| (a.0 / a.1).total_cmp(&(b.0 / b.1))).unwrap();
     let measure = format!("The worst, {worst}: CPU time");

@@ -1,4 +1,4 @@
-//! Run time under both collectors, beside malloc, Boehm's collector, OCaml and HotSpot.
+//! Run time under our collectors, beside malloc, Boehm's collector, OCaml and HotSpot.
 //!
 //! `install-peers.sh` installs the peers. Every program of a workload must print the same.
 
@@ -28,7 +28,6 @@ pub const COLLECTORS: &[&str] =
 
 /// One program, in each language that has it. Paths start at the root of the repository.
 pub struct Workload {
-    pub name: &'static str,
     pub arguments: &'static [&'static str],
     pub mlir: &'static str,
     pub c: Option<&'static str>,
@@ -38,21 +37,11 @@ pub struct Workload {
 }
 
 pub const BINARY_TREES: Workload = Workload {
-    name: "binary-trees 18",
     arguments: &["18"],
     mlir: "examples/binary-trees.mlir",
     c: Some("bench/run_time/binary-trees.c"),
     java: None,
     ocaml: Some("bench/run_time/binary_trees.ml"),
-};
-
-const CHANGING_HEAP: Workload = Workload {
-    name: "changing heap",
-    arguments: &["21", "500000"],
-    mlir: "bench/run_time/changing-heap.mlir",
-    c: Some("bench/run_time/changing-heap.c"),
-    ocaml: None,
-    java: None,
 };
 
 /// What one contestant took: a collector, or one of the peers above.
@@ -81,10 +70,17 @@ pub fn build(command: &mut Command, program: PathBuf) -> PathBuf {
     program
 }
 
-fn build_ours(mlir: &str, collector: &str, scratch: &Path) -> PathBuf {
+/// Builds a source of the repository as the program `scratch/COLLECTOR`.
+pub fn build_ours(mlir: &str, collector: &str, scratch: &Path) -> PathBuf {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gc-mlir"));
     command.arg("build").arg(source(mlir)).args(["--collector", collector]);
     build(&mut command, scratch.join(collector))
+}
+
+/// Leaves its classes in `scratch`.
+pub fn compile_java(file: &Path, scratch: &Path) {
+    let compiled = Command::new(peer("bin/javac")).arg("-d").args([scratch, file]).status();
+    assert!(compiled.is_ok_and(|it| it.success()), "`make bench` installs the peers");
 }
 
 impl Workload {
@@ -107,12 +103,7 @@ impl Workload {
         let mut commands =
             Vec::from_iter(programs.into_iter().map(|it| (it.0, Command::new(it.1))));
         if let Some(java) = self.java.map(source) {
-            let compiled =
-                Command::new(peer("bin/javac")).arg("-d").args([scratch, &java]).status();
-            assert!(
-                compiled.is_ok_and(|it| it.success()),
-                "`make bench-runtime` installs the peers"
-            );
+            compile_java(&java, scratch);
             let mut command = Command::new(peer("bin/java"));
             command.args(["-XX:+UseSerialGC", "-cp"]).arg(scratch).args(java.file_stem());
             commands.push((HOTSPOT, command));
@@ -196,24 +187,12 @@ fn time_to_safepoint(collector: &str) -> Vec<String> {
     ["median", "p99", "max"].map(after).into()
 }
 
-/// Measures everything, and returns two Markdown tables.
-pub fn tables() -> String {
-    let mut text = String::from(
-        "| Workload | Program | Wall, s | CPU, s | Peak, MB | To malloc | To Boehm |\n\
-         |---|---|--:|--:|--:|--:|--:|\n",
-    );
-    for workload in [BINARY_TREES, CHANGING_HEAP] {
-        let figures = workload.measure();
-        let of = |peer| figures.iter().find(|figure| figure.contestant == peer).unwrap().seconds;
-        for Figure { contestant, seconds, cpu_seconds, peak_megabytes } in &figures {
-            let (name, malloc, boehm) = (workload.name, seconds / of(MALLOC), seconds / of(BOEHM));
-            let times = format!("{seconds:.2} | {cpu_seconds:.2} | {peak_megabytes}");
-            writeln!(text, "| {name} | {contestant} | {times} | {malloc:.2} | {boehm:.2} |")
-                .unwrap();
-        }
-    }
-    text += "\n| Time to safepoint, µs | Median | 99th percentile | Most |\n|---|--:|--:|--:|\n";
-    for collector in COLLECTORS {
+/// A table of those times.
+pub fn times_to_safepoint(collectors: &[&str]) -> String {
+    let mut text =
+        "| Time to safepoint, µs | Median | 99th percentile | Most |\n|---|--:|--:|--:|\n"
+            .to_owned();
+    for collector in collectors {
         writeln!(text, "| {collector} | {} |", time_to_safepoint(collector).join(" | ")).unwrap();
     }
     text

@@ -43,8 +43,8 @@ void *gc_mlir_take_finalized(int wait);
  * holds is stale afterwards, unless its object is pinned. */
 void gc_mlir_collect(void);
 
-/* The write barrier. Native code calls it when it stores a reference in `object`, with nothing
- * that may collect between the two. It never collects. */
+/* The write barrier. Native code calls it before it stores a reference in `object`, or anything else
+ * over one, with nothing that may collect between the two. It never collects. */
 void gc_mlir_remember(void *object);
 
 /* Threads. A thread may hold references and run managed code only while it is attached and not in

@@ -118,8 +118,9 @@ impl<'c> Hooks<'c> {
     }
 
     /// The same for the bundled allocation, without its fast path.
-    pub fn allocation_by_call(&self) -> Op<'c> {
-        symbol_in(self.sources[runtime::HOOKS], runtime::ALLOCATE_BY_CALL)
+    pub fn allocation_by_call(&self, strategy: &Strategy<'c>) -> Op<'c> {
+        let source = self.code(strategy, Hook::Allocate).block().parent();
+        symbol_in(source, runtime::ALLOCATE_BY_CALL)
     }
 
     /// A hook in the runtime's code `text`. The module is given what that refers to.
@@ -162,7 +163,11 @@ pub fn supply_missing_hooks<'c>(program: &Program<'c>) -> Outcome<'c> {
                 && !supplied.contains(&symbol)
                 && (hook == Hook::Poll || allocates())
             {
-                define_like(program.module, symbol, hooks.bundled(program, runtime::HOOKS, hook)?);
+                define_like(
+                    program.module,
+                    symbol,
+                    hooks.bundled(program, runtime::POLL.source, hook)?,
+                );
                 supplied.push(symbol);
             }
         }

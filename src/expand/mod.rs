@@ -134,7 +134,7 @@ impl<'c> Expander<'_, 'c> {
             return Ok(());
         }
         let code = match self.called.contains(&site) {
-            true => self.hooks.allocation_by_call(),
+            true => self.hooks.allocation_by_call(&self.function.strategy),
             false => self.hooks.code(&self.function.strategy, hook),
         };
         let entry = self.function.entry();

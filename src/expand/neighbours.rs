@@ -21,11 +21,7 @@ pub struct Neighbours<'c> {
 impl<'c> Neighbours<'c> {
     pub fn of(program: &Program<'c>, function: &Function<'c>) -> Self {
         let (mut found, strategy) = (Self::default(), &function.strategy);
-        // A barrier is left out only for an object that the allocator itself has just given.
-        if !strategy.is_bundled(Hook::Allocate)
-            || !function.is_placed()
-            || function.write_barriers().count() > 0
-        {
+        if !strategy.is_bundled(Hook::Allocate) || !function.is_placed() {
             return found;
         }
         for block in function.body.blocks() {

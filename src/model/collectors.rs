@@ -2,7 +2,11 @@
 
 use gc_mlir_dialects::ir::Op;
 
-use super::{Provider, attr, runtime::Inlined, target};
+use super::{
+    Provider, Remembers, attr,
+    runtime::{self, Inlined},
+    target,
+};
 use crate::diagnostic::{Diagnostic, Outcome};
 
 /// The section in which each object says what it was built for. An entry is this version and the
@@ -20,6 +24,8 @@ pub enum Collector {
     Semispace = 1,
     /// MMTk's Sticky Immix, which is generational. Code for it has write barriers.
     Mmtk = 2,
+    /// MMTk's Concurrent Immix, which marks while the program runs. Code for it has write barriers.
+    MmtkConcurrent = 3,
 }
 
 /// What a collector adds to the strategy of each function that is built for it.
@@ -29,6 +35,8 @@ struct Needs {
     library: Option<&'static str>,
     /// Its [`Hook::Remember`].
     remember: Option<&'static Inlined>,
+    remembers: Remembers,
+    fast_paths: &'static [Inlined; 2],
 }
 
 const REMEMBER: Inlined = Inlined {
@@ -39,15 +47,47 @@ const REMEMBER: Inlined = Inlined {
 
 impl Collector {
     /// Every collector.
-    pub const ALL: &[Self] = &[Self::Semispace, Self::Mmtk];
+    pub const ALL: &[Self] = &[Self::Semispace, Self::Mmtk, Self::MmtkConcurrent];
 
     fn needs(self) -> Needs {
+        let semispace = Needs {
+            name: "semispace",
+            library: None,
+            remember: None,
+            remembers: Remembers::NewReferences,
+            fast_paths: &runtime::UPWARDS,
+        };
+        let mmtk = Needs {
+            name: "mmtk",
+            library: Some("gc_mlir_mmtk"),
+            remember: Some(&REMEMBER),
+            fast_paths: &runtime::DOWNWARDS,
+            ..semispace
+        };
         match self {
-            Self::Semispace => Needs { name: "semispace", library: None, remember: None },
-            Self::Mmtk => {
-                Needs { name: "mmtk", library: Some("gc_mlir_mmtk"), remember: Some(&REMEMBER) }
-            }
+            Self::Semispace => semispace,
+            Self::Mmtk => mmtk,
+            Self::MmtkConcurrent => Needs {
+                name: "mmtk-concurrent",
+                library: Some("gc_mlir_mmtk_concurrent"),
+                remembers: Remembers::OldReferences,
+                ..mmtk
+            },
         }
+    }
+
+    /// The symbol that makes a linker take it, from a static library of that name. There is none if it
+    /// lies in the runtime's own.
+    pub fn library(self) -> Option<&'static str> {
+        self.needs().library
+    }
+
+    pub(super) fn fast_paths(self) -> &'static [Inlined; 2] {
+        self.needs().fast_paths
+    }
+
+    pub(super) fn remembers(self) -> Remembers {
+        self.needs().remembers
     }
 
     /// Its name in an option.

@@ -92,6 +92,15 @@ impl Hook {
     }
 }
 
+/// Which writes [`Hook::Remember`] must see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remembers {
+    /// Those that may put a reference in an object.
+    NewReferences,
+    /// Also those that may put anything else over one.
+    OldReferences,
+}
+
 /// Where the code of a hook comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Provider<'c> {
@@ -121,6 +130,7 @@ pub struct Strategy<'c> {
     pub counted_loop_trip_width: u32,
     pub call_exemption: CallExemption,
     hooks: [Option<Provider<'c>>; Hook::ALL.len()],
+    pub remembers: Remembers,
     /// Object sizes are multiples of this.
     pub alignment: u32,
     pub roots: RootForm,
@@ -151,7 +161,8 @@ impl<'c> Strategy<'c> {
             infer_leaves: true,
             counted_loop_trip_width: 16,
             call_exemption: CallExemption::OnEveryPath,
-            hooks: [bundled(&runtime::POLL), bundled(&runtime::ALLOCATE), None, None, None],
+            hooks: [bundled(runtime::POLL), bundled(runtime::ALLOCATE), None, None, None],
+            remembers: Remembers::NewReferences,
             alignment: 8,
             roots: RootForm::Cheapest,
             null_survives: true,
@@ -245,6 +256,12 @@ impl<'c> Strategy<'c> {
     /// The same, with what `collector` adds.
     pub(super) fn built_for(mut self, collector: Collector) -> Self {
         self.hooks[Hook::Remember as usize] = collector.remember();
+        self.remembers = collector.remembers();
+        for (hook, code) in [Hook::Poll, Hook::Allocate].into_iter().zip(collector.fast_paths()) {
+            if self.is_bundled(hook) {
+                self.hooks[hook as usize] = Some(Provider::Bundled(code));
+            }
+        }
         self
     }
 

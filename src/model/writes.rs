@@ -6,8 +6,8 @@ use gc_mlir_dialects::{
 };
 
 use super::{
-    Cast, Dialect, Function, Kind, Meaning, Member, Origins, Program, Reach, Spread, Strategy,
-    arguments_of, attr, constant_offset_from, has_inside, made_by,
+    Cast, Dialect, Function, Kind, Meaning, Member, Origins, Program, Reach, Remembers, Spread,
+    Strategy, arguments_of, attr, constant_offset_from, has_inside, made_by,
 };
 use crate::diagnostic::{Diagnostic, Outcome};
 
@@ -113,7 +113,8 @@ impl<'c> Finder<'_, 'c> {
 
     /// The address to which `op` may write a reference, and whether that is certain.
     fn destination(&self, op: Op<'c>) -> Outcome<'c, Option<(Value<'c>, bool)>> {
-        let row = op.action();
+        let (row, sees_erasures) =
+            (op.action(), self.strategy.remembers == Remembers::OldReferences);
         if let Some(destination) = row.destination {
             let arguments = arguments_of(op);
             let declared =
@@ -124,15 +125,17 @@ impl<'c> Finder<'_, 'c> {
                 Some(&value) if may_be_disguised(value) => {
                     declared().map_or(Some(false), |it| it.then_some(true))
                 }
-                Some(_) => None,
+                Some(_) => (sees_erasures && declared() != Some(false)).then_some(false),
                 // A copy has no stored operand, and may move any bytes.
                 None => Some(true),
             };
             return Ok(arguments.get(destination).copied().zip(is_certain));
         }
         // An op that is not known may have both a place in the heap and something to put there.
-        let is_unseen = (row.kind == Kind::Assembly || (row.kind == Kind::Other && op.may_write()))
-            && !op.has_regions()
+        let is_unknown = (row.kind == Kind::Assembly
+            || (row.kind == Kind::Other && op.may_write()))
+            && !op.has_regions();
+        let is_unseen = is_unknown
             && op.operands().filter(|value| self.strategy.holds_reference(value.ty())).count() >= 2;
         if is_unseen {
             let message =
@@ -140,7 +143,9 @@ impl<'c> Finder<'_, 'c> {
             let help = "use gc.store or llvm.store, or lower this op first";
             return Err(Diagnostic::error(op.location(), message, help));
         }
-        Ok(None)
+        let erases = sees_erasures && (is_unknown || row.kind == Kind::Fill);
+        let place = op.operands().find(|&it| erases && self.may_be_reference(it));
+        Ok(place.map(|place| (place, false)))
     }
 
     /// The reference that `address` is made from, unless it is not in the heap.

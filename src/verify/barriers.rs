@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     diagnostic::Diagnostic,
-    model::{Cast, Hook, Kind, Meaning, attr, direct_callee, heap_writes, made_by, runtime},
+    model::{
+        Cast, Hook, Kind, Meaning, Operator, attr, constant_integer, direct_callee, heap_writes,
+        made_by, runtime,
+    },
 };
 
 /// How many of the barriers in front of a write may be its own.
@@ -59,6 +62,17 @@ pub fn check<'c>(subject: &Subject<'_, 'c>, ages: &Ages<'c>, strict: bool) -> Ve
     bare.into_iter().map(|op| Diagnostic::error(op.location(), message, help)).collect()
 }
 
+/// The object whose allocation has made room for this one too, at a constant distance.
+fn first_neighbour(object: Value<'_>) -> Option<Value<'_>> {
+    let with_constant = |value, operator| {
+        let op = made_by(value, Kind::Binary(operator))?;
+        constant_integer(op.operand(1)).map(|_| op.operand(0))
+    };
+    let masked = made_by(object, Kind::FromAddress)?.operand(0);
+    let start = with_constant(with_constant(masked, Operator::And)?, Operator::Add)?;
+    Some(made_by(start, Kind::Address)?.operand(0))
+}
+
 /// The writes whose object has been neither remembered nor allocated since the last statepoint.
 fn unremembered<'c>(
     subject: &Subject<'_, 'c>,
@@ -90,6 +104,8 @@ fn unremembered<'c>(
     };
     let is_young = |&(write, target): &(Step<'c>, Value<'c>)| {
         let object = checker.tracer.root(Lane::first(target));
+        let object =
+            first_neighbour(object.value).map_or(object, |it| checker.tracer.root(Lane::first(it)));
         let mut sources = checker.tracer.making(object).sources();
         sources.retain(|lane| made_by(lane.value, Kind::Cast(Cast::AddressSpace)).is_none());
         let is_merge = object.value.defining_block().is_some() && sources.len() == 1;

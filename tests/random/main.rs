@@ -100,7 +100,7 @@ fn optimising_temporaries_changes_no_result() {
     let shell = |script: &str| settings::shell(script, scratch.path());
     for seed in first..first + settings::programs().unwrap_or(8) {
         fs::write(scratch.path().join("t.mlir"), temporaries::program(seed as u64)).unwrap();
-        let collector = ["semispace", "${COLLECTORS##* }"][seed % 2];
+        let collector = format!("$(set -- $COLLECTORS; shift $(({seed} % $#)); echo $1)");
         let printed = shell(&format!("COLLECTOR={collector} native $t.mlir"));
         assert_eq!(printed.map(|text| text.lines().count()), Ok(12), "seed {seed}");
     }

@@ -15,10 +15,15 @@ repeat() {
   echo "$collector: $count runs agree with $*"
 }
 
-for collector in semispace mmtk; do
+for collector in semispace mmtk mmtk-concurrent; do
   "$1" build examples/threads.mlir "--collector=$collector" -o "$scratch/threads"
   repeat 200 GC_MLIR_STRESS=0
   repeat 20 GC_MLIR_HEAP_LIMIT=4M
   repeat 10 GC_MLIR_STRESS=1
-done
 repeat 1 GC_MLIR_STRESS=1 GC_MLIR_WORKERS=2
+  "$1" build tests/runtime/inputs/mutation.{c,mlir} "--collector=$collector" -o "$scratch/mutation"
+  for seed in 1 2 3 4 5 6; do
+    GC_MLIR_WORKERS=$((seed % 3 + 1)) timeout 120 "$scratch/mutation" "$seed" 1000000 20000
+  done
+  echo "$collector: random changes of the heap lose nothing"
+done

@@ -37,7 +37,10 @@ pub fn shell(script: &str, scratch: &Path) -> Result<String, String> {
         .current_dir(root())
         .env("PATH", path)
         .env("t", scratch.join("t"))
-        .env("COLLECTORS", if cfg!(feature = "mmtk") { "semispace mmtk" } else { "semispace" })
+        .env(
+            "COLLECTORS",
+            if cfg!(feature = "mmtk") { "semispace mmtk-concurrent mmtk" } else { "semispace" },
+        )
         .env_remove("GC_MLIR_STATS")
         .env_remove("GC_MLIR_STRESS")
         .env_remove("GC_MLIR_HEAP_LIMIT")

@@ -26,7 +26,7 @@ pub struct Flags {
     /// How hard to optimise, from 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     level: u8,
-    /// The collector to build for: semispace or mmtk
+    /// The collector to build for: semispace, mmtk or mmtk-concurrent
     #[arg(long, value_name = "NAME", default_value = "semispace")]
     collector: Collector,
 }

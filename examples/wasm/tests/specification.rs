@@ -44,10 +44,11 @@ fn main() {
         let name = format!("{}/{} {}{stress}", script.parent(), script.name(), setting.0.join(" "));
         trials.push(Trial::test(name, move || run(&script, setting)).with_ignored_flag(!is_quick));
     };
-    let stressed: [(Setting, bool); 4] = [
+    let stressed: [(Setting, bool); 5] = [
         ((&["-O2"], true), true),
         ((&["-O0", "--collector=mmtk"], true), true),
         ((&["-O0"], true), false),
+        ((&["-O2", "--collector=mmtk-concurrent"], true), false),
         ((&["-O2", "--collector=mmtk"], true), false),
     ];
     for (setting, is_quick) in stressed {

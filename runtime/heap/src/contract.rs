@@ -61,6 +61,8 @@ pub struct Options {
     pub workers: usize,
     /// Whether to move as much as can be moved, and poison the old copies.
     pub stress: bool,
+    /// Whether to mark while the program runs. The code must have been built for that.
+    pub is_concurrent: bool,
 }
 
 /// What the runtime does for a collector.
@@ -75,6 +77,8 @@ pub struct Host {
     pub await_collection: extern "C" fn(),
     /// Passes the roots of one strength through `forward`. The world must be stopped.
     pub update_roots: unsafe extern "C" fn(Strength, Forward, data: *mut c_void),
+    /// How many bytes could be copied in the time that the latest roots have taken.
+    pub root_work: extern "C" fn() -> usize,
     /// Takes note of a live object that has weak members, at the address where it will stay.
     pub note_weak: unsafe extern "C" fn(object: usize),
     /// Settles what is weak. While it returns true, the collector must trace and call it again.
@@ -101,8 +105,10 @@ pub struct Collector {
     /// Takes back what is left of a buffer. Returns `size` zero bytes, and a new buffer, or 0 if
     /// the heap is full. It may wait for a collection.
     pub allocate: unsafe extern "C" fn(Allocator, size: usize, &mut Buffer) -> usize,
-    /// Notes that an object is being given a reference. It never collects.
+    /// Notes that an object is about to be written. It never collects.
     pub remember: unsafe extern "C" fn(Allocator, object: usize),
-    /// Collects the young objects, or all.
-    pub collect: unsafe extern "C" fn(Allocator, everything: bool),
+    /// Collects all that is unreachable.
+    pub collect: unsafe extern "C" fn(Allocator),
+    /// Does at a safepoint what is most likely to show a missed root or a missing barrier.
+    pub stress: unsafe extern "C" fn(Allocator),
 }

@@ -8,5 +8,5 @@ pub mod contract;
 mod object;
 mod tagging;
 
-pub use object::{Layout, Object, WORD};
+pub use object::{Layout, Object, WORD, prefetch};
 pub use tagging::Tagging;

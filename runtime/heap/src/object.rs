@@ -1,6 +1,11 @@
 //! How objects lie in memory. `gc_mlir_layout` in the C header is the contract with the compiler.
 
-use core::{ffi::c_char, slice};
+use core::{
+    arch::x86_64::{_MM_HINT_T0, _mm_prefetch},
+    ffi::c_char,
+    ops::Range,
+    slice,
+};
 
 /// The size of a reference, and the alignment of every object.
 pub const WORD: usize = size_of::<usize>();
@@ -8,6 +13,13 @@ pub const WORD: usize = size_of::<usize>();
 const VERSION_BITS: u32 = 0x7F;
 /// In that word: an [`Irregular`] follows the offsets.
 const IRREGULAR: u32 = 0x80;
+
+/// Starts to bring `address` into every level of the cache.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: a prefetch takes any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as _) }
+}
 
 /// What a layout says if it has weak members, or references inside its elements.
 #[derive(Default)]
@@ -166,6 +178,15 @@ impl Object {
     /// Gives `visit` the address of each reference that keeps its object alive.
     #[inline(always)]
     pub fn for_each_slot(self, mut visit: impl FnMut(*mut usize)) {
+        let elements = self.for_each_field(&mut visit);
+        for index in 0..elements.len() / WORD {
+            visit((elements.start + index * WORD) as *mut usize);
+        }
+    }
+
+    /// The same, but elements that are such references are left out. It returns their addresses.
+    #[inline(always)]
+    pub fn for_each_field(self, mut visit: impl FnMut(*mut usize)) -> Range<usize> {
         let (layout, mut offsets) = (self.layout(), self.offsets());
         let (first, mut has_references) =
             (layout.fixed_size as usize, layout.elements_are_references != 0);
@@ -181,11 +202,8 @@ impl Object {
         for &offset in offsets {
             visit(self.at(offset as usize));
         }
-        if has_references {
-            for index in 0..self.length() {
-                visit(self.at(first + index * WORD));
-            }
-        }
+        let start = self.at(first) as usize;
+        start..start + if has_references { self.length() * WORD } else { 0 }
     }
 
     /// Gives `visit` the address of each other reference, and that of its key.

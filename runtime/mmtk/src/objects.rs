@@ -1,90 +1,157 @@
 //! The object model: sizes, copies and reference fields, all from the descriptor in the header.
 
 use std::{
-    cell::Cell,
     ptr,
-    sync::{
-        Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed},
 };
 
-use gc_mlir_heap::{Object, WORD};
+use gc_mlir_heap::{Object, Tagging, WORD};
 use mmtk::{
     util::{
-        Address, ObjectReference,
+        Address, ObjectReference, VMWorkerThread,
         copy::{CopySemantics, GCWorkerCopyContext},
+        metadata::side_metadata::SideMetadataSpec,
     },
     vm::{
-        self, ObjectModel, VMGlobalLogBitSpec, VMLocalForwardingBitsSpec,
+        ObjectModel, ReferenceGlue, VMGlobalLogBitSpec, VMLocalForwardingBitsSpec,
         VMLocalForwardingPointerSpec, VMLocalLOSMarkNurserySpec, VMLocalMarkBitSpec,
     },
 };
 
-use crate::{Binding, host, object_of, options, tagging};
+use crate::{Binding, host, memory, options};
 
 /// MMTk sets these bits of the header while it copies an object. Descriptors are aligned.
 const FORWARDING_BITS: usize = 3;
 
-/// A word that holds a reference, which need not be an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Slot(usize);
+/// Set for each small object that has been reached.
+pub const MARK_BITS: SideMetadataSpec = *Binding::LOCAL_MARK_BIT_SPEC.as_spec().extract_side_spec();
+/// Set for each object whose next write the barrier must see.
+pub const LOG_BITS: SideMetadataSpec = *Binding::GLOBAL_LOG_BIT_SPEC.as_spec().extract_side_spec();
 
-impl Slot {
-    /// # Safety
-    ///
-    /// The word must stay where it is for as long as MMTk has the slot.
-    pub unsafe fn at(address: *mut usize) -> Self {
-        Self(address as usize)
+/// Whether a weak reference has been met since the latest marking began.
+pub static HAS_WEAK: AtomicBool = AtomicBool::new(false);
+
+/// The masks of the [`Tagging`] of the latest pause.
+static TAGGING: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
+pub fn set_tagging(Tagging { number_bits, tag_bits }: Tagging) {
+    TAGGING[0].store(number_bits, Relaxed);
+    TAGGING[1].store(tag_bits, Relaxed);
+}
+
+/// What tells objects from other words. A loop keeps it in registers.
+#[derive(Clone, Copy)]
+pub struct Heap {
+    start: usize,
+    size: usize,
+    pub tagging: Tagging,
+}
+
+impl Heap {
+    #[inline]
+    pub fn get() -> Self {
+        let [number_bits, tag_bits] = TAGGING.each_ref().map(|mask| mask.load(Relaxed));
+        let (addresses, tagging) = (memory::heap(), Tagging { number_bits, tag_bits });
+        Self { start: addresses.start, size: addresses.end - addresses.start, tagging }
     }
 
-    fn word(&self) -> &AtomicUsize {
-        // SAFETY: `at` requires the word to be there, and workers access it only through this.
-        unsafe { AtomicUsize::from_ptr(self.0 as *mut usize) }
+    /// The object at an address, unless that is null, odd or outside the heap.
+    #[inline(always)]
+    pub fn object_at(self, address: usize) -> Option<ObjectReference> {
+        // SAFETY: an even address in the heap is the start of an object, so it is aligned and not zero.
+        let object =
+            || unsafe { ObjectReference::from_raw_address_unchecked(memory::address(address)) };
+        (address.wrapping_sub(self.start) < self.size && address & 1 == 0).then(object)
+    }
+
+    /// The object that a root or a field refers to.
+    #[inline(always)]
+    pub fn object_in(self, word: usize) -> Option<ObjectReference> {
+        self.object_at(self.tagging.address_in(word))
+    }
+
+    #[inline(always)]
+    pub fn is_small(self, object: ObjectReference) -> bool {
+        address_of(object) < 2 * self.start
+    }
+
+    /// Whether a full trace has reached it. One of the young objects alone reaches all large ones.
+    #[inline(always)]
+    pub fn is_marked(self, object: ObjectReference) -> bool {
+        match self.is_small(object) {
+            true => Binding::LOCAL_MARK_BIT_SPEC.is_marked::<Binding>(object, Relaxed),
+            false => object.is_reachable(),
+        }
+    }
+
+    /// Gives `visit` each object that a live one holds strongly.
+    #[inline(always)]
+    pub fn for_each_child(self, object: Object, mut visit: impl FnMut(ObjectReference)) {
+        object.for_each_slot(|slot| {
+            // SAFETY: it is a word of that object.
+            self.object_in(unsafe { word(slot.addr()) }.load(Relaxed)).map(&mut visit);
+        });
     }
 }
 
-impl vm::slot::Slot for Slot {
-    fn load(&self) -> Option<ObjectReference> {
-        object_of(tagging().address_in(self.word().load(Relaxed)))
-    }
+#[inline(always)]
+pub fn address_of(object: ObjectReference) -> usize {
+    object.to_raw_address().as_usize()
+}
 
-    fn store(&self, object: ObjectReference) {
-        let tag = self.word().load(Relaxed) & tagging().tag_bits;
-        self.word().store(object.to_raw_address().as_usize() | tag, Relaxed);
-    }
+#[inline(always)]
+pub fn is_unlogged(object: ObjectReference) -> bool {
+    Binding::GLOBAL_LOG_BIT_SPEC.is_unlogged::<Binding>(object, Relaxed)
+}
+
+pub fn set_unlogged(object: ObjectReference) {
+    Binding::GLOBAL_LOG_BIT_SPEC.mark_as_unlogged::<Binding>(object, Relaxed);
+}
+
+/// # Safety
+///
+/// It must be a word of an object, which stays there while the result is used.
+#[inline(always)]
+pub unsafe fn word<'a>(address: usize) -> &'a AtomicUsize {
+    // SAFETY: the caller vouches for it, and the workers access it only through this.
+    unsafe { AtomicUsize::from_ptr(address as *mut usize) }
+}
+
+#[inline(always)]
+fn header(object: ObjectReference) -> usize {
+    // SAFETY: it is the first word of the object.
+    unsafe { word(address_of(object)) }.load(Relaxed)
+}
+
+/// The byte of a table that has the bit of an address in the heap.
+#[inline(always)]
+fn byte_of(bits: SideMetadataSpec, address: usize) -> &'static AtomicU8 {
+    // SAFETY: MMTk maps its tables with the heap, and accesses them atomically.
+    unsafe { AtomicU8::from_ptr((bits.get_starting_address() + address / (8 * WORD)).to_mut_ptr()) }
+}
+
+/// Whether some worker has begun to copy it.
+#[inline(always)]
+pub fn is_claimed(object: ObjectReference) -> bool {
+    header(object) & FORWARDING_BITS != 0
 }
 
 /// An object that has not been forwarded, with its layout.
-#[inline]
+#[inline(always)]
 pub fn view(object: ObjectReference) -> Object {
-    let address = object.to_raw_address().as_usize();
-    // SAFETY: MMTk asks only about whole objects, whose header other workers access atomically.
-    let known = unsafe {
-        let header = AtomicUsize::from_ptr(address as *mut usize).load(Relaxed);
-        Object::new(address, header & !FORWARDING_BITS)
-    };
-    known.unwrap_or_else(|| (host().bad_object)(address))
+    // SAFETY: MMTk asks only about whole objects.
+    let known = unsafe { Object::new(address_of(object), header(object) & !FORWARDING_BITS) };
+    known.unwrap_or_else(|| (host().bad_object)(address_of(object)))
 }
 
-/// Each worker's count of the bytes that it has copied. They are apart so that no line is shared.
-static COUNTS: Mutex<Vec<&Count>> = Mutex::new(Vec::new());
-
-#[repr(align(128))]
-struct Count(AtomicUsize);
-
-thread_local!(static COUNT: Cell<Option<&'static Count>> = const { Cell::new(None) });
-
-/// Has the calling worker's copies counted.
-pub fn count_copies() {
-    let count = Box::leak(Box::new(Count(AtomicUsize::new(0))));
-    COUNTS.lock().expect("a panic aborts").push(count);
-    COUNT.set(Some(count));
-}
-
-/// The bytes that have been copied since this was last called. The workers must be idle.
-pub fn take_copied() -> usize {
-    COUNTS.lock().expect("a panic aborts").iter().map(|count| count.0.swap(0, Relaxed)).sum()
+/// Tells the runtime of an object that stays where it is for the rest of the collection.
+#[inline(always)]
+pub fn note_if_weak(object: ObjectReference, contents: Object) {
+    if contents.has_weak_slots() {
+        HAS_WEAK.store(true, Relaxed);
+        // SAFETY: the object stays.
+        unsafe { (host().note_weak)(address_of(object)) };
+    }
 }
 
 impl ObjectModel<Binding> for Binding {
@@ -101,6 +168,7 @@ impl ObjectModel<Binding> for Binding {
     const UNIFIED_OBJECT_REFERENCE_ADDRESS: bool = true;
     const OBJECT_REF_OFFSET_LOWER_BOUND: isize = 0;
 
+    #[inline(always)]
     fn copy(
         from: ObjectReference,
         semantics: CopySemantics,
@@ -124,9 +192,12 @@ impl ObjectModel<Binding> for Binding {
                 )
             };
         }
-        context.post_copy(copy, size, semantics);
-        if let Some(Count(count)) = COUNT.get() {
-            count.store(count.load(Relaxed) + size, Relaxed);
+
+        // This is all that `post_copy` would do, with two atomic updates. The line is this worker's.
+        let [marks, logs] = [MARK_BITS, LOG_BITS].map(|bits| byte_of(bits, address_of(copy)));
+        marks.store(marks.load(Relaxed) | 1 << (address_of(copy) / WORD % 8), Relaxed);
+        if !options().is_concurrent {
+            logs.store(u8::MAX, Relaxed);
         }
         copy
     }
@@ -139,6 +210,7 @@ impl ObjectModel<Binding> for Binding {
         unreachable!("only compacting plans copy to a given place")
     }
 
+    #[inline(always)]
     fn get_current_size(object: ObjectReference) -> usize {
         view(object).size()
     }
@@ -169,5 +241,26 @@ impl ObjectModel<Binding> for Binding {
 
     fn dump_object(object: ObjectReference) {
         eprintln!("{object}: {} bytes", view(object).size());
+    }
+}
+
+/// The runtime settles what is weak, so MMTk's reference objects are turned off.
+impl ReferenceGlue<Binding> for Binding {
+    type FinalizableType = ObjectReference;
+
+    fn clear_referent(_: ObjectReference) {
+        unreachable!("there are no reference objects")
+    }
+
+    fn get_referent(_: ObjectReference) -> Option<ObjectReference> {
+        unreachable!("there are no reference objects")
+    }
+
+    fn set_referent(_: ObjectReference, _: ObjectReference) {
+        unreachable!("there are no reference objects")
+    }
+
+    fn enqueue_references(_: &[ObjectReference], _: VMWorkerThread) {
+        unreachable!("there are no reference objects")
     }
 }

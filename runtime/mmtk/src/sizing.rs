@@ -1,79 +1,231 @@
-//! When to collect. MMTk's own dynamic policy depends on the clock, and favours a small heap.
+//! When to collect, and how much. MMTk's own policies depend on the clock, and know nothing of roots.
+//!
+//! Each budget is a multiple of the work of the last collection, in bytes that could have been
+//! copied instead. So a collection costs the same for each allocated byte, whatever makes it long.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+};
 
 use mmtk::{
-    MMTK, Plan,
+    Plan, memory_manager,
     util::{
         constants::BYTES_IN_PAGE,
         heap::{GCTriggerPolicy, SpaceStats},
-        options::NurserySize,
     },
 };
 
-use crate::Binding;
+use crate::{
+    Binding, host, instance, lock,
+    memory::{self, BLOCK},
+    options,
+};
 
-/// What may be allocated between collections. MMTk makes the next one a full one when less than
-/// the minimum is left.
-pub const NURSERY: NurserySize = NurserySize::Bounded { min: 8 << 20, max: LARGEST_NURSERY };
-const LARGEST_NURSERY: usize = 64 << 20;
-/// The old objects may grow to this multiple of what the last full collection left.
-const GROWTH: usize = 2;
-/// MMTk's address space for each kind of object is twice this.
-const LARGEST_HEAP: usize = 1 << 40;
+/// What may be allocated between collections, however little is live. It stays in the cache.
+const SMALLEST_BUDGET: usize = 8 << 20;
+/// The heap may fill to this percentage of the live data.
+const GROWTH: usize = 180;
+/// While memory is cheap, which is up to [`CHEAP`] bytes, it may fill to this multiple.
+const CHEAP_GROWTH: usize = 12;
+const CHEAP: usize = 144 << 20;
+/// The young objects get this multiple of the work that the last of them have made.
+const YOUNG_GROWTH: usize = 16;
+/// Sweeping this many bytes of the heap takes as long as copying one.
+const SWEEP_SHARE: usize = 64;
+/// Old objects that have died are found after this multiple of the live data has been allocated.
+const PATIENCE: usize = 32;
+/// The heap is full when a collection gains less than one part in this many of the limit.
+const LEAST_GAIN: usize = 64;
 
-/// Sizes are in pages.
-pub struct Sizing {
-    limit: usize,
-    current: AtomicUsize,
-    /// What the allocations that are waiting for a collection need.
-    pending: AtomicUsize,
+/// What a collection has looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Collected {
+    Young,
+    /// All that there was when a marking began.
+    Snapshot,
+    Everything,
 }
 
-impl Sizing {
-    pub fn new(limit: usize) -> Self {
-        let limit = limit.min(LARGEST_HEAP) / BYTES_IN_PAGE;
-        let current = limit.min(LARGEST_NURSERY / BYTES_IN_PAGE).into();
-        Self { limit, current, pending: 0.into() }
+/// Sizes are in bytes.
+struct History {
+    /// What the last trace of the whole heap has found.
+    live: usize,
+    /// What has been allocated since then, up to the last pause.
+    allocated: usize,
+    /// That and what has survived since.
+    old: usize,
+    is_full_next: bool,
+    /// What the last collection has left of large objects.
+    large: usize,
+    /// What small objects used when the pause began.
+    small_before: usize,
+    /// The most that small and large objects have used since pages were last given back.
+    peaks: [usize; 2],
+    /// Whether an allocation waits for pages that only the other kind of object could use.
+    is_crowded: bool,
+    is_exhausted: bool,
+}
+
+static HISTORY: Mutex<History> = Mutex::new(History {
+    live: 0,
+    allocated: 0,
+    old: 0,
+    large: 0,
+    small_before: 0,
+    is_full_next: false,
+    peaks: [0; 2],
+    is_crowded: false,
+    is_exhausted: false,
+});
+/// What has been allocated since the last collection, and what may be.
+static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
+static BUDGET: AtomicUsize = AtomicUsize::new(0);
+/// What the heap may grow to while it is defragmented.
+static CEILING: AtomicUsize = AtomicUsize::new(0);
+static SPARES_HOLES: AtomicBool = AtomicBool::new(false);
+
+pub fn start() {
+    after_collection(Collected::Snapshot, 0, 0);
+}
+
+/// The memory that holds objects, and MMTk's tables for it.
+pub fn used() -> usize {
+    memory_manager::used_bytes(instance())
+}
+
+fn small_bytes() -> usize {
+    used().saturating_sub(memory::large_bytes())
+}
+
+pub fn count(bytes: usize) {
+    ALLOCATED.fetch_add(bytes, Relaxed);
+}
+
+pub fn is_due(size: usize) -> bool {
+    ALLOCATED.load(Relaxed) + size > BUDGET.load(Relaxed)
+}
+
+/// Whether the limit admits what is in use, and `large` more bytes of large objects.
+pub fn admits(large: usize) -> bool {
+    let history = &mut *lock(&HISTORY);
+    let fits = used() + large <= options().heap_limit;
+    let is_crowded = fits && exceeds_limit(history.peaks_with([0, large]));
+    history.is_crowded |= is_crowded;
+    fits && !is_crowded
+}
+
+fn exceeds_limit([small, large]: [usize; 2]) -> bool {
+    small + large > options().heap_limit + options().heap_limit / 32
+}
+
+/// Whether new objects get empty blocks, which are in the cache. Their survivors fill the holes.
+pub fn spares_holes() -> bool {
+    SPARES_HOLES.load(Relaxed)
+}
+
+/// Whether the old objects are due too, or there is no room to copy the young ones.
+pub fn wants_everything() -> bool {
+    let history = lock(&HISTORY);
+    history.is_full_next
+        || exceeds_limit(history.peaks_with([ALLOCATED.load(Relaxed), 0]))
+        || history.allocated > PATIENCE * history.old.max(BUDGET.load(Relaxed))
+}
+
+/// Whether the last collection of everything has gained too little to go on.
+pub fn is_exhausted() -> bool {
+    lock(&HISTORY).is_exhausted
+}
+
+pub fn before_pause() {
+    let history = &mut *lock(&HISTORY);
+    (history.peaks, history.small_before) = (history.peaks_with([0, 0]), small_bytes());
+    let usable = options().heap_limit.saturating_sub(history.peaks[1] - memory::large_bytes());
+    CEILING.store((used() + used() / 8 + (1 << 20)).min(usable), Relaxed);
+}
+
+/// Sets the next budget, and gives back the memory that will not be needed.
+pub fn after_collection(kind: Collected, scanned: usize, copied: usize) {
+    let (history, limit) = (&mut *lock(&HISTORY), options().heap_limit);
+    let (used, roots, allocated) = (used(), (host().root_work)(), ALLOCATED.swap(0, Relaxed));
+    let room = limit.saturating_sub(used);
+    history.peaks = history.peaks_with([0, 0]);
+    history.peaks[0] = history.peaks[0].max(history.small_before + copied);
+    history.add(kind, [allocated, scanned, copied], room);
+
+    let work = history.live.max(SMALLEST_BUDGET) + roots;
+    let capacity = (work * GROWTH / 100).max((work * CHEAP_GROWTH).min(CHEAP)) + 2 * roots;
+    let left = capacity.saturating_sub(history.old);
+    // Where a third of the young objects last, marking them in place costs less than copying them.
+    let do_last = kind == Collected::Young && 3 * copied > allocated && allocated >= capacity / 8;
+    history.is_full_next = do_last || left < capacity / 4;
+    let wanted = match kind {
+        _ if options().is_concurrent => {
+            history.live.max((4 * history.live).min(CHEAP / 4)) + 4 * roots
+        }
+        _ if history.is_full_next => left,
+        Collected::Young => ((scanned + used / SWEEP_SHARE + roots) * YOUNG_GROWTH).min(left / 2),
+        _ => BUDGET.load(Relaxed).min(capacity / 7),
+    };
+    let budget = wanted.max(SMALLEST_BUDGET).min((room / 2).max(limit / 16));
+    BUDGET.store(budget, Relaxed);
+    let will_copy = !options().is_concurrent && !history.is_full_next && 2 * budget <= room;
+    SPARES_HOLES.store(will_copy && used + budget <= capacity + capacity / 8, Relaxed);
+
+    let resident = history.peaks[0] + history.peaks[1];
+    let has_shrunk = kind != Collected::Young && resident > (4 * used + 2 * budget).max(capacity);
+    if std::mem::take(&mut history.is_crowded) || exceeds_limit(history.peaks) || has_shrunk {
+        memory::give_back();
+        history.peaks = [0; 2];
     }
 }
 
-impl GCTriggerPolicy<Binding> for Sizing {
+impl History {
+    /// The peaks if small and large objects take that much more. They cannot use each other's pages.
+    fn peaks_with(&self, [small, large]: [usize; 2]) -> [usize; 2] {
+        let [small, large] = [small_bytes() + small, memory::large_bytes() + large];
+        [self.peaks[0].max(small), self.peaks[1].max(large)]
+    }
+    fn add(&mut self, kind: Collected, [allocated, scanned, copied]: [usize; 3], room: usize) {
+        let large_before = std::mem::replace(&mut self.large, memory::large_bytes());
+        self.allocated += allocated;
+        if kind == Collected::Young {
+            return self.old = (self.old + copied + self.large).saturating_sub(large_before);
+        }
+        let gain = self.allocated + self.live.saturating_sub(scanned);
+        self.is_exhausted = gain.max(room) < (options().heap_limit / LEAST_GAIN).max(2 * BLOCK);
+        (self.live, self.old, self.allocated) = (scanned, scanned, 0);
+    }
+}
+
+/// Leaves all decisions to this module.
+pub struct Trigger;
+
+impl GCTriggerPolicy<Binding> for Trigger {
+    /// An allocation names its space, and a request does not.
     fn is_gc_required(
         &self,
-        space_full: bool,
+        _: bool,
         space: Option<SpaceStats<Binding>>,
-        plan: &dyn Plan<VM = Binding>,
+        _: &dyn Plan<VM = Binding>,
     ) -> bool {
-        plan.collection_required(space_full, space)
+        space.is_none()
     }
 
-    fn on_pending_allocation(&self, pages: usize) {
-        self.pending.fetch_add(pages, Relaxed);
-    }
-
-    fn on_gc_end(&self, mmtk: &'static MMTK<Binding>) {
-        let (plan, pending) = (mmtk.get_plan(), self.pending.swap(0, Relaxed));
-        if plan.generational().is_some_and(|plan| plan.last_collection_full_heap()) {
-            let wanted = plan.get_reserved_pages() * GROWTH + LARGEST_NURSERY / BYTES_IN_PAGE;
-            self.current.store((wanted + pending).min(self.limit), Relaxed);
-        }
-    }
-
-    fn is_heap_full(&self, plan: &dyn Plan<VM = Binding>) -> bool {
-        plan.get_reserved_pages() > self.current.load(Relaxed)
+    fn is_heap_full(&self, _: &dyn Plan<VM = Binding>) -> bool {
+        false
     }
 
     fn get_current_heap_size_in_pages(&self) -> usize {
-        self.current.load(Relaxed)
+        CEILING.load(Relaxed) / BYTES_IN_PAGE
     }
 
-    /// MMTk sizes its address space by this, and panics if a collection's copies outgrow that.
+    /// MMTk reserves twice this, and panics if a collection's copies outgrow that.
     fn get_max_heap_size_in_pages(&self) -> usize {
-        (4 * self.limit + LARGEST_NURSERY / BYTES_IN_PAGE).min(LARGEST_HEAP / BYTES_IN_PAGE)
+        options().heap_limit.max(64 << 20) * memory::SLACK / 2 / BYTES_IN_PAGE
     }
 
     fn can_heap_size_grow(&self) -> bool {
-        self.current.load(Relaxed) < self.limit
+        true
     }
 }

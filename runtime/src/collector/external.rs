@@ -6,6 +6,7 @@ use std::{
         Mutex, Once,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
+    time::Instant,
 };
 
 use gc_mlir_heap::{
@@ -15,31 +16,28 @@ use gc_mlir_heap::{
 
 use super::interface::Collector;
 use crate::{
+    maps::linked::{Kind, linked},
     roots::Pause,
     support::{caller::without_cancellation, error::Fatal, lock, settings::Settings},
     threads::{Thread, WORLD},
     weak::{Settlement, Tracer},
 };
 
-/// Under stress, one collection in this many takes the old objects too. Those of the young alone
-/// are the ones that show a missing barrier.
-const FULL_STRESS_PERIOD: usize = 16;
-
 pub struct External {
     library: &'static contract::Collector,
     started: Once,
-    stressed: AtomicUsize,
 }
 
 impl External {
     pub fn new(library: &'static contract::Collector) -> Self {
-        Self { library, started: Once::new(), stressed: AtomicUsize::new(1) }
+        Self { library, started: Once::new() }
     }
 
     fn start(&self) {
         let settings = Settings::get();
         let (heap_limit, workers) = (settings.heap_limit(), settings.workers());
-        (self.library.start)(&HOST, Options { heap_limit, workers, stress: settings.stress });
+        let (stress, is_concurrent) = (settings.stress, linked() == Kind::MmtkConcurrent);
+        (self.library.start)(&HOST, Options { heap_limit, workers, stress, is_concurrent });
     }
 
     fn allocator(&self, thread: Thread) -> Allocator {
@@ -70,13 +68,13 @@ impl Collector for External {
 
     fn collect(&self, thread: Thread) {
         // SAFETY: the running thread passes its own allocator.
-        unsafe { (self.library.collect)(self.allocator(thread), true) };
+        unsafe { (self.library.collect)(self.allocator(thread)) };
     }
 
     fn stress(&self, thread: Thread) {
-        let everything = self.stressed.fetch_add(1, Relaxed).is_multiple_of(FULL_STRESS_PERIOD);
         // SAFETY: the running thread passes its own allocator.
-        unsafe { (self.library.collect)(self.allocator(thread), everything) };
+        unsafe { (self.library.stress)(self.allocator(thread)) };
+        thread.stop_if_asked();
     }
 
     fn remember(&self, thread: Thread, object: usize) {
@@ -90,6 +88,7 @@ static HOST: Host = Host {
     resume_world,
     await_collection,
     update_roots,
+    root_work,
     note_weak,
     settle,
     out_of_memory,
@@ -98,6 +97,10 @@ static HOST: Host = Host {
 
 /// The collector's threads begin it, use it and end it, each perhaps a different one.
 static PAUSE: Mutex<Option<Pause>> = Mutex::new(None);
+
+/// When the first thread began to wait for the pause that is coming. The pause counts from there.
+static AWAITED_SINCE: Mutex<Option<Instant>> = Mutex::new(None);
+static ROOT_WORK: AtomicUsize = AtomicUsize::new(0);
 
 /// The weak objects that workers have met, and that the settlement has not been told of.
 static NOTED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
@@ -110,11 +113,13 @@ extern "C" fn stop_world() -> Tagging {
 }
 
 extern "C" fn resume_world(copied: usize) {
-    let pause = lock(&PAUSE).take();
-    pause.expect("the world is stopped").end(Some(copied));
+    let mut pause = lock(&PAUSE).take().expect("the world is stopped");
+    lock(&AWAITED_SINCE).take().inspect(|&since| pause.count_from(since));
+    pause.end(Some(copied));
 }
 
 extern "C" fn await_collection() {
+    lock(&AWAITED_SINCE).get_or_insert_with(Instant::now);
     let stops = WORLD.stops();
     let thread = Thread::current().expect("it has an allocator");
     thread.while_safe(|| WORLD.await_stop_after(stops));
@@ -123,7 +128,16 @@ extern "C" fn await_collection() {
 unsafe extern "C" fn update_roots(strength: Strength, forward: Forward, data: *mut c_void) {
     // SAFETY: the collector gave the function together with its data.
     let forward = &mut |object| unsafe { forward(object, data) };
-    lock(&PAUSE).as_ref().expect("the world is stopped").update_roots(strength, forward);
+    let pause = lock(&PAUSE);
+    let pause = pause.as_ref().expect("the world is stopped");
+    pause.update_roots(strength, forward);
+    if strength == Strength::Strong {
+        ROOT_WORK.store(pause.work(), Relaxed);
+    }
+}
+
+extern "C" fn root_work() -> usize {
+    ROOT_WORK.load(Relaxed)
 }
 
 unsafe extern "C" fn note_weak(object: usize) {

@@ -8,12 +8,12 @@ use std::sync::OnceLock;
 
 use interface::Collector;
 
-use crate::target::symbols;
+use crate::maps::linked;
 
 /// The collector of this program. It makes no heap until it is asked to allocate or collect.
 pub fn get() -> &'static dyn Collector {
     static COLLECTOR: OnceLock<Box<dyn Collector>> = OnceLock::new();
-    &**COLLECTOR.get_or_init(|| match symbols::mmtk() {
+    &**COLLECTOR.get_or_init(|| match linked::linked().library() {
         Some(library) => Box::new(external::External::new(library)),
         None => Box::new(semispace::Semispace::new()),
     })

@@ -103,10 +103,10 @@ impl Unit {
     pub fn check_collector(&self) -> Result<(), Fatal> {
         for mark in self.bytes(Content::Marks).flat_map(|bytes| bytes.chunks(MARK_SIZE)) {
             let mut words = mark.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
-            let built_for = match (words.next(), words.next()) {
-                (Some(INTERFACE_VERSION), Some(1)) => Kind::Semispace,
-                (Some(INTERFACE_VERSION), Some(2)) => Kind::Mmtk,
-                _ => return self.wrong_collector("a newer runtime"),
+            let head = [words.next(), words.next()];
+            let is_named = |&kind: &Kind| head == [INTERFACE_VERSION, kind as u32].map(Some);
+            let Some(built_for) = Kind::ALL.into_iter().find(is_named) else {
+                return self.wrong_collector("a newer runtime");
             };
             if built_for != linked() {
                 return self.wrong_collector(built_for.name());
@@ -120,7 +120,7 @@ impl Unit {
     pub fn check_barriers(&self) -> Result<(), Fatal> {
         let has = |content| self.bytes(content).next().is_some();
         let is_managed = Format::ALL.into_iter().any(|format| has(Content::StackMaps(format)));
-        match is_managed && !has(Content::Marks) && linked() == Kind::Mmtk {
+        match is_managed && !has(Content::Marks) && linked() != Kind::Semispace {
             true => self.wrong_collector("a collector without barriers"),
             false => Ok(()),
         }

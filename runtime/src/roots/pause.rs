@@ -15,11 +15,17 @@ use crate::{
     threads::{Stack, WORLD, fibers},
 };
 
+/// Each of these takes about as long as copying so many bytes.
+const FRAME_COST: usize = 32;
+const ROOT_COST: usize = 16;
+const PIN_COST: usize = 256;
+const FIBER_COST: usize = 512;
+const THREAD_COST: usize = 32 << 10;
+
 /// Proof that the world is stopped.
 pub struct Pause {
     pub tagging: Tagging,
-    /// How many managed frames there are, once the strong roots have been updated.
-    pub frames: Cell<usize>,
+    work: Cell<usize>,
     stacks: Vec<Arc<Stack>>,
     start: Instant,
     time_to_safepoint: Duration,
@@ -35,8 +41,19 @@ impl Pause {
         let refreshed = lock(walker()).program.refresh();
         refreshed.unwrap_or_else(|fatal| fatal.exit());
         let mut stacks = fibers::all();
+        let work = Cell::new(stacks.len() * FIBER_COST + threads.len() * THREAD_COST);
         stacks.extend(threads.iter().map(|thread| thread.own_stack().clone()));
-        Self { tagging: tagging::get(), frames: Cell::new(0), stacks, start, time_to_safepoint }
+        Self { tagging: tagging::get(), work, stacks, start, time_to_safepoint }
+    }
+
+    /// How many bytes could have been copied in the time that the threads and their roots have taken.
+    pub fn work(&self) -> usize {
+        self.work.get()
+    }
+
+    /// Has it count from a time at which a thread already waited for it.
+    pub fn count_from(&mut self, start: Instant) {
+        self.start = self.start.min(start);
     }
 
     /// Passes each root of one strength through `forward`, and stores the answer. A derived pointer
@@ -54,7 +71,9 @@ impl Pause {
     }
 
     fn update(&self, strength: Strength, forward: Forward, can_pin: bool) {
+        let cost = if strength == Strength::Pinned { PIN_COST } else { ROOT_COST };
         let forward = &mut |reference| {
+            self.work.update(|work| work + cost);
             let moved = self.tagging.forwarded(reference, &mut *forward);
             if strength == Strength::Pinned && moved != reference {
                 Fatal::MovedPin(reference).exit();
@@ -67,7 +86,8 @@ impl Pause {
             Strength::Strong => {
                 // SAFETY: every attached thread is stopped.
                 let updated = unsafe { mapped::update(&mut lock(walker()), &self.stacks, forward) };
-                self.frames.set(updated.unwrap_or_else(|fatal| fatal.exit()));
+                let frames = updated.unwrap_or_else(|fatal| fatal.exit());
+                self.work.update(|work| work + frames * FRAME_COST);
             }
             Strength::Pinned => {
                 for stack in &self.stacks {

@@ -2,6 +2,7 @@
 
 pub mod caller;
 pub mod error;
+mod machine;
 pub mod settings;
 pub mod statistics;
 mod sync;

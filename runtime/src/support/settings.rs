@@ -1,8 +1,8 @@
 //! What the environment says about how to run.
 
-use std::{env, fs, num::NonZero, sync::LazyLock, thread};
+use std::{env, num::NonZero, sync::LazyLock, thread};
 
-use super::{caller::without_cancellation, error::Fatal};
+use super::{caller::without_cancellation, error::Fatal, machine::available_memory};
 
 const PREFIX: &str = "GC_MLIR_";
 const STRESS: &str = "GC_MLIR_STRESS";
@@ -45,14 +45,18 @@ impl Settings {
     /// The most bytes that the heap may fill.
     pub fn heap_limit(&self) -> usize {
         // Staying well below the machine's memory makes exhaustion a message, not a kill.
-        self.heap_limit.unwrap_or_else(|| without_cancellation(available_memory) / 2)
+        static DEFAULT: LazyLock<usize> =
+            LazyLock::new(|| without_cancellation(available_memory) / 2);
+        self.heap_limit.unwrap_or_else(|| *DEFAULT)
     }
 
     /// How many threads a parallel collector may use.
     pub fn workers(&self) -> usize {
         let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-        // Under stress there is so little to share that waking a second worker takes longer.
-        self.workers.unwrap_or_else(|| if self.stress { 1 } else { cores().min(DEFAULT_WORKERS) })
+        // Half are left to the program, while a marking runs beside it. Under stress there is so
+        // little to share that waking a second worker takes longer.
+        let usual = || if self.stress { 1 } else { (cores() / 2).clamp(1, DEFAULT_WORKERS) };
+        self.workers.unwrap_or_else(usual)
     }
 }
 
@@ -90,16 +94,6 @@ fn parse_size(text: &str) -> Option<usize> {
     };
     let size = digits.parse::<usize>().ok()?.checked_mul(1 << shift)?;
     (size > 0).then_some(size)
-}
-
-/// The machine's memory, or the container's if that is less.
-fn available_memory() -> usize {
-    // SAFETY: `sysconf` has no precondition.
-    let query = |name| unsafe { libc::sysconf(name) } as usize;
-    let physical = query(libc::_SC_PHYS_PAGES).saturating_mul(query(libc::_SC_PAGESIZE));
-    let container = fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-    let container = container.and_then(|text| text.trim().parse().ok());
-    physical.min(container.unwrap_or(usize::MAX))
 }
 
 #[cfg(test)]

@@ -1,9 +1,5 @@
 //! What stable Rust cannot ask of the linker.
 
-use std::arch::asm;
-
-use gc_mlir_heap::contract;
-
 /// Exports each function under a name that the program may define in its place.
 macro_rules! export_weakly {
     ($($name:literal = $function:ident),* $(,)?) => {$(
@@ -30,17 +26,20 @@ macro_rules! constructor {
 }
 pub(crate) use constructor;
 
-/// MMTk's collector, if the linker has been given its library.
-pub fn mmtk() -> Option<&'static contract::Collector> {
-    let address: *const contract::Collector;
-    // SAFETY: a weak symbol is null if nothing defines it, and that library defines it as this type.
-    unsafe {
-        asm!(
-            ".weak gc_mlir_mmtk",
-            "mov {0}, qword ptr [rip + gc_mlir_mmtk@GOTPCREL]",
-            out(reg) address,
-            options(nostack, pure, readonly),
-        );
-        address.as_ref()
-    }
+/// The collector that a library exports under this name, if the linker has been given that.
+macro_rules! collector_if_linked {
+    ($name:literal) => {{
+        let address: *const gc_mlir_heap::contract::Collector;
+        // SAFETY: a weak symbol is null if nothing defines it, and a library defines it as this type.
+        unsafe {
+            std::arch::asm!(
+                concat!(".weak ", $name),
+                concat!("mov {0}, qword ptr [rip + ", $name, "@GOTPCREL]"),
+                out(reg) address,
+                options(nostack, pure, readonly),
+            );
+            address.as_ref()
+        }
+    }};
 }
+pub(crate) use collector_if_linked;

@@ -10,8 +10,8 @@ use crate::{
     analysis::{Derived, Parameters},
     diagnostic::Diagnostic,
     model::{
-        Collects, Function, Kind, Meaning, Origins, Program, Reach, Spread, Write, arguments_of,
-        is_literal,
+        Collects, Function, Kind, Meaning, Offsets, Origins, Program, Reach, Spread, Write,
+        arguments_of, is_literal,
     },
 };
 
@@ -64,11 +64,17 @@ impl<'c> Handovers<'c> {
         all.map(|(op, target)| Write { op, target, is_certain: false }).collect()
     }
 
-    /// An error for each call whose callee writes a reference through such a pointer.
-    pub fn refusals(&self, parameters: &Parameters<'c>) -> Vec<Diagnostic<'c>> {
+    /// An error for each call whose callee writes a reference through such a pointer, at offsets that
+    /// are `troublesome`.
+    pub fn refusals(
+        &self,
+        parameters: &Parameters<'c>,
+        troublesome: fn(Offsets) -> bool,
+    ) -> Vec<Diagnostic<'c>> {
         let refusal = |&(call, position, _): &(Op<'c>, usize, Value<'c>)| {
             let mut words = parameters.words(call, position).into_iter();
-            let (_, write) = words.find(|(word, _)| word.is_reference && word.is_write)?;
+            let (_, write) = words
+                .find(|(word, _)| word.is_reference && word.is_write && troublesome(word.at))?;
             let message =
                 "this passes a derived pointer, but the callee's barrier needs the object";
             let help = "pass the object and an offset, and derive the pointer where it is used";

@@ -17,8 +17,8 @@ use crate::{
     diagnostic::{Diagnostic, Outcome, all_or_report, report},
     edit::flatten,
     model::{
-        Build, Function, Hook, Kind, Meaning, Operator, Program, Write, attr, derived_from,
-        functions_in, heap_writes, is_foreign, is_plain_store,
+        Build, Function, Hook, Kind, Meaning, Offsets, Operator, Program, Remembers, Write, attr,
+        derived_from, functions_in, heap_writes, is_foreign, is_plain_store,
     },
 };
 
@@ -57,18 +57,25 @@ pub fn prepare<'c>(
     report(refusals).map(|()| remembered)
 }
 
+/// Where a callee cannot write through a derived pointer that it is given, if there is such a place.
+fn troublesome_offsets(function: &Function) -> Option<fn(Offsets) -> bool> {
+    if function.write_barriers().any(|hook| hook == Hook::WriteBarrier) {
+        return Some(|_| true);
+    }
+    // The callee's barrier ignores a pointer into an object that is remembered, but not one behind it.
+    let may_lie_behind = |offsets: Offsets| offsets.exact().is_none_or(|offset| offset < 0);
+    (function.strategy.remembers == Remembers::OldReferences).then_some(may_lie_behind)
+}
+
 fn refused_handovers<'c>(program: &Program<'c>) -> Vec<Diagnostic<'c>> {
-    let stands_in = |it: &&Function| it.write_barriers().any(|hook| hook == Hook::WriteBarrier);
-    let functions = Vec::from_iter(program.functions.iter().filter(stands_in));
-    let parameters = (!functions.is_empty()).then(|| Parameters::of(program));
-    let refusals = |function: &Function<'c>, parameters| {
-        let all = callees::Handovers::of(program, function).refusals(parameters);
-        Vec::from_iter(all.into_iter().map(|refusal| function.unsafe_code(refusal)))
+    let mut parameters = None;
+    let refusals = |function: &Function<'c>| {
+        let troublesome = troublesome_offsets(function)?;
+        let parameters = parameters.get_or_insert_with(|| Parameters::of(program));
+        let all = callees::Handovers::of(program, function).refusals(parameters, troublesome);
+        Some(Vec::from_iter(all.into_iter().map(|refusal| function.unsafe_code(refusal))))
     };
-    parameters
-        .iter()
-        .flat_map(|it| functions.iter().flat_map(move |function| refusals(function, it)))
-        .collect()
+    program.functions.iter().filter_map(refusals).flatten().collect()
 }
 
 /// The writes that have no barriers yet, once all of them stand in the function's own blocks.

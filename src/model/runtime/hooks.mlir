@@ -43,7 +43,8 @@ llvm.func internal @allocate(%size: i64, %layout: !llvm.ptr) -> !llvm.ptr<1> {
 ^fast:
   llvm.store %end, %mutator : !llvm.ptr, !llvm.ptr
   // The next buffer is then in the cache by the time that the runtime zeroes it.
-  %ahead = llvm.getelementptr %cursor[32768] : (!llvm.ptr) -> !llvm.ptr, i8
+  %distance = llvm.mlir.constant(#ahead) : i64
+  %ahead = llvm.getelementptr %cursor[%distance] : (!llvm.ptr, i64) -> !llvm.ptr, i8
   "llvm.intr.prefetch"(%ahead) {rw = 0 : i32, hint = 2 : i32, cache = 1 : i32} : (!llvm.ptr) -> ()
   %bumped = llvm.addrspacecast %cursor : !llvm.ptr to !llvm.ptr<1>
   llvm.br ^done(%bumped : !llvm.ptr<1>)

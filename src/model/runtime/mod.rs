@@ -16,12 +16,22 @@ pub struct Inlined {
     pub tests: usize,
 }
 
-/// The poll and the allocation.
-pub const HOOKS: &str = include_str!("hooks.mlir");
-pub const POLL: Inlined = Inlined { source: HOOKS, slow_path: "gc_mlir_poll_slow", tests: 1 };
-pub const ALLOCATE: Inlined =
-    Inlined { source: HOOKS, slow_path: "gc_mlir_allocate_slow", tests: 1 };
-/// A function of [`HOOKS`] that allocates without a fast path.
+/// The poll and the allocation, for a collector whose next buffer lies so many bytes further.
+macro_rules! fast_paths {
+    ($ahead:literal) => {{
+        let source = concat!("#ahead = ", $ahead, " : i64\n", include_str!("hooks.mlir"));
+        [
+            Inlined { source, slow_path: "gc_mlir_poll_slow", tests: 1 },
+            Inlined { source, slow_path: "gc_mlir_allocate_slow", tests: 1 },
+        ]
+    }};
+}
+
+pub const UPWARDS: [Inlined; 2] = fast_paths!("32768");
+pub const DOWNWARDS: [Inlined; 2] = fast_paths!("-32768");
+pub const POLL: &Inlined = &UPWARDS[0];
+pub const ALLOCATE: &Inlined = &UPWARDS[1];
+/// A function beside those that allocates without a fast path.
 pub const ALLOCATE_BY_CALL: &str = "allocate_by_call";
 pub const DETACH: &str = "gc_mlir_detach";
 /// The functions of the C interface during which objects may move.

@@ -7,8 +7,11 @@ use super::{
 };
 use crate::front_end::Program;
 
-const COLLECTORS: [&str; 2] =
-    ["semispace", if cfg!(feature = "mmtk") { "mmtk" } else { "semispace" }];
+const COLLECTORS: [&str; 3] = if cfg!(feature = "mmtk") {
+    ["semispace", "mmtk", "mmtk-concurrent"]
+} else {
+    ["semispace"; 3]
+};
 /// How a program is linked and started has little to do with its code, so a few are enough.
 const UNUSUALLY_LAUNCHED: usize = 3;
 
@@ -51,10 +54,10 @@ struct Trial<'a> {
 pub fn findings(workshop: &Workshop, mut programs: Vec<Program>) -> Vec<Finding> {
     let mut trial = Trial::new(workshop, &programs);
     let [first, second] = workshop.recipe.levels;
-    let mut pairs = vec![(COLLECTORS[0], first), (COLLECTORS[1], second)];
-    // Builds take most of the time, so only a seed that is tried alone gets the other two pairs.
+    let mut pairs = vec![(COLLECTORS[0], first), (COLLECTORS[1], second), (COLLECTORS[2], first)];
+    // Builds take most of the time, so only a seed that is tried alone gets the other pairs.
     if programs.len() == 1 {
-        pairs.extend([(COLLECTORS[0], second), (COLLECTORS[1], first)]);
+        pairs.extend([(COLLECTORS[0], second), (COLLECTORS[1], first), (COLLECTORS[2], second)]);
     }
     for (collector, level) in pairs {
         programs = trial.right_ones(Build { level, collector, launch: USUAL_LAUNCH }, programs);

@@ -19,28 +19,34 @@ pub type Library = (&'static str, &'static [u8]);
 
 pub const HEADER: (&str, &[u8]) =
     ("gc_mlir.h", include_bytes!("../../../runtime/include/gc_mlir.h"));
-const RUNTIME: Library = ("libgc_mlir_runtime.a", include_bytes!(env!("RUNTIME_LIBRARY")));
+macro_rules! built {
+    ($name:literal) => {
+        ($name, include_bytes!(concat!(env!("OUT_DIR"), "/", $name)))
+    };
+}
+
+static RUNTIME: Library = built!("libgc_mlir_runtime.a");
+/// Each is named after the symbol that [`Collector::library`] gives.
 #[cfg(feature = "mmtk")]
-const MMTK: Option<Library> = Some(("libgc_mlir_mmtk.a", include_bytes!(env!("MMTK_LIBRARY"))));
+static COLLECTORS: &[Library] =
+    &[built!("libgc_mlir_mmtk.a"), built!("libgc_mlir_mmtk_concurrent.a")];
 #[cfg(not(feature = "mmtk"))]
-const MMTK: Option<Library> = None;
+static COLLECTORS: &[Library] = &[];
 
 /// What a program with this collector links with.
 pub fn libraries(collector: Collector) -> Result<Vec<Library>, Failure> {
-    match (collector, MMTK) {
-        (Collector::Mmtk, Some(mmtk)) => Ok(vec![RUNTIME, mmtk]),
-        (Collector::Mmtk, None) => Err(Failure::Usage(
-            "this gc-mlir was built without MMTk: build it with `make build`, or with the Cargo \
-             feature `mmtk`"
-                .to_owned(),
-        )),
-        _ => Ok(vec![RUNTIME]),
-    }
+    let Some(symbol) = collector.library() else { return Ok(vec![RUNTIME]) };
+    let own = COLLECTORS.iter().find(|library| library.0 == format!("lib{symbol}.a"));
+    own.map(|&own| vec![RUNTIME, own]).ok_or(Failure::Usage(
+        "this gc-mlir was built without MMTk: build it with `make build`, or with the Cargo \
+         feature `mmtk`"
+            .to_owned(),
+    ))
 }
 
 /// Writes every library, and their header, below `prefix`, for those who link by themselves.
 pub fn write_runtime(prefix: &Path) -> Result<(), Failure> {
-    let libraries = [RUNTIME].into_iter().chain(MMTK).map(|library| ("lib", library));
+    let libraries = [&RUNTIME].into_iter().chain(COLLECTORS).map(|&library| ("lib", library));
     for (folder, (name, bytes)) in libraries.chain([("include", HEADER)]) {
         let folder = prefix.join(folder);
         fs::create_dir_all(&folder)

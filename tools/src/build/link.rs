@@ -6,6 +6,7 @@ use std::{
     process::Command,
 };
 
+use gc_mlir::Collector;
 use tempfile::TempDir;
 
 use super::collector::{HEADER, Library};
@@ -55,7 +56,7 @@ impl Linker {
     }
 
     /// Links the inputs with the runtime's static libraries.
-    pub fn link(mut self, runtime: &[Library]) -> Result<Program, Failure> {
+    pub fn link(mut self, runtime: &[Library], collector: Collector) -> Result<Program, Failure> {
         runtime.iter().try_for_each(|(name, bytes)| self.add_bytes(name, bytes))?;
         self.write(HEADER.0, HEADER.1)?;
         let program = Program(self.directory);
@@ -75,7 +76,7 @@ impl Linker {
             .args(&self.inputs)
             .args(exports)
             .arg("-Wl,--undefined=gc_mlir_mutator")
-            .args(runtime.get(1).map(|_| "-Wl,--undefined=gc_mlir_mmtk"))
+            .args(collector.library().map(|symbol| format!("-Wl,--undefined={symbol}")))
             // Without the table, the unwinder misses the outermost frame of a static program.
             .args(["-Wl,--eh-frame-hdr", "-lm", "-lpthread", "-ldl", "-o"])
             .arg(program.path())

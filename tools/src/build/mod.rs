@@ -119,7 +119,7 @@ impl Build {
             collector::check(input, &bytes, self.collector)?;
             layouts.add(input, &bytes)?;
         }
-        linker.link(&libraries)
+        linker.link(&libraries, self.collector)
     }
 
     pub fn write_program(&self, output: Option<PathBuf>) -> Result<(), Failure> {

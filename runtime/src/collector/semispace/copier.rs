@@ -1,14 +1,13 @@
 //! One collection: copies all that the roots reach into a new space, which is its own work list.
 
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 use gc_mlir_heap::{Object, Tagging, contract::Strength};
 
-use super::space::Space;
+use super::{large::LargeObjects, space::Space};
 use crate::{
     roots::Pause,
     support::error::Fatal,
-    target::memory,
     weak::{Settlement, Tracer},
 };
 
@@ -25,13 +24,17 @@ pub struct Copier<'a> {
     retained: &'a [Range<usize>],
     /// The objects that stay, in order. Native code may be reading them, so no header marks them.
     pinned: &'a [usize],
+    large: &'a LargeObjects,
+    /// Those of them that have been reached, and not scanned.
+    waiting: &'a RefCell<Vec<usize>>,
     /// The part of the new space that is still free.
     free: Range<usize>,
     tagging: Tagging,
 }
 
 impl<'a> Copier<'a> {
-    /// Copies into `to`, and returns where the pinned objects lie, in order.
+    /// Copies into `to`, and returns where the pinned objects lie, in order. It marks the `large`
+    /// objects that it reaches, and also returns how many bytes of references their elements have.
     ///
     /// # Safety
     ///
@@ -40,14 +43,18 @@ impl<'a> Copier<'a> {
         pause: &Pause,
         from: [Range<usize>; 2],
         retained: &'a [Range<usize>],
+        large: &'a LargeObjects,
         to: &mut Space,
-    ) -> Vec<Range<usize>> {
+    ) -> (Vec<Range<usize>>, usize) {
         let (start, mut settlement) = (to.free().start, Settlement::new(pause));
-        let copier =
-            Copier { from, retained, pinned: &[], free: to.free(), tagging: pause.tagging };
+        let (waiting, free, tagging) = (&RefCell::default(), to.free(), pause.tagging);
+        let copier = Copier { from, retained, pinned: &[], large, waiting, free, tagging };
         let mut pinned = Vec::new();
         pause.update_roots(Strength::Pinned, &mut |address| {
-            pinned.extend(copier.header_of(address).map(|_| address));
+            match copier.header_of(address) {
+                Some(_) => pinned.push(address),
+                None => copier.reach_in_place(address),
+            }
             address
         });
         pinned.sort_unstable();
@@ -58,15 +65,32 @@ impl<'a> Copier<'a> {
         let mut copier = Copier { pinned: &pinned, ..copier };
         objects.iter().for_each(|&object| copier.update_fields(object, &mut settlement));
         pause.update_roots(Strength::Strong, &mut |address| copier.forward(address));
-        let mut scanned = start;
-        while {
+        let (mut scanned, mut followed) = (start, 0);
+        loop {
             copier = copier.scan(scanned, &mut settlement);
             scanned = copier.free.start;
-            settlement.advance(pause, &mut copier, true)
-        } {}
+            let next = waiting.borrow_mut().pop();
+            if let Some(address) = next {
+                // SAFETY: it is a large object, which is whole and never moves.
+                let object = checked(address, unsafe { *(address as *const usize) });
+                followed += object.for_each_field(|_| ()).len();
+                copier.update_fields(object, &mut settlement);
+            } else if !settlement.advance(pause, &mut copier, true) {
+                break;
+            }
+        }
 
         to.take(copier.free.start - start);
-        pinned.iter().zip(objects).map(|(&start, object)| start..start + object.size()).collect()
+        let extent = |(&start, object): (&usize, Object)| start..start + object.size();
+        (pinned.iter().zip(objects).map(extent).collect(), followed)
+    }
+
+    /// Has the object scanned, if it is a large one that nothing has reached before.
+    #[inline(always)]
+    fn reach_in_place(&self, reference: usize) {
+        if reference != 0 && self.large.mark_of(reference).is_some_and(|mark| !mark.replace(true)) {
+            self.waiting.borrow_mut().push(reference);
+        }
     }
 
     /// The first word of the object, unless `reference` is null, pinned or outside the old heap.
@@ -87,7 +111,10 @@ impl<'a> Copier<'a> {
     #[inline(always)]
     fn forward(&mut self, reference: usize) -> usize {
         match self.header_of(reference) {
-            None => reference,
+            None => {
+                self.reach_in_place(reference);
+                reference
+            }
             Some(header) if header & MOVED != 0 => header & !MOVED,
             Some(header) => {
                 let (object, address) = (checked(reference, header), self.free.start);
@@ -149,6 +176,7 @@ impl<'a> Copier<'a> {
 impl Tracer for Copier<'_> {
     fn survivor(&mut self, object: usize) -> usize {
         match self.header_of(object) {
+            None if self.large.mark_of(object).is_some_and(|mark| !mark.get()) => 0,
             None => object,
             Some(header) if header & MOVED != 0 => header & !MOVED,
             Some(_) => 0,
@@ -166,7 +194,7 @@ fn prefetch(tagging: Tagging, slot: *mut usize) {
     let reference = tagging.address_in(unsafe { *slot });
     // One that is not mapped would cost a walk of the page table.
     if reference != 0 {
-        memory::prefetch(reference);
+        gc_mlir_heap::prefetch(reference);
     }
 }
 

@@ -4,12 +4,14 @@
 //! space of their own that is used again at once. So only the live data needs its memory twice.
 
 mod copier;
+mod large;
 mod space;
 
 use std::{collections::VecDeque, mem, ops::Range, ptr, sync::Mutex};
 
 use copier::Copier;
 use gc_mlir_heap::{WORD, contract::Buffer};
+use large::LargeObjects;
 use space::Space;
 
 use super::interface::Collector;
@@ -27,8 +29,6 @@ const GROWTH: usize = 3;
 /// While memory is cheap, which is up to [`CHEAP`] bytes, it may fill to this multiple.
 const CHEAP_GROWTH: usize = 12;
 const CHEAP: usize = 128 << 20;
-/// Walking a frame takes about as long as copying this many bytes.
-const FRAME_COST: usize = 32;
 /// Memory is zeroed in pieces this large, which are still in the cache when they are filled.
 /// Compiled code prefetches this far ahead.
 const BUFFER_SIZE: usize = 32 << 10;
@@ -54,8 +54,9 @@ struct Heap {
     spares: VecDeque<Space>,
     /// Spaces that are empty but for objects that were pinned at the last collection.
     retained: Vec<Space>,
-    /// The bytes in those objects.
+    /// The bytes in pinned objects.
     pinned: usize,
+    large: LargeObjects,
 }
 
 impl Semispace {
@@ -63,8 +64,8 @@ impl Semispace {
         let (stress, limit) = (Settings::get().stress, Settings::get().heap_limit());
         let [survivors, fresh] = [0, SMALLEST_BUDGET.min(limit / 2)]
             .map(|size| Space::map(size).unwrap_or_else(|fatal| fatal.exit()));
-        let (spares, retained) = Default::default();
-        Self(Mutex::new(Heap { stress, limit, survivors, fresh, spares, retained, pinned: 0 }))
+        let (spares, retained, pinned, large) = Default::default();
+        Self(Mutex::new(Heap { stress, limit, survivors, fresh, spares, retained, pinned, large }))
     }
 
     /// A new run of at least `size` bytes.
@@ -74,9 +75,25 @@ impl Semispace {
                 return Ok(run);
             }
             if !thread.stop_if_asked() {
-                self.make_room(thread, size, |heap| size <= heap.room())?;
+                self.make_room(thread, size, |heap| heap.fresh.gap(size).is_some())?;
             }
         }
+    }
+
+    fn allocate_large(&self, thread: Thread, size: usize) -> Result<usize, Fatal> {
+        let mut heap = lock(&self.0);
+        let is_due = heap.large.bytes + size > 2 * heap.large.surviving + heap.fresh.free().len();
+        if is_due || !heap.has_room_for_large(size) {
+            drop(heap);
+            self.make_room(thread, 0, |_| false)?;
+            heap = lock(&self.0);
+        }
+        let (live, limit) = (heap.survivors.used().len() + heap.large.bytes, heap.limit);
+        let full = Fatal::SemispaceFull { requested: size, live, limit };
+        heap.has_room_for_large(size).then_some(()).ok_or(full)?;
+        let object = heap.large.allocate(size)?;
+        heap.keep_to_limit();
+        Ok(object)
     }
 
     /// Collects, unless `suffices` says that another thread has just done enough.
@@ -84,12 +101,12 @@ impl Semispace {
         &self,
         thread: Thread,
         needed: usize,
-        suffices: impl FnOnce(&Heap) -> bool,
+        suffices: impl FnOnce(&mut Heap) -> bool,
     ) -> Result<(), Fatal> {
         thread.while_safe(|| {
             let pause = Pause::begin();
             let mut heap = lock(&self.0);
-            let outcome = (!suffices(&heap)).then(|| heap.collect(&pause, needed)).transpose();
+            let outcome = (!suffices(&mut heap)).then(|| heap.collect(&pause, needed)).transpose();
             drop(heap);
             pause.end(*outcome.as_ref().unwrap_or(&None));
             outcome.map(drop)
@@ -101,6 +118,8 @@ impl Collector for Semispace {
     fn allocate(&self, thread: Thread, size: usize) -> Result<usize, Fatal> {
         if Settings::get().stress {
             self.make_room(thread, size, |_| false)?;
+        } else if size >= large::LEAST {
+            return self.allocate_large(thread, size);
         }
         // The thread's allocator is the end of its run. A pause ends a run by taking its buffer.
         let (Buffer { cursor, limit }, end) =
@@ -126,27 +145,56 @@ impl Collector for Semispace {
 }
 
 impl Heap {
-    fn room(&self) -> usize {
-        self.fresh.free().len()
+    /// What the objects that are copied may fill. They need it twice.
+    fn half(&self) -> usize {
+        self.limit.saturating_sub(self.large.bytes) / 2
+    }
+
+    fn filled(&self) -> usize {
+        self.survivors.used().len() + self.fresh.used().len() + self.pinned
+    }
+
+    fn has_room_for_large(&self, size: usize) -> bool {
+        self.filled() + size / 2 <= self.half()
+    }
+
+    /// Gives back the pages that the next collection will not need, or must not have.
+    fn keep_to_limit(&mut self) {
+        self.fresh.shorten(self.half().saturating_sub(self.filled()));
+        let live = self.survivors.used().len();
+        let (unused, kept) = (
+            self.half().saturating_sub(self.filled() + self.fresh.free().len()),
+            live + SMALLEST_BUDGET,
+        );
+        self.survivors.release_beyond(live + kept.min(unused));
+        if !self.stress {
+            let next = (live + kept).min(self.half());
+
+            self.spares.iter_mut().for_each(|spare| spare.release_beyond(next));
+        }
     }
 
     /// Hands out at least `size` bytes, if there is room. Under stress it is no more, so that the
     /// next allocation comes back here.
     fn take(&mut self, size: usize) -> Option<Range<usize>> {
-        let run = (self.room() / RUN_SHARE).clamp(BUFFER_SIZE, LARGEST_RUN).min(self.room());
+        let run = (self.fresh.free().len() / RUN_SHARE).clamp(BUFFER_SIZE, LARGEST_RUN);
+        let run = run.min(self.fresh.gap(size)?.len());
         let size = size.max(if self.stress { 0 } else { run / WORD * WORD });
-        (size <= self.room()).then(|| self.fresh.take(size)).map(|start| start..start + size)
+        let start = self.fresh.take(size);
+        Some(start..start + size)
     }
 
     /// Moves every reachable object that is not pinned, and leaves room for `needed` bytes. Returns
     /// how many it has copied.
     fn collect(&mut self, pause: &Pause, needed: usize) -> Result<usize, Fatal> {
-        let from = [self.fresh.used(), self.survivors.used()];
-        let mut to = self.empty_space(from[0].len() + from[1].len() + self.pinned)?;
+        let from = [self.fresh.extent(), self.survivors.extent()];
+        let mut to = self.empty_space(self.filled())?;
         self.retained.sort_by_key(|space| space.used().start);
-        let retained = Vec::from_iter(self.retained.iter().map(Space::used));
+        let retained = Vec::from_iter(self.retained.iter().map(Space::extent));
         // SAFETY: the spaces hold the whole heap, and `to` has room for all that is in them.
-        let pinned = unsafe { Copier::run(pause, from, &retained, &mut to) };
+        let (pinned, followed) =
+            unsafe { Copier::run(pause, from, &retained, &self.large, &mut to) };
+        self.large.sweep();
         self.pinned = pinned.iter().map(Range::len).sum();
         let copied = to.used().len();
         let live = copied + self.pinned;
@@ -154,39 +202,48 @@ impl Heap {
         for space in mem::take(&mut self.retained) {
             self.retire(space, &pinned);
         }
-        // What an earlier, larger heap has left in this space would otherwise stay resident.
-        to.release_beyond(2 * copied + SMALLEST_BUDGET);
+
         let old = mem::replace(&mut self.survivors, to);
         self.retire(old, &pinned);
 
-        let work = live + pause.frames.get() * FRAME_COST;
+        let work = live + pause.work() + followed / 4;
         let grown = (work * GROWTH).max((work * CHEAP_GROWTH).min(CHEAP)).max(SMALLEST_BUDGET);
-        let most = (self.limit / 2).saturating_sub(live);
+        let most = self.half().saturating_sub(live);
         let room = (grown - live).saturating_add(if needed <= most { needed } else { 0 }).min(most);
-        if self.stress || pinned.iter().any(|object| self.fresh.used().contains(&object.start)) {
-            let new = self.empty_space(0)?;
-            let old = mem::replace(&mut self.fresh, new);
-            self.retire(old, &pinned);
+        // A new space would have to get all its pages again.
+        let inside = inside(&self.fresh, &pinned);
+        let is_reused = !self.stress
+            && !inside.is_empty()
+            && needed <= BUFFER_SIZE
+            && self.fresh.reset_around(room, inside)
+            && self.fresh.gap(needed).is_some();
+        if !is_reused {
+            if self.stress || !inside.is_empty() {
+                let new = self.empty_space(0)?;
+                let old = mem::replace(&mut self.fresh, new);
+                self.retire(old, &pinned);
+            }
+            self.fresh.reset(room).or_else(|_| self.fresh.reset(needed.min(room)))?;
         }
-        self.fresh.reset(room).or_else(|_| self.fresh.reset(needed.min(room)))?;
+        self.keep_to_limit();
+        let live = live + self.large.bytes;
         let full = || Fatal::SemispaceFull { requested: needed, live, limit: self.limit };
         (needed <= room).then_some(copied).ok_or_else(full)
     }
 
     /// Keeps a space that has been copied from for its pinned objects, or as a spare.
     fn retire(&mut self, mut space: Space, pinned: &[Range<usize>]) {
-        let used = space.used();
-        let position = |address| pinned.partition_point(|object| object.start < address);
-        let inside = &pinned[position(used.start)..position(used.end)];
+        let inside = inside(&space, pinned);
         if !inside.is_empty() {
             space.keep_only(inside, self.stress);
             return self.retained.push(space);
         }
         if self.stress {
-            space.poison(used);
+            space.poison(space.extent());
         }
+        space.empty();
         self.spares.push_back(space);
-        if self.spares.len() > self.quarantine() + 2 {
+        if self.spares.len() > self.quarantine() + 1 {
             self.spares.pop_front();
         }
     }
@@ -202,4 +259,10 @@ impl Heap {
             None => Space::map(size),
         }
     }
+}
+
+/// Those of `objects`, which are in order, that lie in `space`.
+fn inside<'a>(space: &Space, objects: &'a [Range<usize>]) -> &'a [Range<usize>] {
+    let position = |address| objects.partition_point(|object| object.start < address);
+    &objects[position(space.extent().start)..position(space.extent().end)]
 }

@@ -19,6 +19,10 @@ pub struct Space {
     free: Range<usize>,
     /// No page from here on has been touched.
     untouched: usize,
+    /// Whether it is kept only for its pinned objects.
+    is_retained: bool,
+    /// The pinned objects in it, in order. Those that lie in `free` are not handed out.
+    pinned: Vec<Range<usize>>,
 }
 
 impl Space {
@@ -29,7 +33,8 @@ impl Space {
         // SAFETY: a new anonymous mapping aliases nothing.
         let start = unsafe { libc::mmap(ptr::null_mut(), length, protection, flags, -1, 0) };
         let mapping = mapped(start, length)?;
-        Ok(Self { free: mapping.start..mapping.start + size, untouched: mapping.start, mapping })
+        let free = mapping.start..mapping.start + size;
+        Ok(Self { free, untouched: mapping.start, mapping, is_retained: false, pinned: Vec::new() })
     }
 
     /// Takes back everything that was handed out, and makes room for `size` bytes. The space keeps
@@ -45,7 +50,54 @@ impl Space {
         }
         self.free = self.mapping.start..self.mapping.start + size;
         self.untouched = self.mapping.start + touched.min(self.mapping.len());
+        self.pinned.clear();
         Ok(())
+    }
+
+    /// The same, but it stays where it is and is filled around `pinned`. That fails if it is too small,
+    /// or they are too many.
+    pub fn reset_around(&mut self, size: usize, pinned: &[Range<usize>]) -> bool {
+        let taken: usize = pinned.iter().map(|object| object.len() + PAGE).sum();
+        let fits =
+            size <= self.mapping.len() && self.mapping.len() / 4 <= size && taken <= size / 2;
+        if fits {
+            self.free = self.mapping.start..self.mapping.start + size;
+            self.pinned = pinned.into();
+        }
+        fits
+    }
+
+    /// All the addresses that objects may have.
+    pub fn extent(&self) -> Range<usize> {
+        let last = self.pinned.last().map_or(0, |object| object.end);
+        self.mapping.start..self.free.start.max(last)
+    }
+
+    /// The next free addresses with room for `size` bytes. What lies in front of them is given up.
+    pub fn gap(&mut self, size: usize) -> Option<Range<usize>> {
+        let mut start = self.free.start;
+        let ahead = &self.pinned[self.pinned.partition_point(|object| object.start < start)..];
+        for object in ahead.iter().cloned().chain(iter::once(self.free.end..self.free.end)) {
+            let gap = start..object.start.min(self.free.end);
+            if start <= gap.end && size <= gap.len() {
+                self.free.start = start;
+                return Some(gap);
+            }
+            start = object.end;
+        }
+        None
+    }
+
+    /// Takes back everything, and hands out nothing until it is reset.
+    pub fn empty(&mut self) {
+        (self.free, self.is_retained) = (self.mapping.start..self.mapping.start, false);
+        self.pinned.clear();
+    }
+
+    /// Hands out no more than `size` further bytes, and gives back the pages behind them.
+    pub fn shorten(&mut self, size: usize) {
+        self.free.end = self.free.end.min(self.free.start + size / 8 * 8);
+        self.release_beyond(self.free.end - self.mapping.start);
     }
 
     /// The addresses that have been handed out.
@@ -75,7 +127,7 @@ impl Space {
 
     /// Gives the system back the free pages behind the first `size` bytes.
     pub fn release_beyond(&mut self, size: usize) {
-        let start = (self.mapping.start + size).max(self.free.start).next_multiple_of(GRAIN);
+        let start = (self.mapping.start + size).max(self.extent().end).next_multiple_of(GRAIN);
         self.release(start..self.untouched);
         self.untouched = self.untouched.min(start);
     }
@@ -83,7 +135,11 @@ impl Space {
     /// Gives the system back the pages that hold none of `objects`, which are in order. With
     /// `poison`, all around them is poisoned instead.
     pub fn keep_only(&mut self, objects: &[Range<usize>], poison: bool) {
-        let end = if poison { self.free.start } else { self.mapping.end };
+        // A space that has been left to them can only lose some.
+        if self.is_retained && objects.len() == self.pinned.len() {
+            return;
+        }
+        let end = if poison { self.extent().end } else { self.mapping.end };
         let mut start = self.mapping.start;
         for object in objects.iter().cloned().chain(iter::once(end..end)) {
             let gap = start..object.start;
@@ -94,6 +150,7 @@ impl Space {
             }
             start = object.end;
         }
+        (self.pinned, self.is_retained) = (objects.into(), true);
     }
 
     fn release(&mut self, addresses: Range<usize>) {
