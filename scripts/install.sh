@@ -11,7 +11,7 @@ data() { install -D -m 644 -t "$prefix/$1" "${@:2}"; }
 data include/gc-mlir "$source"/dialects/include/gc-mlir/*
 data include/gc-mlir-c "$source"/tools/plugin/include/gc-mlir-c/*
 data share/doc/gc-mlir "$source/README.md"
-data share/doc/gc-mlir/docs "$source"/docs/*.md
+data share/doc/gc-mlir/docs "$source"/docs/*.{md,svg}
 data share/doc/gc-mlir/examples "$source"/examples/*.mlir
 "$built/gc-mlir" runtime "$prefix"
 
