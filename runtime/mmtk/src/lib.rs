@@ -12,6 +12,7 @@
 //! | `tracing` | The order in which a pause visits objects |
 //! | `sizing` | When to collect |
 //! | `barrier` | The slow path of the write barrier |
+//! | `poison` | Shows a missing barrier, under stress |
 //! | `workers` | MMTk's threads, also across a `fork` |
 //! | `objects`, `memory` | The object model; address space and pages |
 //!
@@ -27,6 +28,7 @@ mod memory;
 mod mutators;
 mod objects;
 mod pauses;
+mod poison;
 mod requests;
 mod sizing;
 mod tracing;

@@ -45,12 +45,33 @@ const TABLES_WITHOUT_RESERVATION: usize = 0x3c00_0000_0000;
 static SPACE: AtomicUsize = AtomicUsize::new(0);
 /// Where the small objects start. MMTk's own lists lie below.
 static FIRST_CHUNK: OnceLock<usize> = OnceLock::new();
-static LARGE: Mutex<Large> = Mutex::new(Large { objects: Vec::new(), touched: 0..0, bytes: 0 });
+static LARGE: LazyLock<Mutex<Large>> = LazyLock::new(Mutex::default);
 
+#[derive(Default)]
 struct Large {
     objects: Vec<(ObjectReference, usize)>,
     touched: Range<usize>,
     bytes: usize,
+    pages: Pages,
+}
+
+/// Which pages of one space are in memory. MMTk may take new ones while it has free ones that are.
+#[derive(Default)]
+struct Pages {
+    are_resident: Vec<bool>,
+    count: usize,
+}
+
+impl Pages {
+    fn set(&mut self, object: ObjectReference, size: usize, is_resident: bool) {
+        let first = object.to_raw_address().as_usize() % SPACE.load(Relaxed) / BYTES_IN_PAGE;
+        let pages = first..first + size.div_ceil(BYTES_IN_PAGE);
+        self.are_resident.resize(self.are_resident.len().max(pages.end), false);
+        for page in &mut self.are_resident[pages] {
+            self.count = self.count + usize::from(is_resident) - usize::from(*page);
+            *page = is_resident;
+        }
+    }
 }
 
 /// Whether `ulimit -v` is set. It counts addresses that are only reserved, and MMTk reserves terabytes.
@@ -126,7 +147,8 @@ pub fn add_block(start: usize) {
 }
 
 pub fn add_large(object: ObjectReference, size: usize) {
-    let Large { objects, touched, bytes } = &mut *lock(&LARGE);
+    let Large { objects, touched, bytes, pages } = &mut *lock(&LARGE);
+    pages.set(object, size, true);
     let start = object.to_raw_address().as_usize();
     let lowest = if touched.end == 0 { start } else { touched.start.min(start) };
     *touched = lowest..touched.end.max(start + size);
@@ -139,26 +161,34 @@ pub fn large_bytes() -> usize {
     lock(&LARGE).bytes
 }
 
+/// The memory that large objects have touched, and that has not gone back to the system.
+pub fn large_resident() -> usize {
+    lock(&LARGE).pages.count * BYTES_IN_PAGE
+}
+
 /// Forgets the large objects that have died. Nothing may look at them any more.
 pub fn sweep_large(survives: impl Fn(ObjectReference) -> bool) {
-    let Large { objects, bytes, .. } = &mut *lock(&LARGE);
+    let Large { objects, bytes, pages, .. } = &mut *lock(&LARGE);
     for (object, size) in objects.extract_if(.., |it| !survives(it.0)) {
         *bytes -= size;
         if size >= HUGE {
             let start = object.to_raw_address().as_usize();
-            release(start..start + size);
+            release(start..start + size.next_multiple_of(BYTES_IN_PAGE));
+            pages.set(object, size, false);
         }
     }
 }
 
 /// Gives back every page that holds no object. A collection must just have ended.
 pub fn give_back() {
-    let Large { objects, touched, .. } = &mut *lock(&LARGE);
+    let Large { objects, touched, pages, .. } = &mut *lock(&LARGE);
+    *pages = Pages::default();
     objects.sort_unstable();
     let mut free = touched.start;
     for (object, size) in objects {
         let start = object.to_raw_address().as_usize();
         release(free..start);
+        pages.set(*object, *size, true);
         free = start + *size;
     }
     release(free..touched.end);

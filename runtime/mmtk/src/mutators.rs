@@ -21,7 +21,7 @@ use crate::{
     instance, lock, marking,
     memory::{self, BLOCK, LARGEST_SMALL},
     objects::{Heap, LOG_BITS},
-    options,
+    options, poison,
     requests::{self, thread_of},
     sizing,
 };
@@ -89,6 +89,9 @@ pub unsafe extern "C" fn allocate(allocator: Allocator, size: usize, buffer: &mu
             None => return 0,
         }
     };
+    if size <= LARGEST_SMALL {
+        poison::watch(address..address + size);
+    }
     let run = own().run();
     let cursor = run.cursor.as_usize();
     run.cursor = run.limit.min(run.cursor + LARGEST_SMALL);

@@ -34,7 +34,7 @@ use crate::{
     marking::{self, Edge},
     memory,
     objects::{self, Heap, address_of, set_unlogged, view},
-    options,
+    options, poison,
     sizing::{self, Collected},
     tracing::{self, Proof, Walk},
     workers,
@@ -193,6 +193,7 @@ impl Progress {
             Stage::Settle if settle(walk, kind != Collected::Young) => Stage::Settle,
             Stage::Settle => {
                 memory::sweep_large(|object| walk.proof.holds(walk.heap, object));
+                poison::fill_dead(walk.heap);
                 return false;
             }
         };

@@ -60,8 +60,8 @@ struct History {
     large: usize,
     /// What small objects used when the pause began.
     small_before: usize,
-    /// The most that small and large objects have used since pages were last given back.
-    peaks: [usize; 2],
+    /// The most that they have used since pages were last given back.
+    small_peak: usize,
     /// Whether an allocation waits for pages that only the other kind of object could use.
     is_crowded: bool,
     is_exhausted: bool,
@@ -74,7 +74,7 @@ static HISTORY: Mutex<History> = Mutex::new(History {
     large: 0,
     small_before: 0,
     is_full_next: false,
-    peaks: [0; 2],
+    small_peak: 0,
     is_crowded: false,
     is_exhausted: false,
 });
@@ -110,13 +110,13 @@ pub fn is_due(size: usize) -> bool {
 pub fn admits(large: usize) -> bool {
     let history = &mut *lock(&HISTORY);
     let fits = used() + large <= options().heap_limit;
-    let is_crowded = fits && exceeds_limit(history.peaks_with([0, large]));
+    let is_crowded = fits && exceeds_limit(history.resident_with(0) + large);
     history.is_crowded |= is_crowded;
     fits && !is_crowded
 }
 
-fn exceeds_limit([small, large]: [usize; 2]) -> bool {
-    small + large > options().heap_limit + options().heap_limit / 32
+fn exceeds_limit(resident: usize) -> bool {
+    resident > options().heap_limit + options().heap_limit / 32
 }
 
 /// Whether new objects get empty blocks, which are in the cache. Their survivors fill the holes.
@@ -128,7 +128,7 @@ pub fn spares_holes() -> bool {
 pub fn wants_everything() -> bool {
     let history = lock(&HISTORY);
     history.is_full_next
-        || exceeds_limit(history.peaks_with([ALLOCATED.load(Relaxed), 0]))
+        || exceeds_limit(history.resident_with(ALLOCATED.load(Relaxed)))
         || history.allocated > PATIENCE * history.old.max(BUDGET.load(Relaxed))
 }
 
@@ -139,8 +139,9 @@ pub fn is_exhausted() -> bool {
 
 pub fn before_pause() {
     let history = &mut *lock(&HISTORY);
-    (history.peaks, history.small_before) = (history.peaks_with([0, 0]), small_bytes());
-    let usable = options().heap_limit.saturating_sub(history.peaks[1] - memory::large_bytes());
+    history.small_before = small_bytes();
+    history.small_peak = history.small_peak.max(history.small_before);
+    let usable = (options().heap_limit + memory::large_bytes()).saturating_sub(memory::large_resident());
     CEILING.store((used() + used() / 8 + (1 << 20)).min(usable), Relaxed);
 }
 
@@ -149,8 +150,7 @@ pub fn after_collection(kind: Collected, scanned: usize, copied: usize) {
     let (history, limit) = (&mut *lock(&HISTORY), options().heap_limit);
     let (used, roots, allocated) = (used(), (host().root_work)(), ALLOCATED.swap(0, Relaxed));
     let room = limit.saturating_sub(used);
-    history.peaks = history.peaks_with([0, 0]);
-    history.peaks[0] = history.peaks[0].max(history.small_before + copied);
+    history.small_peak = history.small_peak.max(history.small_before + copied);
     history.add(kind, [allocated, scanned, copied], room);
 
     let work = history.live.max(SMALLEST_BUDGET) + roots;
@@ -172,20 +172,21 @@ pub fn after_collection(kind: Collected, scanned: usize, copied: usize) {
     let will_copy = !options().is_concurrent && !history.is_full_next && 2 * budget <= room;
     SPARES_HOLES.store(will_copy && used + budget <= capacity + capacity / 8, Relaxed);
 
-    let resident = history.peaks[0] + history.peaks[1];
+    let resident = history.resident_with(0);
     let has_shrunk = kind != Collected::Young && resident > (4 * used + 2 * budget).max(capacity);
-    if std::mem::take(&mut history.is_crowded) || exceeds_limit(history.peaks) || has_shrunk {
+    if std::mem::take(&mut history.is_crowded) || exceeds_limit(resident) || has_shrunk {
         memory::give_back();
-        history.peaks = [0; 2];
+        history.small_peak = 0;
     }
 }
 
 impl History {
-    /// The peaks if small and large objects take that much more. They cannot use each other's pages.
-    fn peaks_with(&self, [small, large]: [usize; 2]) -> [usize; 2] {
-        let [small, large] = [small_bytes() + small, memory::large_bytes() + large];
-        [self.peaks[0].max(small), self.peaks[1].max(large)]
+    /// The memory in use if small objects take that much more. They and large ones share no pages.
+    fn resident_with(&self, small: usize) -> usize {
+        self.small_peak.max(small_bytes() + small) + memory::large_resident()
     }
+
+    /// Takes note of a collection.
     fn add(&mut self, kind: Collected, [allocated, scanned, copied]: [usize; 3], room: usize) {
         let large_before = std::mem::replace(&mut self.large, memory::large_bytes());
         self.allocated += allocated;
