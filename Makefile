@@ -22,11 +22,12 @@ demo: build
 test: build
 	cargo test --release $(WORKSPACE)
 
-# Runs the threads example 200 times on each collector, and the native tests on both of MMTk's.
+# Runs the threads example 200 times on each collector, and the native tests on both of MMTk's and in a JIT.
 soak: build
 	tests/runtime/soak.sh '$(BIN)/gc-mlir'
 	for collector in mmtk mmtk-concurrent; do \
 	  COLLECTOR=$$collector cargo test --release $(WORKSPACE) --test filecheck native/ || exit; done
+	JIT=1 cargo test --release $(WORKSPACE) --test filecheck native/
 
 # Runs all of WebAssembly's test scripts, of which `test` runs a part.
 specification: build
@@ -59,7 +60,10 @@ lint: toolchain
 	cargo clippy --release $(WORKSPACE) --all-targets -- -D warnings
 	cargo clippy --release --locked -p gc-mlir-mmtk --features mmtk -- -D warnings
 	'$(LLVM_PREFIX)/bin/clang' -fsyntax-only -Wall -Wconversion -Werror -Iruntime/include \
-	  examples/wasm/runtime/*.c bench/run_time/growth.c tests/runtime/inputs/memory.c tests/runtime/inputs/mutation.c
+	  examples/wasm/runtime/*.c bench/run_time/growth.c tests/runtime/inputs/memory.c \
+	  tests/runtime/inputs/mutation.c tests/runtime/inputs/callers.c
+	'$(LLVM_PREFIX)/bin/clang' -fsyntax-only -Wall -Wconversion -Werror -Itools/plugin/include \
+	  -isystem '$(LLVM_PREFIX)/include' tests/jit/inputs/host.c
 
 lint-peers:
 	@bench/run_time/install-peers.sh '$(BIN)/../peers'

@@ -5,8 +5,11 @@ set -euo pipefail
 prefix=$1 built=$2 llvm=$3
 source=$(dirname "$0")/..
 
-install -D -t "$prefix/bin" "$built"/gc-mlir{,-opt,-wasm}
+install -D -t "$prefix/bin" "$built"/gc-mlir{,-lsp,-opt,-wasm}
 install -D -t "$prefix/lib" "$built/libgc_mlir_plugin.so"
+# A tool that links this may be a plug-in itself.
+"$llvm/bin/llvm-objcopy" --strip-debug --remove-section=.llvmbc --wildcard \
+  --localize-symbol='mlirGet*PluginInfo' "$built/libgc_mlir_plugin.a" "$prefix/lib/libgc_mlir.a"
 data() { install -D -m 644 -t "$prefix/$1" "${@:2}"; }
 data include/gc-mlir "$source"/dialects/include/gc-mlir/*
 data include/gc-mlir-c "$source"/tools/plugin/include/gc-mlir-c/*

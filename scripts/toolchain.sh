@@ -6,7 +6,7 @@ prefix=$1 debian_prefix=$2
 
 packages=(llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools clang-22 libclang-22-dev
   libpolly-22-dev lld-22 libzstd-dev libxml2-dev zlib1g-dev g++ cmake graphviz jq)
-files=(bin/llvm-config bin/clang++ bin/mlir-tblgen bin/mlir-opt bin/mlir-translate bin/FileCheck
+files=(bin/llvm-config bin/clang++ bin/mlir-tblgen bin/mlir-opt bin/mlir-runner bin/mlir-translate bin/FileCheck
   bin/opt bin/llc bin/ld.lld include/llvm/IR/Module.h include/mlir/IR/Operation.h
   lib/libMLIR.so lib/libMLIRCAPIIR.a)
 

@@ -1,4 +1,4 @@
-//! What the commands in `tools/` need from the library. It is not a stable interface.
+//! What the commands in `tools/` and the JIT need from the library. It is not a stable interface.
 
 use gc_mlir_dialects::{
     ir::{Edit, Op},
@@ -13,12 +13,12 @@ use crate::{
     pipeline::{self, Error, Options},
 };
 pub use crate::{
-    emit::llvm_ir,
+    emit::{Destination, llvm_ir},
     explain::{Account, Allocation, Definition, LaterUse},
     link::{Interface, Names},
-    model::{MARK_SECTION, Row, attr::ALLOW_UNSAFE, layout_in, marks_in},
+    model::{MARK_SECTION, Row, attr::ALLOW_UNSAFE, layout_in, marks_in, target::loadable},
     pipeline::{PASSES, PIPELINE, register_own_passes, run_with as run_pipeline_with},
-    read::{Format, read},
+    read::{Format, add_strategies, read},
     verify::check_tokens,
 };
 
@@ -74,7 +74,8 @@ pub fn explain<R>(
     pipeline::run_until_optimising(passes, module, options)?;
     let edit = Edit::of(module);
     let rules = Vec::from_iter(options.rules.iter().filter_map(|path| path.to_str()));
-    let removed = (options.level > 0).then(|| pipeline::optimise_all(edit.module(), Some(&rules)));
+    let removed =
+        (options.level > 0).then(|| pipeline::optimise_all(edit.module(), Some(&rules), false));
     let allocations = explain::allocations(edit.module(), removed.transpose()?)?;
     let placements = pipeline::place_all(edit.module(), Default::default())?;
     Ok(show(&explain::watch(edit.module(), placements, allocations, pipeline::lifetimes)?))

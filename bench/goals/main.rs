@@ -1,6 +1,6 @@
-//! Measures each of the project's goals beside its peer, and prints the table of
-//! `docs/performance.md`. Arguments choose groups of rows: `passes`, `build` or `run`. With
-//! `wasm` or `collectors` it prints those of that page instead.
+//! Measures each of the project's goals beside its peer, and prints a table, of which
+//! `docs/performance.md` has a selection. Arguments choose groups of rows: `passes`, `build`, `jit` or
+//! `run`. With `wasm` or `collectors` it prints those of that page instead.
 
 mod building;
 mod collectors;
@@ -8,6 +8,7 @@ mod collectors;
 #[path = "../contestants.rs"]
 mod contestants;
 mod hotspot;
+mod jit;
 mod passes;
 mod programs;
 mod row;
@@ -47,7 +48,9 @@ fn main() {
         return collectors::print();
     }
     println!("{}", row::HEAD);
-    for (name, group) in [("passes", pass_times as fn()), ("build", builds), ("run", run_times)] {
+    for (name, group) in
+        [("passes", pass_times as fn()), ("build", builds), ("jit", jit::print), ("run", run_times)]
+    {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             group();
         }

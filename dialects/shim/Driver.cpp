@@ -1,4 +1,4 @@
-// The parts of `mlir-opt` that a command written in Rust cannot reach through
+// The parts of MLIR's tools that a command written in Rust cannot reach through
 // the C API.
 
 #include "Shim.h"
@@ -11,6 +11,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Support/Timing.h"
+#include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -72,11 +73,16 @@ void gcOmitOpsFromDiagnostics(MlirContext context) {
 
 /// Reads text or bytecode.
 MlirModule gcParseModule(MlirContext context, MlirStringRef bytes,
-                         MlirStringRef name) {
+                         MlirStringRef name, bool verify) {
   llvm::SourceMgr sources;
   addSource(sources, bytes, name);
   return wrap(
-      parseSourceFile<ModuleOp>(sources, ParserConfig(unwrap(context))).release());
+      parseSourceFile<ModuleOp>(sources, ParserConfig(unwrap(context), verify)).release());
+}
+
+/// Runs upstream's language server on the standard streams, until the editor ends it.
+bool gcServeEditor(MlirDialectRegistry registry, int argc, char **argv) {
+  return succeeded(MlirLspServerMain(argc, argv, *unwrap(registry)));
 }
 
 void gcPrintModule(MlirModule module, bool verified, MlirStringCallback callback,

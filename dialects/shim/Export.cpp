@@ -10,6 +10,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/ValueHandle.h"
 
 using namespace mlir;
@@ -304,6 +305,15 @@ LogicalResult Restorer::run(const Translated &translated) {
   for (llvm::GlobalValue *symbol : temporary)
     if (symbol->use_empty())
       symbol->eraseFromParent();
+  // The name of an intrinsic spells its address spaces, and those may have been merged.
+  for (llvm::Function &function : llvm::make_early_inc_range(module)) {
+    if (!function.getIntrinsicID())
+      continue;
+    if (auto renamed = llvm::Intrinsic::remangleIntrinsicFunction(&function)) {
+      function.replaceAllUsesWith(*renamed);
+      function.eraseFromParent();
+    }
+  }
   return failure(failed);
 }
 

@@ -259,3 +259,9 @@ void gcEmitDiagnostic(MlirLocation location, bool isError,
   for (const GcNote &note : ArrayRef(notes, noteCount))
     diagnostic.attachNote(unwrap(note.location)) << unwrap(note.message);
 }
+
+void gcSymbolsMentioned(MlirOperation root, void (*visit)(MlirAttribute, void *), void *data) {
+  unwrap(root)->walk([&](Operation *op) {
+    op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) { visit(wrap(name), data); });
+  });
+}

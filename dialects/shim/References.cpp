@@ -49,6 +49,30 @@ Type namedType(Operation *op) {
       .Default(Type());
 }
 
+/// Puts `!llvm.ptr<1>` in the place of some types, at any depth.
+struct Respeller : AttrTypeReplacer {
+  explicit Respeller(std::function<bool(Type)> goes) {
+    addReplacement([this, goes](Type type) -> std::optional<std::pair<Type, WalkResult>> {
+      if (goes(type))
+        return {{LLVM::LLVMPointerType::get(type.getContext(), 1), WalkResult::skip()}};
+      auto named = dyn_cast<LLVM::LLVMStructType>(type);
+      if (!named || !named.isIdentified())
+        return std::nullopt;
+      // A named struct cannot be given another body.
+      auto body = llvm::map_to_vector(named.isOpaque() ? ArrayRef<Type>() : named.getBody(),
+                                      [&](Type member) { return replace(member); });
+      if (!body.empty() && ArrayRef(body) != named.getBody())
+        type = LLVM::LLVMStructType::getLiteral(type.getContext(), body, named.isPacked());
+      return {{type, WalkResult::skip()}};
+    });
+  }
+
+  void respell(Operation *root) {
+    recursivelyReplaceElementsIn(root, /*replaceAttrs=*/true, /*replaceLocs=*/false,
+                                 /*replaceTypes=*/true);
+  }
+};
+
 } // namespace
 
 void mlir::gc::letLlvmTakeReferences(MLIRContext &context) {
@@ -59,20 +83,7 @@ void mlir::gc::letLlvmTakeReferences(MLIRContext &context) {
 /// If an op or an aggregate of the LLVM dialect has a type of ours, spells every
 /// reference in `root` as `!llvm.ptr<1>`. Says whether it has.
 bool gcSpellReferencesForLlvm(MlirOperation root) {
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](Type type) -> std::optional<std::pair<Type, WalkResult>> {
-    if (isa<RefType, TaggedType>(type))
-      return {{LLVM::LLVMPointerType::get(type.getContext(), 1), WalkResult::skip()}};
-    auto named = dyn_cast<LLVM::LLVMStructType>(type);
-    if (!named || !named.isIdentified())
-      return std::nullopt;
-    // A named struct cannot be given another body.
-    auto body = llvm::map_to_vector(named.isOpaque() ? ArrayRef<Type>() : named.getBody(),
-                                    [&](Type member) { return replacer.replace(member); });
-    if (!body.empty() && ArrayRef(body) != named.getBody())
-      type = LLVM::LLVMStructType::getLiteral(type.getContext(), body, named.isPacked());
-    return {{type, WalkResult::skip()}};
-  });
+  Respeller replacer(llvm::IsaPred<RefType, TaggedType>);
   auto changes = [&](Type type) {
     return type && !isa<IntegerType, LLVM::LLVMPointerType>(type) && replacer.replace(type) != type;
   };
@@ -87,7 +98,22 @@ bool gcSpellReferencesForLlvm(MlirOperation root) {
     return found ? WalkResult::interrupt() : WalkResult::advance();
   });
   if (search.wasInterrupted())
-    replacer.recursivelyReplaceElementsIn(unwrap(root), /*replaceAttrs=*/true,
-                                          /*replaceLocs=*/false, /*replaceTypes=*/true);
+    replacer.respell(unwrap(root));
   return search.wasInterrupted();
+}
+
+/// Moves the pointers and the variables of `spaces` to address space 1.
+void gcMergeAddressSpaces(MlirOperation module, const uint32_t *spaces, size_t count) {
+  auto goes = [=](unsigned space) { return llvm::is_contained(ArrayRef(spaces, count), space); };
+  Respeller replacer([=](Type type) {
+    auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
+    return pointer && goes(pointer.getAddressSpace());
+  });
+  // The module's own data layout would come to say twice how large a pointer is.
+  for (Operation &op : unwrap(module)->getRegion(0).getOps())
+    replacer.respell(&op);
+  unwrap(module)->walk([&](LLVM::GlobalOp variable) {
+    if (goes(variable.getAddrSpace()))
+      variable.setAddrSpace(1);
+  });
 }

@@ -41,6 +41,7 @@ void gcStatepointSetLive(MlirOperation, size_t count, const MlirValue *);
 // References.cpp and Constants.cpp
 
 bool gcSpellReferencesForLlvm(MlirOperation root);
+void gcMergeAddressSpaces(MlirOperation module, const uint32_t *spaces, size_t count);
 uint64_t gcNumberBits(MlirAttribute, MlirType);
 MlirStringRef gcDenseArrayBytes(MlirAttribute);
 
@@ -74,6 +75,7 @@ MlirAttribute gcInherentAttribute(MlirOperation, MlirStringRef name);
 MlirAttribute gcProperties(MlirOperation);
 bool gcSetProperties(MlirOperation, MlirAttribute);
 MlirAttribute gcSymbolNamed(MlirAttribute name);
+void gcSymbolsMentioned(MlirOperation, void (*)(MlirAttribute, void *), void *);
 bool gcIsBareAccess(MlirOperation);
 MlirAttribute gcMutableTbaaTag(MlirAttribute);
 size_t gcFewEdgesInto(MlirBlock);
@@ -121,11 +123,12 @@ bool gcOptionNumber(GcOptionValues *, MlirStringRef name, uint32_t *value);
 MlirStringRef gcOptionText(GcOptionValues *, MlirStringRef name);
 bool gcPassRunNested(GcPass *, MlirOperation module);
 
-// Brief.cpp and ExpandUpstream.cpp
+// Brief.cpp, ExpandUpstream.cpp and LineTables.cpp
 
 void gcPrintDiagnosticBriefly(MlirDiagnostic, MlirStringCallback, void *);
 void gcPrintTypeBriefly(MlirType, MlirStringCallback, void *);
 void gcRegisterExpandUpstream();
+void gcAddLineTables(MlirOperation module);
 
 // Plugins.cpp and Driver.cpp. A callback takes the output, or else the errors.
 
@@ -134,7 +137,8 @@ bool gcLoadPassPlugin(MlirStringRef path, MlirStringCallback, void *);
 void gcRegisterPluginDialects(MlirDialectRegistry);
 bool gcApplyUpstreamOptions(int argc, const char *const *argv, MlirStringCallback, void *);
 void gcOmitOpsFromDiagnostics(MlirContext);
-MlirModule gcParseModule(MlirContext, MlirStringRef bytes, MlirStringRef name);
+MlirModule gcParseModule(MlirContext, MlirStringRef bytes, MlirStringRef name, bool verify);
+bool gcServeEditor(MlirDialectRegistry, int argc, char **argv);
 void gcPrintModule(MlirModule, bool verified, MlirStringCallback, void *);
 struct GcExpectations *gcExpectationsCreate(MlirContext, MlirStringRef bytes, MlirStringRef name);
 bool gcExpectationsFinish(GcExpectations *);
@@ -184,7 +188,20 @@ bool gcIsVariadicFunction(MlirType);
 bool gcIsLibraryName(MlirStringRef name);
 bool gcHasLibrarySignature(MlirStringRef name, MlirType signature);
 void gcConfigureTarget(LLVMTargetMachineRef);
+void gcCpuNames(MlirStringCallback, void *);
 bool gcReturnsInRegisters(LLVMTargetMachineRef, MlirType signature, MlirAttribute convention);
+
+// Jit.cpp. A callback takes the errors.
+
+struct GcSymbol { MlirStringRef name; uint64_t address; };
+
+void gcMakeLoadable(LLVMModuleRef);
+struct GcLinker *gcLinkerCreate(MlirStringCallback, void *);
+void gcLinkerDestroy(GcLinker *);
+struct GcLinked *gcLink(GcLinker *, MlirStringRef object, const GcSymbol *imports,
+                        size_t importCount, GcSymbol *exports, size_t exportCount,
+                        MlirStringCallback, void *);
+void gcLinkedFree(GcLinker *, GcLinked *);
 
 } // extern "C"
 

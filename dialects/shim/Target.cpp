@@ -17,6 +17,7 @@
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace mlir;
 
@@ -113,6 +114,14 @@ void gcConfigureTarget(LLVMTargetMachineRef target) {
   options.NoTrapAfterNoreturn = false;
   // LLD links the older `.ctors`, but nothing then runs them.
   options.UseInitArray = true;
+}
+
+/// Lists the processors of 64 bits, each with a space behind it.
+void gcCpuNames(MlirStringCallback append, void *data) {
+  SmallVector<StringRef> names;
+  llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
+  for (StringRef name : names)
+    append(wrap(StringRef(name.str() + " ")), data);
 }
 
 /// Whether a function of this LLVM function type returns in registers. A null

@@ -12,15 +12,28 @@ use crate::ffi::{self, capture, lossy, string_ref};
 /// Applies upstream's `--mlir-*` options to the whole process. Call it once, before creating a
 /// context.
 pub fn apply_upstream_options(program: &str, options: &[String]) -> Result<(), String> {
-    let words = std::iter::once(program).chain(options.iter().map(String::as_str));
-    let words: Result<Vec<_>, _> = words.map(CString::new).collect();
-    let words = words.map_err(|error| error.to_string())?;
+    let words = command_line(program, options)?;
     let argv: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
     let (applied, errors) = capture(|write, data| {
         // SAFETY: `argv` holds that many C strings, which outlive the call.
         unsafe { ffi::gcApplyUpstreamOptions(argv.len() as i32, argv.as_ptr(), write, data) }
     });
     applied.then_some(()).ok_or_else(|| lossy(&errors))
+}
+
+fn command_line(program: &str, options: &[String]) -> Result<Vec<CString>, String> {
+    let words = std::iter::once(program).chain(options.iter().map(String::as_str));
+    words.map(|word| CString::new(word).map_err(|error| error.to_string())).collect()
+}
+
+/// Runs upstream's language server with its `options`, on standard input and output. Says whether
+/// the editor has ended it in good order.
+pub fn serve_editor(registry: &DialectRegistry, program: &str, options: &[String]) -> bool {
+    command_line(program, options).is_ok_and(|words| {
+        let mut argv = Vec::from_iter(words.iter().map(|word| word.as_ptr().cast_mut()));
+        // SAFETY: `argv` holds that many C strings, which outlive the call and are only read.
+        unsafe { ffi::gcServeEditor(registry.to_raw(), argv.len() as i32, argv.as_mut_ptr()) }
+    })
 }
 
 /// What a plug-in is asked for.
@@ -52,19 +65,26 @@ pub fn omit_ops_from_diagnostics(context: &Context) {
     mlir!(gcOmitOpsFromDiagnostics(context.to_raw()));
 }
 
-/// Reads and verifies text or bytecode. Errors go to the context's diagnostic handlers.
-pub fn parse<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Option<Module<'c>> {
-    let (bytes, name) = (string_ref(bytes), string_ref(name));
+/// Reads text or bytecode, as a module that is to be that valid. Errors go to the context's
+/// diagnostic handlers.
+pub fn parse<'c>(
+    context: &'c Context,
+    bytes: &[u8],
+    name: &str,
+    validity: Validity,
+) -> Option<Module<'c>> {
+    let (bytes, name, verify) =
+        (string_ref(bytes), string_ref(name), validity == Validity::Verified);
     // SAFETY: the shim copies both strings, and gives up the module that it returns.
-    unsafe { Module::from_option_raw(ffi::gcParseModule(context.to_raw(), bytes, name)) }
+    unsafe { Module::from_option_raw(ffi::gcParseModule(context.to_raw(), bytes, name, verify)) }
 }
 
-/// What is known about a module that is about to be printed.
+/// What is known about a module.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Validity {
     /// It has just passed the verifier.
     Verified,
-    /// The printer must check it, and fall back to the generic form.
+    /// It may be broken. The printer then falls back to the generic form.
     Unknown,
 }
 

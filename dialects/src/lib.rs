@@ -10,7 +10,7 @@
 //! | [`pass`] | MLIR passes written in Rust |
 //! | [`driver`] | What a command needs: parsing, printing, pipelines, timing |
 //! | [`messages`] | Diagnostics as text |
-//! | [`llvm`] | LLVM IR, its optimiser and its x86-64 back end |
+//! | [`llvm`] | LLVM IR, its optimiser, its x86-64 back end and its linker for JITs |
 
 #![allow(unsafe_code)]
 

@@ -19,15 +19,23 @@ mlir_tablegen(CellsOps.h.inc -gen-op-decls)
 mlir_tablegen(CellsOps.cpp.inc -gen-op-defs)
 add_public_tablegen_target(CellsIncGen)
 
-# The dialect, which is also a plug-in for gc-mlir, gc-mlir-opt and mlir-opt.
-add_library(Cells SHARED Dialect.cpp Lowering.cpp)
-add_dependencies(Cells CellsIncGen)
+add_library(CellsObjects OBJECT Dialect.cpp Lowering.cpp)
+add_dependencies(CellsObjects CellsIncGen)
+set_target_properties(CellsObjects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_STANDARD 17)
+target_include_directories(CellsObjects SYSTEM PRIVATE ${GcMlir_INCLUDE_DIR} ${LLVM_INCLUDE_DIRS})
+
+# The dialect, which is also a plug-in for gc-mlir's commands and for mlir-opt.
+add_library(Cells SHARED $<TARGET_OBJECTS:CellsObjects>)
 target_link_libraries(Cells PUBLIC GcMlir::GcMlir)
 
 foreach(tool cells-opt cellsc)
   add_executable(${tool} ${tool}.cpp)
   target_link_libraries(${tool} PRIVATE Cells)
 endforeach()
+
+# The compiler again, with MLIR inside it: cmake --build build --target cellsc-static
+add_executable(cellsc-static EXCLUDE_FROM_ALL cellsc.cpp $<TARGET_OBJECTS:CellsObjects>)
+target_link_libraries(cellsc-static PRIVATE GcMlir::Static MLIRParser)
 
 # A program of the language, linked with the bundled collector.
 add_custom_command(OUTPUT lists.o DEPENDS cellsc lists.mlir

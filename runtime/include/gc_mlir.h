@@ -124,8 +124,53 @@ void gc_mlir_throw_when_exhausted(void *heap, void *stack);
  * code too. Returns null, or why it is refused. That text lasts until the thread's next call. */
 const char *gc_mlir_register_section(const char *name, const void *start, size_t size);
 
-/* Forgets a section, before it is freed. No frame of its code may be left on any stack. */
+/* The same for all sections of an ELF object file, whose section headers say where they were loaded,
+ * as they do for a debugger. Stack traces get their names and lines from it. The bytes must last. */
+const char *gc_mlir_register_object(const void *start, size_t size);
+
+/* Forgets a section or an object, before it is freed. No frame of its code may be left on any stack. */
 void gc_mlir_unregister_section(const void *start);
+
+/* Forgets those of `count` registered objects to which no word of a stack, of the heap or of other
+ * registered code leads, so that they can be freed. Writes null over the others. Returns how many
+ * bytes it has looked at, with all threads stopped. It may collect. */
+size_t gc_mlir_release_unused(const void **objects, size_t count);
+
+/* Stack traces. Any thread may call these, in any state, and none of them collects. */
+
+/* Stores the return addresses of the caller and of its callers, up to capacity. Returns how many. */
+size_t gc_mlir_stack_trace(const void **addresses, size_t capacity);
+
+/* Where a call stands. Without -g only the function is known: the file is empty, and the numbers 0. */
+typedef struct gc_mlir_place {
+  const char *function; /* empty if there is no symbol */
+  const char *file;
+  uint32_t line;
+  uint32_t column;
+} gc_mlir_place;
+
+/* Describes the call that returns to `address`. Where functions have been inlined, it has a place in
+ * each, the innermost at depth 0. Returns false past the last. The names last until the thread's next call. */
+bool gc_mlir_find_place(const void *address, size_t depth, gc_mlir_place *place);
+
+/* Prints the trace to standard error, as a fatal error does. */
+void gc_mlir_print_stack_trace(void);
+
+/* The census of the heap. Both functions collect first. */
+
+typedef struct gc_mlir_census_row {
+  const gc_mlir_layout *layout;
+  const char *name; /* as gc_mlir_layout_name gives it */
+  size_t objects;
+  size_t bytes;
+} gc_mlir_census_row;
+
+/* Stores a row for each layout that has live objects, up to capacity, those with the most bytes first.
+ * Returns how many such layouts there are. */
+size_t gc_mlir_census(gc_mlir_census_row *rows, size_t capacity);
+
+/* Prints all rows to standard error. */
+void gc_mlir_print_census(void);
 
 /* A collector of your own. The bundled one's functions are weak symbols, so yours may take their
  * names: gc_mlir_allocate_slow, gc_mlir_allocate, gc_mlir_collect, gc_mlir_remember, gc_mlir_copy

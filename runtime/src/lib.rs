@@ -1,10 +1,11 @@
 //! The runtime that programs built by gc-mlir link with. `include/gc_mlir.h` is its interface.
 //!
-//! Each module is a layer, and imports only from those below it. `tests/layers.rs` checks that.
+//! Each module is a layer, and imports only from those below it. `tests/architecture` checks that.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `entry` | The C functions |
+//! | `inspect` | Makes stack traces, counts objects, and finds the code that is no longer used |
 //! | `collector` | Moves objects, and knows nothing about stacks |
 //! | `weak` | Settles weak fields, ephemerons, finalizers and hashes |
 //! | `exceptions` | Throws and catches |
@@ -20,6 +21,7 @@
 mod collector;
 mod entry;
 mod exceptions;
+mod inspect;
 mod maps;
 mod roots;
 mod stack;

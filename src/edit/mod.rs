@@ -3,7 +3,8 @@
 mod branch;
 mod inline;
 mod invoke;
+mod spaces;
 mod statepoints;
 mod structured;
 
-pub use self::{branch::*, inline::*, invoke::*, statepoints::*, structured::*};
+pub use self::{branch::*, inline::*, invoke::*, spaces::*, statepoints::*, structured::*};

@@ -22,13 +22,27 @@ use crate::{
 /// Is told how much work is done, and how much there is.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
+/// What an object file is made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    /// The system's linker.
+    Linker,
+    /// A process that is running already.
+    Jit,
+}
+
 /// The module as LLVM IR, with nothing optimised.
 pub fn llvm_ir(module: Op) -> Result<String, Reported> {
     Ok(translate(module)?.to_text())
 }
 
 /// An x86-64 ELF object with stack maps, optimised at a `level` from 0 to 3.
-pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Reported> {
+pub fn object(
+    module: Op,
+    level: u8,
+    destination: Destination,
+    progress: Progress,
+) -> Result<Vec<u8>, Reported> {
     let refuse = |message: String, help| Diagnostic::error(module.location(), message, help);
     // The back end crashes on these.
     let resumes_token = |op: &Op| op.kind() == Kind::Resume && op.operand(0).ty().is_llvm_token();
@@ -55,6 +69,9 @@ pub fn object(module: Op, level: u8, progress: Progress) -> Result<Vec<u8>, Repo
 
     let target = Target::new(level);
     translated.set_target(&target);
+    if destination == Destination::Jit {
+        translated.make_loadable();
+    }
     translated.assume_static_thread_local(c"gc_mlir_mutator");
     // The runtime finds frames by unwinding, and one without a table would hide all behind it.
     translated.require_unwind_tables();

@@ -48,7 +48,8 @@ pub fn has_scopes(op: Op) -> bool {
 /// Whether `caller` has each attribute that the code of `callee` counts on. Its calls may count on
 /// features that it lacks.
 pub fn carry_over(callee: Op, caller: Op) -> bool {
-    let mut names = [attr::PASSTHROUGH, "target_cpu", "target_features", "tune_cpu"].into_iter();
+    let mut names =
+        [attr::PASSTHROUGH, attr::TARGET_CPU, attr::TARGET_FEATURES, "tune_cpu"].into_iter();
     let passes_vectors = |op: Op| op.kind().calls() && features::matter_at(op);
     names.all(|name| callee.attribute(name).is_none_or(|own| caller.attribute(name) == Some(own)))
         && !(features::are_named_by(caller) && callee.descendants().any(passes_vectors))

@@ -96,7 +96,7 @@ pub(super) fn reference_types<'c>(strategy: Op<'c>) -> Outcome<'c, Vec<Type<'c>>
 }
 
 /// The types of all values in `module`, and those inside them, each once.
-fn types_in(module: Op<'_>) -> Vec<Type<'_>> {
+pub(super) fn types_in(module: Op<'_>) -> Vec<Type<'_>> {
     let (mut seen, mut types) = (HashSet::new(), Vec::new());
     for op in module.descendants() {
         let arguments = op.regions().flat_map(Region::blocks).flat_map(|block| block.arguments());

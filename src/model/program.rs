@@ -1,7 +1,7 @@
 //! What the passes know about a module as a whole: which functions are managed, under which
 //! strategy, and what its symbols are.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use gc_mlir_dialects::{
     gc::Layout,
@@ -12,7 +12,7 @@ use hashbrown::{HashMap, HashSet};
 use super::{
     Calls, Cast, Class, Collector, Collects, DEFAULT_STRATEGY, Dialect, Hook, Kind, Meaning,
     ObjectLayout, Order, Strategy, Tagging, UNTOUCHED, attr, body_of, direct_callee, directives,
-    is_declared_leaf, runtime,
+    is_declared_leaf, runtime, target::OWN_SPACES,
 };
 use crate::diagnostic::{Diagnostic, Outcome};
 
@@ -126,16 +126,27 @@ impl<'c> Scope<'c> {
             return Ok(None);
         }
         if !self.strategies.contains_key(name) {
-            let strategy = Strategy::built_in(owner.context(), name).ok_or_else(|| {
-                let help = "use \"gc-mlir\", \"statepoint-example\" or \"coreclr\", in the input or \
-                            with `gc-mlir build --strategy=NAME`; or in MLIR, define it with a \
-                            gc.strategy op";
-                Diagnostic::error(owner.location(), format!("unknown strategy \"{name}\""), help)
-            })?;
-            self.add(strategy);
+            let strategy = Strategy::built_in(owner.context(), name);
+            self.add(strategy.ok_or_else(|| unknown_strategy(owner, name))?);
         }
         Ok(self.strategies.get(name).cloned())
     }
+}
+
+/// Shows the definition that is missing, with the address spaces that the module has.
+fn unknown_strategy<'c>(owner: Op<'c>, name: &str) -> Diagnostic<'c> {
+    let module = if owner.traits().function { owner.block().parent() } else { owner };
+    let spaces = super::foreign::types_in(module).into_iter().filter_map(|ty| ty.address_space());
+    let spaces = BTreeSet::from_iter(spaces.filter(|space| OWN_SPACES.contains(space)));
+    let types = Vec::from_iter(spaces.iter().map(|space| format!("!llvm.ptr<{space}>"))).join(", ");
+    let fields = if types.is_empty() { types } else { format!(" {{references = [{types}]}}") };
+    let help = format!(
+        "choose \"gc-mlir\", \"statepoint-example\" or \"coreclr\" with --strategy=NAME, or put this \
+         line in the module, or in a file for --strategies=FILE:\n\
+         gc.strategy {} extends \"statepoint-example\"{fields}",
+        owner.context().symbol(name)
+    );
+    Diagnostic::error(owner.location(), format!("unknown strategy \"{name}\""), help)
 }
 
 impl<'c> Program<'c> {

@@ -52,6 +52,17 @@ pub fn make_internal(function: Op) {
     function.set_attribute(attr::LINKAGE, internal);
 }
 
+/// Keeps other modules from naming a function of any dialect.
+pub fn hide_function(function: Op) {
+    let context = function.context();
+    match function.dialect() {
+        Dialect::Llvm => {
+            function.set_attribute("linkage", context.parse_attribute("#llvm.linkage<internal>"))
+        }
+        _ => function.set_attribute(attr::SYM_VISIBILITY, context.string("private")),
+    }
+}
+
 /// The region of a function that is not a mere declaration.
 pub fn body_of(function: Op<'_>) -> Option<Region<'_>> {
     function.regions().next().filter(|body| body.entry().is_some())

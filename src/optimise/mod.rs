@@ -50,13 +50,19 @@ pub type Rules<'a, 'c> = &'a (dyn Fn(Op<'c>) -> bool + Sync);
 struct Optimiser<'a, 'c> {
     program: &'a Program<'c>,
     rules: Rules<'a, 'c>,
+    /// Whether the location of inlined code says where it has come from, and through which call.
+    keeps_frames: bool,
     lowering: StructuredLowering<'c>,
     removed: Mutex<Vec<Removed<'c>>>,
 }
 
-pub fn run<'c>(program: &Program<'c>, rules: Rules<'_, 'c>) -> Result<Vec<Removed<'c>>, Reported> {
+pub fn run<'c>(
+    program: &Program<'c>,
+    rules: Rules<'_, 'c>,
+    keeps_frames: bool,
+) -> Result<Vec<Removed<'c>>, Reported> {
     let lowering = StructuredLowering::new(program.module.context());
-    let optimiser = Optimiser { program, rules, lowering, removed: Mutex::default() };
+    let optimiser = Optimiser { program, rules, keeps_frames, lowering, removed: Mutex::default() };
     let keeps_lifetimes = program.has_layouts() && program.observes_lifetimes();
     all_or_report(program.map_functions(|function| {
         recursion::recursion_into_loop(program, function, &optimiser.lowering)?;

@@ -2,10 +2,11 @@
 
 use gc_mlir_dialects::{
     ir::StructuredLowering,
+    llvm,
     pass::{Invocation, Pass, Reported},
 };
 
-use super::rewrite::rewrite_program;
+use super::{passes::DEBUG_INFO, rewrite::rewrite_program};
 use crate::{
     analysis::Inventory,
     diagnostic::{all_or_report, report},
@@ -17,7 +18,7 @@ use crate::{
 pub static PASS: Pass = Pass {
     name: "gc-lower",
     description: "Lower the whole module to the LLVM dialect",
-    options: &[],
+    options: &[DEBUG_INFO],
     nested_pipeline: "gc-expand-upstream,lower-affine,convert-scf-to-cf,convert-to-llvm,\
                       reconcile-unrealized-casts",
     run: |invocation| {
@@ -31,6 +32,9 @@ pub static PASS: Pass = Pass {
             convert(invocation)?;
         }
         Program::all(invocation.module())?.iter().try_for_each(lower::run)?;
+        if invocation.flag(&DEBUG_INFO) {
+            llvm::add_line_tables(invocation.module());
+        }
         lower::finish(invocation.module())
     },
 };

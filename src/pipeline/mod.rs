@@ -17,13 +17,13 @@ use gc_mlir_dialects::{
 };
 use melior::{ir::Module, pass::PassManager, utility};
 
-use self::passes::{ALLOW_UNSAFE, RULES, STRATEGY};
+use self::passes::{ALLOW_UNSAFE, CPU, DEBUG_INFO, RULES, STRATEGY};
 pub use self::{
     optimise::optimise_all, passes::override_strategy, place::place_all, rewrite::lifetimes,
 };
 use crate::{
     emit,
-    model::{Collector, RootForm},
+    model::{Collector, RootForm, target::cpus::Cpu},
 };
 
 /// Every pass, in the order in which a program goes through them.
@@ -69,6 +69,9 @@ pub struct Options {
     pub rules: Vec<PathBuf>,
     /// The root form of every function, whatever its strategy says.
     pub roots: Option<RootForm>,
+    /// The processor whose instructions the code may use: a name of LLVM's, or `native`. The default is
+    /// any x86-64, or what a function names.
+    pub cpu: Option<String>,
     /// Whether to turn the locations of ops into DWARF line tables.
     pub debug_info: bool,
     /// The bundled collector that the code will be linked with.
@@ -79,8 +82,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (strategy, rules, roots, debug_info, collector, allow_unsafe) = Default::default();
-        Self { level: 2, strategy, rules, roots, debug_info, collector, allow_unsafe }
+        let (strategy, rules, roots, cpu, debug_info, collector, allow_unsafe) = Default::default();
+        Self { level: 2, strategy, rules, roots, cpu, debug_info, collector, allow_unsafe }
     }
 }
 
@@ -153,22 +156,26 @@ pub fn stages(options: &Options) -> Result<Vec<String>, Error> {
 
     let roots = option("roots", options.roots.map(RootForm::name))?;
 
-    let allow_unsafe = if options.allow_unsafe { ALLOW_UNSAFE.name } else { "" };
-    let mut stages =
-        vec![format!("gc-prepare{{{}}}", [allow_unsafe, &collector, &strategy].join(" ").trim())];
+    options.cpu.as_deref().map(Cpu::named).transpose().map_err(Error::Options)?;
+    let cpu = option(CPU.name, options.cpu.as_deref())?;
+    let flag = |is_on, option: PassOption| if is_on { option.name } else { "" };
+    let (allow_unsafe, debug_info) =
+        (flag(options.allow_unsafe, ALLOW_UNSAFE), flag(options.debug_info, DEBUG_INFO));
+    let stage = |name, options: &[&str]| {
+        let given = Vec::from_iter(options.iter().copied().filter(|it| !it.is_empty()));
+        format!("{name}{{{}}}", given.join(" "))
+    };
+    let mut stages = vec![stage("gc-prepare", &[allow_unsafe, &collector, &cpu, &strategy])];
     stages.extend((!options.rules.is_empty()).then(|| format!("gc-simplify{{{rules}}}")));
-    stages.extend((options.level > 0).then(|| format!("gc-optimise{{{rules}}}")));
+    stages.extend((options.level > 0).then(|| stage("gc-optimise", &[debug_info, &rules])));
     stages.extend([
         "gc-place-safepoints".to_owned(),
         format!("gc-rewrite{{{roots}}}"),
         "gc-predicate-info{null-tests-only}".to_owned(),
         format!("gc-simplify{{{rules}}}"),
         "gc-verify{strict}".to_owned(),
-        "gc-lower".to_owned(),
+        stage("gc-lower", &[debug_info]),
     ]);
-    if options.debug_info {
-        stages.push("ensure-debug-info-scope-on-llvm-func".to_owned());
-    }
     Ok(stages)
 }
 
@@ -231,14 +238,18 @@ impl<'c> Lowered<'_, 'c> {
 
     /// An x86-64 ELF object with its stack maps, to link with a collector.
     pub fn emit_object(self) -> Result<Vec<u8>, Error> {
-        self.emit_object_with_progress(&|_, _| {})
+        self.emit_object_for(emit::Destination::Linker, &|_, _| {})
     }
 
     /// [`Self::emit_object`], which tells `progress` how much of the work is done, and how much there
     /// is. It may do so from any thread.
     #[doc(hidden)]
-    pub fn emit_object_with_progress(self, progress: emit::Progress) -> Result<Vec<u8>, Error> {
-        Ok(emit::object(Edit::of(self.module).module(), self.options.level, progress)?)
+    pub fn emit_object_for(
+        self,
+        destination: emit::Destination,
+        progress: emit::Progress,
+    ) -> Result<Vec<u8>, Error> {
+        Ok(emit::object(Edit::of(self.module).module(), self.options.level, destination, progress)?)
     }
 }
 
@@ -246,7 +257,6 @@ const LEVEL: PassOption =
     PassOption::number("level", "How hard to optimise, from 0 to 3 [default: 2]");
 const ROOTS: PassOption =
     PassOption::text("roots", "Report roots as cheapest, frames or relocates");
-const DEBUG_INFO: PassOption = PassOption::flag("debug-info", "Turn locations into line tables");
 const COLLECTOR: PassOption =
     PassOption::text("collector", "The collector to be linked [default: semispace]");
 
@@ -254,7 +264,7 @@ const COLLECTOR: PassOption =
 pub static PIPELINE: Pipeline = Pipeline {
     name: "gc-pipeline",
     description: "Run every stage from plain references to the LLVM dialect, as gc-mlir build does",
-    options: &[LEVEL, STRATEGY, RULES, ROOTS, DEBUG_INFO, COLLECTOR, ALLOW_UNSAFE],
+    options: &[LEVEL, STRATEGY, RULES, ROOTS, CPU, DEBUG_INFO, COLLECTOR, ALLOW_UNSAFE],
     expand: |arguments| match options_in(arguments).and_then(|options| stages(&options)) {
         Ok(stages) => Ok(stages.join(",")),
         Err(error) => Err(error.to_string()),
@@ -271,6 +281,7 @@ fn options_in(arguments: &Arguments) -> Result<Options, Error> {
         strategy: arguments.text(&STRATEGY),
         rules: rules.split_terminator(',').map(PathBuf::from).collect(),
         roots: roots.map_err(Error::Options)?,
+        cpu: arguments.text(&CPU),
         debug_info: arguments.flag(&DEBUG_INFO),
         allow_unsafe: arguments.flag(&ALLOW_UNSAFE),
         collector: arguments.text(&COLLECTOR).map_or(Ok(default.collector), |name| name.parse())?,

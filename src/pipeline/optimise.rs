@@ -5,7 +5,7 @@ use gc_mlir_dialects::{
     pass::{Invocation, Pass, PassOption, Reported},
 };
 
-use super::passes::RULES;
+use super::passes::{DEBUG_INFO, RULES};
 use crate::{
     model::{Program, target::data_layout},
     optimise::{self, Removed, promotion},
@@ -20,7 +20,7 @@ pub const SLOTS_ONLY: PassOption = PassOption::flag("slots-only", "Only promote 
 pub static PASS: Pass = Pass {
     name: "gc-optimise",
     description: "Inline, apply the rules, and remove the allocations and accesses that are not needed",
-    options: &[RULES, NO_RULES, SLOTS_ONLY],
+    options: &[RULES, NO_RULES, SLOTS_ONLY, DEBUG_INFO],
     nested_pipeline: "sroa,mem2reg",
     run: |invocation| {
         promote_slots(invocation)?;
@@ -30,6 +30,7 @@ pub static PASS: Pass = Pass {
             optimise_all(
                 invocation.module(),
                 Some(&files[..]).filter(|_| !invocation.flag(&NO_RULES)),
+                invocation.flag(&DEBUG_INFO),
             )?;
         }
         Ok(())
@@ -61,12 +62,14 @@ fn promote_slots(invocation: &mut Invocation) -> Result<(), Reported> {
 pub fn optimise_all<'c>(
     root: Op<'c>,
     files: Option<&[&str]>,
+    keeps_frames: bool,
 ) -> Result<Vec<Removed<'c>>, Reported> {
     let book = simplify::load_rules(root.context(), files.unwrap_or_default().iter().copied())?;
     let mut removed = Vec::new();
     for program in &Program::all(root)? {
         let improver = Improver::new(program, &book)?;
-        removed.extend(optimise::run(program, &|op| files.is_some() && improver.improve(op))?);
+        let rules = |op| files.is_some() && improver.improve(op);
+        removed.extend(optimise::run(program, &rules, keeps_frames)?);
         improver.finish()?;
     }
     Ok(removed)

@@ -8,12 +8,12 @@ use gc_mlir_patterns::engine::Preference;
 
 use super::programs;
 use crate::{
-    diagnostic::report,
-    edit::remove_copy,
+    diagnostic::{Diagnostic, report},
+    edit::{merge_reference_spaces, remove_copy},
     expand,
     model::{
         Cast, Kind, Meaning, Program, UNTOUCHED, attr, functions_in, strategy_name,
-        target::data_layout,
+        target::{cpus::Cpu, data_layout},
     },
     predicates::{self, Scope},
     simplify::{self, Detail, Trace},
@@ -25,13 +25,17 @@ pub const STRATEGY: PassOption =
 const COLLECTOR: PassOption =
     PassOption::text("collector", "Build for this collector, whatever the input names");
 
+pub const CPU: PassOption =
+    PassOption::text("cpu", "Use the instructions of this processor, or of the native one");
+pub const DEBUG_INFO: PassOption =
+    PassOption::flag("debug-info", "Make line tables of locations, with the inlined calls");
 pub const ALLOW_UNSAFE: PassOption =
     PassOption::flag("allow-unsafe", "Only warn of code that may go wrong as objects move");
 
 pub static PREPARE: Pass = Pass {
     name: "gc-prepare",
     description: "Choose the strategy, and supply the bundled poll and allocation where it has none",
-    options: &[STRATEGY, COLLECTOR, ALLOW_UNSAFE],
+    options: &[STRATEGY, COLLECTOR, CPU, ALLOW_UNSAFE],
     nested_pipeline: "",
     run: |invocation| {
         let module = invocation.module();
@@ -45,6 +49,12 @@ pub static PREPARE: Pass = Pass {
         if invocation.flag(&ALLOW_UNSAFE) {
             module.mark(attr::ALLOW_UNSAFE);
         }
+        if let Some(name) = invocation.text(&CPU) {
+            let refuse =
+                |reason| Diagnostic::error(module.location(), reason, "correct the option");
+            Cpu::named(&name).map_err(refuse)?.apply(module);
+        }
+        merge_reference_spaces(module)?;
         Ok(Program::all(module)?.iter().try_for_each(expand::supply_missing_hooks)?)
     },
 };

@@ -3,10 +3,11 @@
 mod format;
 mod nesting;
 mod raise;
+mod strategies;
 
 pub use format::Format;
 use gc_mlir_dialects::{
-    driver,
+    driver::{self, Validity},
     ir::{Edit, Location, Op},
     llvm::{self, Finding},
     pass::Reported,
@@ -18,6 +19,7 @@ use melior::{
 
 use crate::{
     diagnostic::{Diagnostic, report},
+    edit::merge_reference_spaces,
     model::target::data_layout,
 };
 
@@ -28,21 +30,49 @@ pub fn read<'c>(
     bytes: &[u8],
     format: Format,
 ) -> Result<Module<'c>, Reported> {
-    if format.is_text() {
-        nesting::check_text(context.into(), name, bytes, format)?;
-    }
     if !format.is_llvm() {
-        let module = driver::parse(context, bytes, name).ok_or(Reported)?;
-        if format == Format::MlirBytecode {
-            nesting::check_regions(Op::of_module(&module))?;
-        }
-        return Ok(module);
+        return read_mlir(context, name, bytes, format, Validity::Verified);
+    } else if format.is_text() {
+        nesting::check_text(context.into(), name, bytes, format)?;
     }
     let imported = llvm::import(context, bytes, name, data_layout::complete);
     report(imported.findings.into_iter().map(diagnose))?;
     let mut module = imported.module.ok_or(Reported)?;
     report(raise::run(Edit::of(&mut module).module()))?;
     module.as_operation().verify().then_some(module).ok_or(Reported)
+}
+
+fn read_mlir<'c>(
+    context: &'c Context,
+    name: &str,
+    bytes: &[u8],
+    format: Format,
+    validity: Validity,
+) -> Result<Module<'c>, Reported> {
+    if format.is_text() {
+        nesting::check_text(context.into(), name, bytes, Format::MlirText)?;
+    }
+    let module = driver::parse(context, bytes, name, validity).ok_or(Reported)?;
+    if format == Format::MlirBytecode {
+        nesting::check_regions(Op::of_module(&module))?;
+    }
+    Ok(module)
+}
+
+/// Adds to `module` those strategies of some MLIR files that it names, or that are `chosen` for it.
+/// Each file comes with its name.
+pub fn add_strategies<'c, 'f>(
+    context: &'c Context,
+    module: &mut Module<'c>,
+    files: impl Iterator<Item = (&'f str, &'f [u8], Format)>,
+    chosen: &[&str],
+) -> Result<(), Reported> {
+    for (name, bytes, format) in files {
+        let source = read_mlir(context, name, bytes, format, Validity::Unknown)?;
+        strategies::adopt(Edit::of(module).module(), Op::of_module(&source), chosen)?;
+    }
+    module.as_operation().verify().then_some(()).ok_or(Reported)?;
+    Ok(merge_reference_spaces(Edit::of(module).module())?)
 }
 
 fn diagnose((finding, location, text): (Finding, Location<'_>, String)) -> Diagnostic<'_> {

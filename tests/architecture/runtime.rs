@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::imports::{Mentions, Sources, assert_found, read_sources};
 
 /// The folders of `src`, from the bottom up.
-const LAYERS: [&str; 10] = [
+const LAYERS: [&str; 11] = [
     "support",
     "target",
     "maps",
@@ -16,6 +16,7 @@ const LAYERS: [&str; 10] = [
     "exceptions",
     "weak",
     "collector",
+    "inspect",
     "entry",
 ];
 /// Modules that stand side by side, and may not import each other.

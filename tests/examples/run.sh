@@ -23,6 +23,7 @@ expect() { diff <(printf '%s\n' "$@") -; }
 step 'binary trees, from the tarball'
 native "$PREFIX/share/doc/gc-mlir/examples/binary-trees.mlir" -- 6 >trees
 "$target/release/gc-mlir" run "$source/examples/binary-trees.mlir" -- 6 | diff - trees
+JIT=1 native "$PREFIX/share/doc/gc-mlir/examples/binary-trees.mlir" -- 6 | diff - trees
 
 step 'the tutorial'
 cp -r "$source/examples/cpp-dialect" cells
@@ -40,6 +41,17 @@ native own.mlir | expect 5050 338350
 cells/build/cells-opt "$lists" --cells-declare-heap -o declared.mlir
 native "${plugins[0]}" declared.mlir | expect 5050 338350
 native "${plugins[0]}" declared.mlir --collector=mmtk | expect 5050 338350
+
+step 'the editor, with the dialect'
+"$source/tests/tools/inputs/editor.sh" "$lists" "${plugins[0]}" | grep -F '"diagnostics":[]'
+sed 's/cells\.cons/cells.conz/' "$lists" >typo.mlir
+"$source/tests/tools/inputs/editor.sh" typo.mlir "${plugins[0]}" | grep -o "op 'cells.conz' is unknown"
+
+step 'MLIR, linked statically'
+cmake --build cells/build --target cellsc-static >/dev/null
+ldd cells/build/cellsc-static | status 1 grep -e libMLIR -e libgc_mlir
+cells/build/cellsc-static "$lists" static.o
+native static.o | expect 5050 338350
 
 step 'a strategy that says too little, or what is false'
 wrong() { sed "$1" declared.mlir | gc-mlir build "${plugins[0]}" - -O0 -o wrong; }
@@ -66,10 +78,12 @@ GC_MLIR_STRESS=1 c/build/list | expect 'first 1, sum 5050'
 
 step 'the Rust language'
 cp -r "$source/examples/rust-language" lambda
-sed -i "s|path = \"../..\"|path = \"$source\"|" lambda/Cargo.toml
+sed -i "s|path = \"../..|path = \"$source|" lambda/Cargo.toml
 # With the same versions and the same directory, melior is not built again.
 cp "$source/Cargo.lock" lambda
 (cd lambda && MLIR_SYS_LINK_SHARED=1 cargo run --quiet --release --target-dir "$target" \
   --config profile.release.package.gc-mlir.opt-level=0 -- closures.lambda closures.o)
 native lambda/closures.o | expect 5050 15150 1210 165
+GC_MLIR_STRESS=1 "$target/release/lambda" <lambda/session.lambda 2>mistakes | expect 55 210
+expect 'line 1: number is no variable' <mistakes
 step 'done'

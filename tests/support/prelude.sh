@@ -5,15 +5,20 @@ set -euo pipefail
 
 # native FILE... [BUILD FLAG]... [-- ARGUMENT...]
 # Builds a program at -O0 and -O2, and runs each with and without stress. Prints the output, if all
-# four runs succeed and agree. $COLLECTOR may name the collector.
+# four runs succeed and agree. $COLLECTOR may name the collector. With $JIT the runs are in a JIT.
 native() {
-  local inputs=() level stress
+  local inputs=(${COLLECTOR:+"--collector=$COLLECTOR"}) program level stress
   while [ $# -gt 0 ] && [ "$1" != -- ]; do inputs+=("$1"); shift; done
   [ $# = 0 ] || shift
   for level in 0 2; do
-    gc-mlir build ${COLLECTOR:+"--collector=$COLLECTOR"} "${inputs[@]}" "-O$level" -o "${t:?}.program" || return
+    if [ -n "${JIT:-}" ]; then
+      program=(gc-mlir run --jit "${inputs[@]}" "-O$level" --)
+    else
+      program=("${t:?}.program")
+      gc-mlir build "${inputs[@]}" "-O$level" -o "$t.program" || return
+    fi
     for stress in 0 1; do
-      GC_MLIR_STRESS=$stress timeout 120 "$t.program" "$@" >"$t.O$level.stress$stress" || return
+      GC_MLIR_STRESS=$stress timeout 120 "${program[@]}" "$@" >"$t.O$level.stress$stress" || return
       diff "$t.O0.stress0" "$t.O$level.stress$stress" >&2 || return
     done
   done

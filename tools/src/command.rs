@@ -4,6 +4,7 @@ use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
 use gc_mlir_dialects::driver;
+use gc_mlir_jit::program::Program;
 
 use crate::{
     build::{self, Build},
@@ -35,6 +36,10 @@ enum Action {
     Run {
         #[command(flatten)]
         build: Build,
+
+        /// Link in memory, with no C compiler or linker
+        #[arg(long)]
+        jit: bool,
 
         /// Arguments for the program
         #[arg(last = true, value_name = "ARGS")]
@@ -73,35 +78,49 @@ enum Action {
     Rules(rules::Action),
 }
 
+/// What is left to do once everything is compiled.
+enum Rest {
+    Exit(ExitCode),
+    /// It is to have the main thread, as it would in a process of its own.
+    Run(Program),
+}
+
 /// Runs `gc-mlir` on the process's arguments.
 pub fn main() -> ExitCode {
-    failure::run(|| {
-        gc_mlir::register_passes();
-        driver::apply_upstream_options("gc-mlir", &[]).map_err(Failure::Usage)?;
-        let action = Action::parse();
-        match &action {
-            Action::Build { build, .. } | Action::Run { build, .. } => {
-                build.flags.load_plugins()?
-            }
-            Action::Explain { flags, .. } => flags.load_plugins()?,
-            _ => {}
+    failure::end(failure::compiling(act).and_then(|rest| match rest {
+        Rest::Exit(status) => Ok(status),
+        Rest::Run(program) => build::jit::run(program),
+    }))
+}
+
+fn act() -> Result<Rest, Failure> {
+    gc_mlir::register_passes();
+    driver::apply_upstream_options("gc-mlir", &[]).map_err(Failure::Usage)?;
+    let action = Action::parse();
+    match &action {
+        Action::Build { build, .. } | Action::Run { build, .. } => build.flags.load_plugins()?,
+        Action::Explain { flags, .. } => flags.load_plugins()?,
+        _ => {}
+    }
+    match action {
+        Action::Build { build, output, object_only: true } => {
+            build.write_objects(output.as_deref())?
         }
-        match action {
-            Action::Build { build, output, object_only: true } => {
-                build.write_objects(output.as_deref())?
-            }
-            Action::Build { build, output, .. } => build.write_program(output)?,
-            Action::Run { build, arguments } => return build.run(&arguments),
-            Action::Explain { input, format, output, flags } => {
-                files::refuse_to_overwrite(&input, &output)?;
-                files::write(&output, flags.explain(&input, format)?.as_bytes(), Usage::Data)?
-            }
-            Action::Maps { input } => {
-                files::write("-".as_ref(), maps::describe(&input)?.as_bytes(), Usage::Data)?
-            }
-            Action::Runtime { prefix } => build::write_runtime(&prefix)?,
-            Action::Rules(action) => action.run()?,
+        Action::Build { build, output, .. } => build.write_program(output)?,
+        Action::Run { build, jit: true, arguments } => {
+            return build.for_jit(arguments).map(Rest::Run);
         }
-        Ok(ExitCode::SUCCESS)
-    })
+        Action::Run { build, arguments, .. } => return build.run(&arguments).map(Rest::Exit),
+        Action::Explain { input, format, output, flags } => {
+            let mut read = flags.reading.strategies.iter().chain([&input]);
+            read.try_for_each(|path| files::refuse_to_overwrite(path, &output))?;
+            files::write(&output, flags.explain(&input, format)?.as_bytes(), Usage::Data)?
+        }
+        Action::Maps { input } => {
+            files::write("-".as_ref(), maps::describe(&input)?.as_bytes(), Usage::Data)?
+        }
+        Action::Runtime { prefix } => build::write_runtime(&prefix)?,
+        Action::Rules(action) => action.run()?,
+    }
+    Ok(Rest::Exit(ExitCode::SUCCESS))
 }

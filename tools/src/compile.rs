@@ -8,7 +8,7 @@ use std::{
 use clap::Args;
 use gc_mlir::{
     Options, RootForm,
-    commands::{self, Interface, Names},
+    commands::{self, Destination, Interface, Names},
 };
 use gc_mlir_dialects::{driver::PluginKind, ir::Op};
 
@@ -17,7 +17,7 @@ use crate::{
     failure::Failure,
     files::Source,
     plugins, progress,
-    session::{self, Session, Strictness},
+    session::{self, Reading, Session},
 };
 
 #[derive(Args)]
@@ -44,7 +44,7 @@ pub struct Flags {
     allow_unregistered_dialect: bool,
 
     #[command(flatten)]
-    strictness: Strictness,
+    pub reading: Reading,
 }
 
 /// A file that has been compiled.
@@ -65,36 +65,53 @@ impl Flags {
         options.level = self.level.unwrap_or(options.level);
         options.strategy.clone_from(&self.strategy);
         options.roots = self.roots;
-        options.allow_unsafe = self.strictness.allow_unsafe;
+        options.allow_unsafe = self.reading.allow_unsafe;
         options
     }
 
-    fn session(&self, input: &Arc<Source>) -> Session {
-        let session = Session::new(input, self.strictness);
+    fn session(&self, input: &Arc<Source>) -> Result<Session<'_>, Failure> {
+        let session = Session::new(input, &self.reading, Vec::from_iter(self.strategy.as_deref()))?;
         session.context.set_allow_unregistered_dialects(self.allow_unregistered_dialect);
-        session
+        Ok(session)
     }
 
     /// An object file for each of the inputs at `paths`, which belong to one program.
-    pub fn compile(&self, paths: &[&Path], options: &Options) -> Result<Vec<Vec<u8>>, Failure> {
+    pub fn compile(
+        &self,
+        paths: &[&Path],
+        options: &Options,
+        destination: Destination,
+    ) -> Result<Vec<Vec<u8>>, Failure> {
         let mut units = Vec::new();
         for &path in paths {
             let own = (paths.len() > 1).then(Names::new);
             units.push(progress::shown(path, |progress| {
-                self.compile_one(Arc::new(Source::read(path)?), options, own.as_ref(), progress)
+                self.compile_one(
+                    Arc::new(Source::read(path)?),
+                    options,
+                    destination,
+                    own.as_ref(),
+                    progress,
+                )
             })?);
         }
         let collecting = Interface::collecting_in(units.iter().map(|unit| &unit.interface));
         for (&path, unit) in paths.iter().zip(&mut units) {
             if unit.interface.mistakes_for_library(&collecting) {
                 *unit = progress::shown(path, |progress| {
-                    self.compile_one(Arc::clone(&unit.input), options, Some(&collecting), progress)
+                    self.compile_one(
+                        Arc::clone(&unit.input),
+                        options,
+                        destination,
+                        Some(&collecting),
+                        progress,
+                    )
                 })?;
             }
         }
         let collecting = Interface::collecting_in(units.iter().map(|unit| &unit.interface));
         for unit in units.iter().filter(|unit| unit.interface.is_suspect(&collecting)) {
-            let session = self.session(&unit.input);
+            let session = self.session(&unit.input)?;
             let mut module = session.parse(&unit.input.bytes)?;
             commands::disown_library(&mut module, &collecting);
             commands::check_calls_of(&mut module, options, &collecting)?;
@@ -107,10 +124,11 @@ impl Flags {
         &self,
         input: Arc<Source>,
         options: &Options,
+        destination: Destination,
         own: Option<&Names>,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Unit, Failure> {
-        let session = self.session(&input);
+        let session = self.session(&input)?;
         let mut module = session.parse(&input.bytes)?;
         let mut interface = Interface::default();
         if let Some(own) = own {
@@ -124,7 +142,7 @@ impl Flags {
         if own.is_some() {
             interface.add_definitions(Op::of_module(lowered.module()))?;
         }
-        let object = session.guarded(|| lowered.emit_object_with_progress(progress))?;
+        let object = session.guarded(|| lowered.emit_object_for(destination, progress))?;
         session.check()?;
         Ok(Unit { input: Arc::clone(&input), object, interface })
     }
@@ -132,7 +150,7 @@ impl Flags {
     /// What the passes decide about the input at `path`.
     pub fn explain(&self, path: &Path, format: explain::Format) -> Result<String, Failure> {
         let input = Arc::new(Source::read(path)?);
-        let session = self.session(&input);
+        let session = self.session(&input)?;
         let mut module = session.parse(&input.bytes)?;
         let passes = session::pass_manager(&session.context)?;
         // Without inlining, each function is still the one that was written.

@@ -63,6 +63,17 @@ pub enum Failure {
          the files that have them, or pass -c to stop at an object"
     ))]
     Link,
+
+    #[error("cannot load the program: {0}")]
+    #[diagnostic(help(
+        "a program needs a public function @main, and one definition of all that it declares: add the \
+         files that have them"
+    ))]
+    Load(gc_mlir_jit::Error),
+
+    #[error("the C compiler has refused {0}")]
+    #[diagnostic(help("correct what it names above"))]
+    NativeSource(String),
 }
 
 impl From<Reported> for Failure {
@@ -82,12 +93,21 @@ impl From<gc_mlir::Error> for Failure {
 
 /// Runs a command. Its status is 1 for bad input and 2 for a wrong command line.
 pub fn run(command: fn() -> Result<ExitCode, Failure>) -> ExitCode {
+    end(compiling(command))
+}
+
+/// Runs the part of a command that uses MLIR, on a thread that has ended afterwards.
+pub fn compiling<T: Send + 'static>(work: fn() -> Result<T, Failure>) -> Result<T, Failure> {
     llvm::exit_on_fatal_errors();
-    let outcome = match thread::Builder::new().stack_size(STACK_SIZE).spawn(command) {
+    match thread::Builder::new().stack_size(STACK_SIZE).spawn(work) {
         // A panic has printed its own message.
         Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
-        Err(_) => command(),
-    };
+        Err(_) => work(),
+    }
+}
+
+/// Reports a failure, and gives the status for it.
+pub fn end(outcome: Result<ExitCode, Failure>) -> ExitCode {
     outcome.unwrap_or_else(|failure| {
         if !matches!(failure, Failure::Reported) {
             report::print(&failure);

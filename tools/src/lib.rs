@@ -1,4 +1,4 @@
-//! The commands `gc-mlir-opt` and `gc-mlir`. This library is only their shared code.
+//! The commands `gc-mlir`, `gc-mlir-opt` and `gc-mlir-lsp`. This library is only their shared code.
 
 mod build;
 mod command;
@@ -8,6 +8,7 @@ mod explain;
 mod failure;
 mod files;
 mod listing;
+mod lsp;
 mod maps;
 mod opt;
 mod plugins;
@@ -17,6 +18,7 @@ mod rules;
 mod session;
 
 pub use command::main as gc_mlir;
+pub use lsp::main as gc_mlir_lsp;
 pub use opt::main as gc_mlir_opt;
 
 #[global_allocator]

@@ -1,8 +1,11 @@
 //! An MLIR context that knows every dialect and reports diagnostics against one input.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use gc_mlir_dialects::{driver, ir::Op, llvm, messages, pass::Reported};
@@ -26,9 +29,15 @@ const COMPILING_CRASHED: &str = "it crashed a pass or LLVM\n\
     help: this is a bug in MLIR, in LLVM or in gc-mlir; report it with this input";
 const WHILE_COMPILING: &str = "correct the input here, or lower it with another pass first";
 
-/// The options that both commands have.
-#[derive(clap::Args, Clone, Copy)]
-pub struct Strictness {
+/// The options that each command has which reads a module.
+#[derive(clap::Args)]
+pub struct Reading {
+    /// Add the gc.strategy definitions of this MLIR file
+    #[arg(long, value_name = "FILE")]
+    pub strategies: Vec<PathBuf>,
+    /// Those files, which may be pipes and so are read once.
+    #[arg(skip)]
+    sources: OnceLock<Vec<Source>>,
     /// Fail on any warning
     #[arg(long)]
     warnings_as_errors: bool,
@@ -39,23 +48,32 @@ pub struct Strictness {
 
 #[derive(Default)]
 struct Progress {
+    imported: AtomicBool,
     parsed: AtomicBool,
     failed: AtomicBool,
 }
 
-pub struct Session {
+pub struct Session<'a> {
     pub context: Context,
     input: Arc<Source>,
+    strategies: &'a [Source],
+    /// The strategies that the command line names.
+    chosen: Vec<&'a str>,
     progress: Arc<Progress>,
 }
 
-/// A context in which every dialect can be loaded.
-pub fn context() -> Context {
+/// Every dialect.
+pub fn registry() -> DialectRegistry {
     let registry = DialectRegistry::new();
     utility::register_all_dialects(&registry);
     gc_mlir::register_dialect(&registry);
     driver::register_plugin_dialects(&registry);
-    let context = Context::new_with_registry(&registry, true);
+    registry
+}
+
+/// A context in which every dialect can be loaded.
+pub fn context() -> Context {
+    let context = Context::new_with_registry(&registry(), true);
     utility::register_all_llvm_translations(&context);
     driver::omit_ops_from_diagnostics(&context);
     context
@@ -67,13 +85,24 @@ pub fn pass_manager(context: &Context) -> Result<PassManager<'_>, Failure> {
     driver::pass_manager(context).ok_or_else(|| Failure::Usage(message.to_owned()))
 }
 
-impl Session {
-    pub fn new(input: &Arc<Source>, strictness: Strictness) -> Self {
+impl<'a> Session<'a> {
+    pub fn new(
+        input: &Arc<Source>,
+        reading: &'a Reading,
+        chosen: Vec<&'a str>,
+    ) -> Result<Self, Failure> {
+        let &Reading { warnings_as_errors, .. } = reading;
+        if reading.sources.get().is_none() {
+            let sources = reading.strategies.iter().map(|path| Source::read(path));
+            _ = reading.sources.set(sources.collect::<Result<_, _>>()?);
+        }
+        let strategies = reading.sources.get().expect("they have been read");
         let (context, progress) = (context(), Arc::<Progress>::default());
         let (source, shared) = (Arc::clone(input), Arc::clone(&progress));
         let mut warnings = HashSet::new();
         messages::handle(&context, move |message| {
-            let advice = match (shared.parsed.load(Relaxed), source.format.is_llvm()) {
+            let is_importing = source.format.is_llvm() && !shared.imported.load(Relaxed);
+            let advice = match (shared.parsed.load(Relaxed), is_importing) {
                 (true, _) => WHILE_COMPILING,
                 (false, true) => WHILE_IMPORTING,
                 (false, false) => WHILE_READING,
@@ -83,20 +112,28 @@ impl Session {
                 // Several passes may come to the same conclusion.
                 if !warnings.insert((message.location.to_raw().ptr.addr(), message.text)) {
                     return;
-                } else if strictness.warnings_as_errors {
+                } else if warnings_as_errors {
                     report.severity = Severity::Error;
                 }
             }
             shared.failed.fetch_or(report.severity == Severity::Error, Relaxed);
             report::print(&report);
         });
-        Self { context, input: Arc::clone(input), progress }
+        Ok(Self { context, input: Arc::clone(input), strategies, chosen, progress })
     }
 
     /// Reads `bytes`, which are the input or a part of it.
     pub fn parse(&self, bytes: &[u8]) -> Result<Module<'_>, Reported> {
         let (name, format) = (&self.input.name, self.input.format);
-        let read = || gc_mlir::commands::read(&self.context, name, bytes, format);
+        let read = || {
+            let mut module = gc_mlir::commands::read(&self.context, name, bytes, format)?;
+            self.progress.imported.store(true, Relaxed);
+            if !self.strategies.is_empty() {
+                let files = self.strategies.iter().map(|it| (&*it.name, &it.bytes[..], it.format));
+                gc_mlir::commands::add_strategies(&self.context, &mut module, files, &self.chosen)?;
+            }
+            Ok::<_, Reported>(module)
+        };
         let crashed = if format.is_llvm() { IMPORT_CRASHED } else { READING_CRASHED };
         let crashed = format!("error: cannot read {name}: {crashed}");
         let module = llvm::exit_on_crash(name, &crashed, read);

@@ -64,3 +64,9 @@ pub use heap::{Constant, Layout, MemberKind, New, Path, Place};
 pub use safepoints::{
     Continuation, LandingPad, PendingCall, Relocate, RelocateFactory, Segment, Statepoint,
 };
+
+/// Moves the pointers and the variables of `spaces` to address space 1, throughout a module. A cast
+/// between two of them stays, though LLVM would refuse it.
+pub fn merge_address_spaces(module: crate::ir::Op, spaces: &[u32]) {
+    mlir!(gcMergeAddressSpaces(module.raw, spaces.as_ptr(), spaces.len()));
+}

@@ -54,7 +54,7 @@ impl<'c> Op<'c> {
     /// in. It is freed with what is erased there. Panics if it is malformed.
     pub fn parse_beside(self, text: &str) -> Op<'c> {
         let name = string_ref("<gc-mlir>");
-        let module = mlir!(gcParseModule(self.context().raw, string_ref(text), name));
+        let module = mlir!(gcParseModule(self.context().raw, string_ref(text), name, true));
         assert!(!module.ptr.is_null(), "malformed built-in IR:\n{text}");
         let op = mlir!(mlirModuleGetOperation(module));
         mlir!(gcEditAdopt(self.raw, op));

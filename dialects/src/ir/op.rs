@@ -213,6 +213,13 @@ impl<'c> Op<'c> {
         mlir!(gcSetProperties(self.raw, dictionary.raw))
     }
 
+    /// Each symbol that an attribute of it or of an op inside it names. This is slow.
+    pub fn symbols_mentioned(self) -> Vec<Attribute<'c>> {
+        let found =
+            crate::ffi::gather(|visit, all| mlir!(gcSymbolsMentioned(self.whole(), visit, all)));
+        found.1.into_iter().map(Attribute::new).collect()
+    }
+
     /// Runs the op's own verifier, which reports what is wrong.
     pub fn verify(self) -> bool {
         mlir!(mlirOperationVerify(self.whole()))

@@ -2,6 +2,7 @@
 
 mod faults;
 mod import;
+mod jit;
 mod parts;
 mod probes;
 
@@ -13,6 +14,7 @@ use std::{
 
 pub use faults::{exit_on_crash, exit_on_fatal_errors};
 pub use import::{Finding, Imported, disassemble, import, place_behind_debug_info};
+pub use jit::{Linked, Linker};
 use llvm_sys::{
     LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity, LLVMThreadLocalMode,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
@@ -35,6 +37,24 @@ const TRIPLE: &CStr = c"x86_64-unknown-linux-gnu";
 /// Whether LLVM knows `name` as a function of the C library. This is cheap.
 pub fn is_library_name(name: &str) -> bool {
     mlir!(gcIsLibraryName(string_ref(name)))
+}
+
+/// The names of the processors that the back end knows.
+pub fn cpu_names() -> Vec<String> {
+    let ((), names) = ffi::capture(|write, data| mlir!(gcCpuNames(write, data)));
+    ffi::lossy(&names).split_whitespace().map(str::to_owned).collect()
+}
+
+/// The name of this machine's processor, and its features with commas between them.
+pub fn host_cpu() -> [String; 2] {
+    // SAFETY: LLVM hands over both strings.
+    unsafe { [take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures())] }
+}
+
+/// Turns the locations in each function of the LLVM dialect into debug information, unless it has
+/// some. The callee of a call site's location is an inlined function, and may give its name.
+pub fn add_line_tables(module: Op) {
+    mlir!(gcAddLineTables(module.raw));
 }
 
 /// Whether the C library's function `name` has the LLVM function type `signature`.
@@ -211,6 +231,11 @@ impl Module {
                 LLVMSetThreadLocalMode(variable, LLVMThreadLocalMode::LLVMInitialExecTLSModel);
             }
         }
+    }
+
+    /// Lets its code lie at any distance from what it imports, and be loaded after threads have started.
+    pub fn make_loadable(&mut self) {
+        mlir!(gcMakeLoadable(self.module));
     }
 
     /// Gives every function an unwind table that holds at each instruction.

@@ -1,13 +1,19 @@
 //! From S-expressions to `func`, `scf`, `arith` and `gc` ops.
 
-use std::{cell::Cell, collections::HashMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::{HashMap, HashSet},
+};
 
-use gc_mlir::dialect::{self as gc, Place};
+use gc_mlir::{
+    Strategy,
+    dialect::{self as gc, Place},
+};
 use melior::{
     Context,
     dialect::{arith, func, scf},
     ir::{
-        Block, BlockLike, Location, Module, Operation, Region, RegionLike, Type, Value,
+        Block, BlockLike, Identifier, Location, Module, Operation, Region, RegionLike, Type, Value,
         attribute::{FlatSymbolRefAttribute, IntegerAttribute, StringAttribute, TypeAttribute},
         r#type::{FunctionType, IntegerType},
     },
@@ -33,8 +39,44 @@ type Result<T> = std::result::Result<T, String>;
 /// The variables in scope, the innermost last.
 type Scope<'c, 'a> = [(&'a str, Value<'c, 'a>)];
 
-pub fn program<'c>(context: &'c Context, file: &str, program: &[Expression]) -> Result<Module<'c>> {
-    let module = Module::parse(context, PRELUDE).expect("the prelude is valid");
+/// What a name stands for at the top level.
+#[derive(Clone, PartialEq)]
+struct Definition {
+    /// A function. For a value, one that returns it.
+    symbol: String,
+    /// A value has none.
+    arity: Option<usize>,
+}
+
+/// The definitions so far. One may hide an earlier one, which stays for the code that has it.
+#[derive(Clone, Default, PartialEq)]
+pub struct Known {
+    definitions: HashMap<String, Definition>,
+    count: usize,
+}
+
+/// The parts of `(define (NAME PARAMETER...) BODY)`, unless it is something else.
+fn function_in(expression: &Expression) -> Result<Option<(Vec<&str>, &Expression)>> {
+    match expression.items() {
+        [keyword, header, body] if keyword.word() == Some("define") && header.word().is_none() => {
+            let words: Option<Vec<_>> = header.items().iter().map(Expression::word).collect();
+            let words = words.filter(|words| !words.is_empty());
+            Ok(Some((words.ok_or(header.error("write (define (NAME PARAMETER...) BODY)"))?, body)))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// A module that may use what is `known` from earlier ones, and what is known after it.
+pub fn program<'c>(
+    context: &'c Context,
+    file: &str,
+    program: &[Expression],
+    known: &Known,
+) -> Result<(Module<'c>, Known)> {
+    let mut module = Module::parse(context, PRELUDE).expect("the prelude is valid");
+    // With one thread, only an allocation can start a collection.
+    Strategy::new(context, "lambda", "gc-mlir").polls(false).set_on(&mut module);
     let (reference, integer) = (gc::ref_type(context), IntegerType::new(context, 64).into());
     let code = FunctionType::new(context, &[reference, reference], &[reference]);
     let start = Location::new(context, file, 1, 1);
@@ -46,27 +88,21 @@ pub fn program<'c>(context: &'c Context, file: &str, program: &[Expression]) -> 
         module.body().append_operation(gc::layout(context, name, fields, element, start));
     }
 
-    let (mut definitions, mut printed, mut arities) = (Vec::new(), Vec::new(), HashMap::new());
-    for expression in program {
-        match expression.items() {
-            [keyword, header, body] if keyword.word() == Some("define") => {
-                let words: Option<Vec<_>> = header.items().iter().map(Expression::word).collect();
-                let words = words.filter(|words| !words.is_empty());
-                let words = words.ok_or(header.error("write (define (NAME PARAMETER...) BODY)"))?;
-                if arities.insert(words[0], words.len() - 1).is_some() {
-                    return Err(header.error("this function is defined twice"));
-                }
-                definitions.push((words, body));
-            }
-            _ => printed.push(expression),
-        }
-    }
-    let lambdas = Cell::new(0);
-    let compiler =
-        Compiler { context, file, module: &module, reference, integer, code, arities, lambdas };
-    definitions.iter().try_for_each(|(words, body)| compiler.definition(words, body))?;
-    compiler.main(&printed, start)?;
-    Ok(module)
+    let (known, (symbols, lambdas)) = (known.clone(), Default::default());
+    let mut compiler = Compiler {
+        context,
+        file,
+        module: &module,
+        reference,
+        integer,
+        code,
+        known,
+        symbols,
+        lambdas,
+    };
+    compiler.main(program, start)?;
+    let known = compiler.known;
+    Ok((module, known))
 }
 
 struct Compiler<'c, 'p> {
@@ -77,7 +113,9 @@ struct Compiler<'c, 'p> {
     integer: Type<'c>,
     /// The type of a closure's function, which takes the closure and the argument.
     code: FunctionType<'c>,
-    arities: HashMap<&'p str, usize>,
+    known: Known,
+    /// Those of the definitions that the module has, or declares.
+    symbols: RefCell<HashSet<String>>,
     lambdas: Cell<usize>,
 }
 
@@ -126,27 +164,94 @@ impl<'c> Compiler<'c, '_> {
         ));
     }
 
-    fn main(&self, printed: &[&Expression], start: Location<'c>) -> Result<()> {
+    /// Gives a name a new meaning, and returns its symbol.
+    fn define(&mut self, name: &str, arity: Option<usize>) -> String {
+        self.known.count += 1;
+        let symbol = format!("user.{name}.{}", self.known.count);
+        self.known
+            .definitions
+            .insert(name.to_owned(), Definition { symbol: symbol.clone(), arity });
+        self.symbols.get_mut().insert(symbol.clone());
+        symbol
+    }
+
+    /// The function of `name`, if that has this arity. One of an earlier module is declared.
+    fn callee(
+        &self,
+        name: &str,
+        arity: Option<usize>,
+        at: Location<'c>,
+    ) -> Option<FlatSymbolRefAttribute<'c>> {
+        let Definition { symbol, .. } =
+            self.known.definitions.get(name).filter(|it| it.arity == arity)?;
+        if self.symbols.borrow_mut().insert(symbol.clone()) {
+            let text = |text| StringAttribute::new(self.context, text);
+            let private = (Identifier::new(self.context, "sym_visibility"), text("private").into());
+            let ty = TypeAttribute::new(self.signature(arity.unwrap_or(0)).into());
+            self.module.body().append_operation(func::func(
+                self.context,
+                text(symbol),
+                ty,
+                Region::new(),
+                &[private],
+                at,
+            ));
+        }
+        Some(self.symbol(symbol))
+    }
+
+    fn signature(&self, arity: usize) -> FunctionType<'c> {
+        FunctionType::new(self.context, &vec![self.reference; arity], &[self.reference])
+    }
+
+    /// A function is known throughout the program, and a value from its definition on.
+    fn main(&mut self, program: &[Expression], start: Location<'c>) -> Result<()> {
+        let mut symbols = Vec::new();
+        for expression in program {
+            symbols.push(
+                function_in(expression)?
+                    .map(|(words, _)| self.define(words[0], Some(words.len() - 1))),
+            );
+        }
         let block = Block::new(&[]);
-        for expression in printed {
+        for (expression, symbol) in program.iter().zip(symbols) {
             let at = Cursor(&block, self.location(expression));
-            let number = self.unboxed(at, self.expression(&block, &[], expression)?);
-            at.add(func::call(self.context, self.symbol("print"), &[number], &[], at.1));
+            if let Some(((words, body), symbol)) = function_in(expression)?.zip(symbol) {
+                self.definition(&symbol, &words[1..], body)?;
+            } else if let [keyword, name, body] = expression.items()
+                && let (Some("define"), Some(name)) = (keyword.word(), name.word())
+            {
+                let value = self.expression(&block, &[], body)?;
+                let symbol = self.define(name, None);
+                self.variable(at, &symbol, value);
+            } else {
+                let number = self.unboxed(at, self.expression(&block, &[], expression)?);
+                at.add(func::call(self.context, self.symbol("print"), &[number], &[], at.1));
+            }
         }
         block.append_operation(func::r#return(&[], start));
         self.function("main", FunctionType::new(self.context, &[], &[]), block, start);
         Ok(())
     }
 
-    fn definition(&self, words: &[&str], body: &Expression) -> Result<()> {
-        let (parameters, location) = (&words[1..], self.location(body));
+    /// Keeps `value` in a root, which the function `symbol` reads.
+    fn variable<'a>(&self, at: Cursor<'c, 'a>, symbol: &str, value: Value<'c, 'a>) {
+        let (root, block) = (format!("{symbol}.root"), Block::new(&[]));
+        self.module.body().append_operation(gc::global(self.context, &root, self.reference, at.1));
+        at.add(gc::store_global(self.context, value, &root, at.1));
+        let kept =
+            Cursor(&block, at.1).value(gc::load_global(self.context, &root, self.reference, at.1));
+        block.append_operation(func::r#return(&[kept], at.1));
+        self.function(symbol, self.signature(0), block, at.1);
+    }
+
+    fn definition(&self, symbol: &str, parameters: &[&str], body: &Expression) -> Result<()> {
+        let location = self.location(body);
         let block = Block::new(&vec![(self.reference, location); parameters.len()]);
         let scope = parameters.iter().enumerate().map(|(n, &name)| (name, argument(&block, n)));
         let result = self.expression(&block, &Vec::from_iter(scope), body)?;
         block.append_operation(func::r#return(&[result], location));
-        let inputs = vec![self.reference; parameters.len()];
-        let ty = FunctionType::new(self.context, &inputs, &[self.reference]);
-        self.function(&format!("user.{}", words[0]), ty, block, location);
+        self.function(symbol, self.signature(parameters.len()), block, location);
         Ok(())
     }
 
@@ -163,12 +268,17 @@ impl<'c> Compiler<'c, '_> {
             return match word.parse() {
                 Ok(number) => Ok(self.boxed(at, self.constant(at, number))),
                 _ if word == "nil" => Ok(at.value(gc::null(context, self.reference, at.1))),
-                _ => variable(word).ok_or(expression.error(&format!("{word} is no variable"))),
+                _ if let Some(value) = variable(word) => Ok(value),
+                _ if let Some(reader) = self.callee(word, None, at.1) => {
+                    Ok(at.value(func::call(context, reader, &[], &[self.reference], at.1)))
+                }
+                _ => Err(expression.error(&format!("{word} is no variable"))),
             };
         }
         let (first, rest) =
             expression.items().split_first().ok_or(expression.error("() is empty"))?;
-        let keyword = first.word().filter(|&word| variable(word).is_none());
+        let is_value = |word| variable(word).is_some() || self.callee(word, None, at.1).is_some();
+        let keyword = first.word().filter(|&word| !is_value(word));
         Ok(match (keyword, rest) {
             (Some("lambda"), [parameter, body]) if let [parameter] = parameter.items() => {
                 let parameter = parameter.word().ok_or(parameter.error("name the parameter"))?;
@@ -198,9 +308,8 @@ impl<'c> Compiler<'c, '_> {
             (Some(operator @ ("+" | "-" | "*" | "<")), [left, right]) => {
                 self.arithmetic(at, operator, [evaluate(left)?, evaluate(right)?])
             }
-            (Some(name), _) if self.arities.get(name) == Some(&rest.len()) => {
+            (Some(name), _) if let Some(callee) = self.callee(name, Some(rest.len()), at.1) => {
                 let arguments = rest.iter().map(evaluate).collect::<Result<Vec<_>>>()?;
-                let callee = self.symbol(&format!("user.{name}"));
                 at.value(func::call(context, callee, &arguments, &[self.reference], at.1))
             }
             (None, [input]) => {

@@ -37,10 +37,21 @@ impl Expression {
     }
 }
 
+fn without_comment(line: &str) -> &str {
+    line.split(';').next().unwrap_or_default()
+}
+
+/// Whether a list has yet to be closed.
+pub fn is_open(text: &str) -> bool {
+    let count =
+        |bracket| text.lines().flat_map(|line| without_comment(line).matches(bracket)).count();
+    count('(') > count(')')
+}
+
 pub fn parse(text: &str) -> Result<Vec<Expression>, String> {
     let (mut items, mut open) = (Vec::new(), Vec::new());
     for (line, text) in (1..).zip(text.lines()) {
-        let code = text.split(';').next().unwrap_or_default();
+        let code = without_comment(text);
         for token in code.replace('(', " ( ").replace(')', " ) ").split_whitespace() {
             match token {
                 "(" if open.len() == DEEPEST => {

@@ -132,7 +132,7 @@ fn perform(action: &Action) -> Result<ExitCode> {
         }
         Action::Wast { inputs, flags } => {
             let mut tally = script::Tally::default();
-            inputs.iter().for_each(|path| script::run(path, *flags, &mut tally));
+            inputs.iter().for_each(|path| script::run(path, flags, &mut tally));
             println!("{} passed, {} failed, {} skipped", tally.passed, tally.failed, tally.skipped);
             return Ok(ExitCode::from(u8::from(tally.failed > 0)));
         }

@@ -21,7 +21,7 @@ const HOST: [Source; 2] =
 pub const COMMAND: Source = ("wasi.c", include_str!("../runtime/wasi.c"));
 pub const SCRIPT: Source = ("script.c", include_str!("../runtime/script.c"));
 
-#[derive(clap::Args, Clone, Copy)]
+#[derive(clap::Args, Clone)]
 pub struct Flags {
     /// How hard to optimise, from 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
@@ -29,6 +29,9 @@ pub struct Flags {
     /// The collector to build for: semispace, mmtk or mmtk-concurrent
     #[arg(long, value_name = "NAME", default_value = "semispace")]
     collector: Collector,
+    /// Use the instructions of this processor, as LLVM calls it, or of the native one [default: x86-64]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
 }
 
 pub fn context() -> Context {
@@ -44,9 +47,10 @@ pub fn parse<'c>(context: &'c Context, text: &str) -> Result<Module<'c>> {
 
 impl Flags {
     /// Writes a program whose `main` is in `driver`.
-    pub fn build(self, text: String, driver: Source, output: &Path) -> Result<()> {
+    pub fn build(&self, text: String, driver: Source, output: &Path) -> Result<()> {
         let (context, mut options) = (context(), Options::default());
         (options.level, options.collector) = (self.level, self.collector);
+        options.cpu.clone_from(&self.cpu);
         let mut module = parse(&context, &text)?;
         drop(text);
         let object = gc_mlir::run_pipeline(&mut module, &options)?.emit_object()?;

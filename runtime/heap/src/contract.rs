@@ -111,4 +111,6 @@ pub struct Collector {
     pub collect: unsafe extern "C" fn(Allocator),
     /// Does at a safepoint what is most likely to show a missed root or a missing barrier.
     pub stress: unsafe extern "C" fn(Allocator),
+    /// The addresses that its objects may have. Any thread may ask, also before `start`.
+    pub extent: extern "C" fn() -> Buffer,
 }

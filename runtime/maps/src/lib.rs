@@ -1,5 +1,5 @@
 //! Stack maps: where each statepoint's frame holds references. The compiler, the runtime and
-//! `gc-mlir maps` share this crate, and `docs/maps.md` describes the formats.
+//! `gc-mlir maps` share this crate, and `docs/roots.md` describes the formats.
 //!
 //! [`llvm`] reads what the back end writes, with the [`regions`] that ride in its deopt values, as
 //! [`Record`]s. A [`Table`] holds records in the compact form, and [`StackMaps`] finds one by its

@@ -82,6 +82,7 @@ pub static gc_mlir_mmtk: Collector = Collector {
     remember: mutators::remember,
     collect: requests::everything,
     stress: requests::stress,
+    extent: memory::extent,
 };
 
 static HOST: OnceLock<(&Host, Options)> = OnceLock::new();

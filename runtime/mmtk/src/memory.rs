@@ -9,6 +9,7 @@ use std::{
     },
 };
 
+use gc_mlir_heap::contract::Buffer;
 use mmtk::{
     MMTKBuilder, memory_manager,
     plan::IMMIX_CONSTRAINTS,
@@ -107,6 +108,10 @@ pub fn lay_out(builder: &mut MMTKBuilder) {
 pub fn heap() -> Range<usize> {
     let space = SPACE.load(Relaxed);
     space..space * (SPACES + 1)
+}
+
+pub extern "C" fn extent() -> Buffer {
+    Buffer { cursor: heap().start, limit: heap().end }
 }
 
 /// The build has MMTk call this in place of `mmap`.

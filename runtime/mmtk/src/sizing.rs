@@ -141,7 +141,8 @@ pub fn before_pause() {
     let history = &mut *lock(&HISTORY);
     history.small_before = small_bytes();
     history.small_peak = history.small_peak.max(history.small_before);
-    let usable = (options().heap_limit + memory::large_bytes()).saturating_sub(memory::large_resident());
+    let usable =
+        (options().heap_limit + memory::large_bytes()).saturating_sub(memory::large_resident());
     CEILING.store((used() + used() / 8 + (1 << 20)).min(usable), Relaxed);
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     ffi::c_void,
+    ops::Range,
     sync::{
         Mutex, Once,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -11,7 +12,7 @@ use std::{
 
 use gc_mlir_heap::{
     Object, Tagging,
-    contract::{self, Allocator, Forward, Host, Options, Strength},
+    contract::{self, Allocator, Buffer, Forward, Host, Options, Strength},
 };
 
 use super::interface::Collector;
@@ -75,6 +76,11 @@ impl Collector for External {
         // SAFETY: the running thread passes its own allocator.
         unsafe { (self.library.stress)(self.allocator(thread)) };
         thread.stop_if_asked();
+    }
+
+    fn extents(&self) -> Vec<Range<usize>> {
+        let Buffer { cursor, limit } = (self.library.extent)();
+        Vec::from_iter(Some(cursor..limit))
     }
 
     fn remember(&self, thread: Thread, object: usize) {

@@ -1,5 +1,7 @@
 //! What the entry points ask of a collector.
 
+use std::ops::Range;
+
 use crate::{support::error::Fatal, threads::Thread};
 
 /// Owns the heap. Each method is called by a running thread, which passes itself.
@@ -15,6 +17,9 @@ pub trait Collector: Sync + Send {
     fn stress(&self, thread: Thread) {
         self.collect(thread);
     }
+
+    /// Where objects may lie, while the world is stopped.
+    fn extents(&self) -> Vec<Range<usize>>;
 
     /// Notes that `object` is being given a reference. It never collects.
     fn remember(&self, _thread: Thread, _object: usize) {}

@@ -1,17 +1,13 @@
-//! Roots for a collector of the program's own, code that is compiled at run time, and deopt state.
+//! Roots for a collector of the program's own, and deopt state.
 
-use std::{
-    cell::RefCell,
-    ffi::{CStr, CString, c_char, c_void},
-    ptr,
-};
+use std::{cell::RefCell, ffi::c_void};
 
 use gc_mlir_heap::contract::Forward;
 
 use crate::{
-    maps::{Run, Section},
+    maps::Run,
     roots::{Pause, thread_locals},
-    stack::{deopt, landing, walker},
+    stack::{deopt, walker},
     support::{
         caller::{keeping_errno, without_cancellation},
         lock,
@@ -24,8 +20,6 @@ use crate::{
 thread_local! {
     /// The pause that this thread has begun for its own collector.
     static PAUSE: RefCell<Option<Pause>> = const { RefCell::new(None) };
-    /// Why this thread's latest section was refused.
-    static REFUSAL: RefCell<CString> = RefCell::default();
 }
 
 /// A collector that cannot say what has died.
@@ -80,29 +74,6 @@ unsafe extern "C" fn gc_mlir_update_roots(forward: Forward, data: *mut c_void) {
     while_stopped(|| PAUSE.with_borrow(|pause| update(pause.as_ref().expect("it has begun"))));
 }
 
-/// # Safety
-///
-/// `name` must be a C string, and the section must stay as it is until it is unregistered.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn gc_mlir_register_section(
-    name: *const c_char,
-    start: usize,
-    size: usize,
-) -> *const c_char {
-    // SAFETY: the caller vouches for the name.
-    let section = Section::new(unsafe { CStr::from_ptr(name) }.to_bytes(), start..start + size);
-    // SAFETY: the caller vouches for the section. Being attached keeps a collection from running.
-    let register =
-        |section| while_attached(|_| unsafe { lock(walker()).program.register(section) });
-    match section.map_or(Ok(()), register) {
-        Ok(()) => ptr::null(),
-        Err(refusal) => REFUSAL.with_borrow_mut(|message| {
-            *message = CString::new(refusal.to_string()).unwrap_or_default();
-            message.as_ptr()
-        }),
-    }
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn gc_mlir_expect_pins() {
     Thread::current().inspect(|thread| thread.stack().may_have_pins.set(true));
@@ -114,14 +85,6 @@ extern "C" fn gc_mlir_expect_pins() {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gc_mlir_add_thread_roots(start: usize, count: usize, stride: usize) {
     keeping_errno(|| thread_locals::add(Run { start, count, stride }));
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn gc_mlir_unregister_section(start: usize) {
-    while_attached(|_| {
-        landing::forget();
-        lock(walker()).program.unregister(start)
-    });
 }
 
 /// # Safety

@@ -1,18 +1,27 @@
 //! What happens before `main`, and at exit.
 
 use crate::{
+    inspect::{census, trace},
     maps::linked::linked,
     stack::walker,
-    support::{error::Fatal, lock, settings::Settings, statistics},
-    target::symbols::constructor,
+    support::{
+        error::{DETAILS, Fatal},
+        lock,
+        settings::Settings,
+        statistics,
+    },
+    target::{anchor::with_anchor, overflow, symbols::constructor},
     threads::Thread,
 };
+
+/// How many layouts are shown when the heap is full.
+const LARGEST_LAYOUTS: usize = 10;
 
 constructor!(start_up);
 
 /// Refuses bad settings and bad stack maps before the program has done anything.
 extern "C" fn start_up() {
-    crate::target::overflow::install();
+    overflow::install(trace::to_text);
     if Settings::get().statistics {
         // SAFETY: the handler is a plain function, which may run at any time.
         unsafe { libc::atexit(print_statistics) };
@@ -23,6 +32,18 @@ extern "C" fn start_up() {
         Ok(()) | Err(Fatal::UnreadableImage(_)) => {}
         Err(fatal) => fatal.exit(),
     }
+    DETAILS.get_or_init(|| details);
+}
+
+fn details(fatal: &Fatal) -> String {
+    // SAFETY: the anchor's frame is that of a caller of the closure.
+    let mut text = with_anchor(|anchor| unsafe { trace::to_text(anchor) });
+    if let Fatal::SemispaceFull { .. } | Fatal::HeapFull(_) = fatal
+        && let Some(thread) = Thread::current().filter(|thread| !thread.is_safe())
+    {
+        text += &census::to_text(&census::take(thread), LARGEST_LAYOUTS);
+    }
+    text
 }
 
 extern "C" fn print_statistics() {

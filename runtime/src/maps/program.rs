@@ -2,8 +2,11 @@
 
 use gc_mlir_maps::Entry;
 
-use super::{images::Images, run::Run, section::Section, unit::Unit};
-use crate::support::{caller::without_cancellation, error::Fatal};
+use super::{engines, images::Images, places, run::Run, section::Section, unit::Unit};
+use crate::{
+    support::{caller::without_cancellation, error::Fatal},
+    target::loaded::Elf,
+};
 
 /// A call that a frame is stopped in.
 #[derive(Clone, Copy)]
@@ -20,8 +23,10 @@ pub enum Call<'a> {
 #[derive(Default)]
 pub struct Program {
     images: Images,
-    /// Sections of code that was compiled at run time, each with its address.
+    /// Code that was compiled at run time, by the address of its section or of its object file.
     registered: Vec<(usize, Unit)>,
+    /// Copies of the object files that execution engines have listed. They are among the registered.
+    adopted: Vec<Vec<u8>>,
     changes: u64,
 }
 
@@ -36,6 +41,16 @@ impl Program {
         if self.images.have_changed() {
             self.changes += 1;
             without_cancellation(|| self.images.read())?;
+        }
+        if !engines::objects().eq(&self.adopted) {
+            for old in std::mem::take(&mut self.adopted) {
+                self.unregister(|start| start == old.as_ptr().addr());
+            }
+            for object in engines::objects().map(<[u8]>::to_vec) {
+                // SAFETY: the copy stays until it is unregistered, and a walk starts with a refresh.
+                unsafe { self.register_object(&*std::ptr::from_ref(&object[..])) }?;
+                self.adopted.push(object);
+            }
         }
         Ok(())
     }
@@ -55,7 +70,29 @@ impl Program {
     pub unsafe fn register(&mut self, section: Section) -> Result<(), Fatal> {
         let start = section.addresses.start;
         // SAFETY: the caller vouches for it.
-        let mut unit = unsafe { Unit::new(format!("the section at {start:#x}"), vec![section]) };
+        self.add(start, unsafe { Unit::new(format!("the section at {start:#x}"), vec![section]) })
+    }
+
+    /// Adds the sections to which an object file has been loaded.
+    ///
+    /// # Safety
+    ///
+    /// They must be relocated. They and the bytes must stay as they are until they are unregistered.
+    pub unsafe fn register_object(&mut self, bytes: &'static [u8]) -> Result<(), Fatal> {
+        let start = bytes.as_ptr().addr();
+        let file = Elf::parse(bytes).map_err(|reason| Fatal::BadObjectFile(start, reason))?;
+        let sections = file.loaded_sections().into_iter();
+        let sections = sections.filter_map(|(name, addresses)| Section::new(&name, addresses));
+        // SAFETY: the caller vouches for them.
+        let unit = unsafe { Unit::new("a JIT's module".to_owned(), sections.collect()) };
+        let extents = unit.extents().collect();
+        unit.check_barriers()?;
+        self.add(start, unit)?;
+        places::add(bytes, extents);
+        Ok(())
+    }
+
+    fn add(&mut self, start: usize, mut unit: Unit) -> Result<(), Fatal> {
         unit.check_collector()?;
         unit.read_stack_maps()?;
         self.changes += 1;
@@ -63,10 +100,16 @@ impl Program {
         Ok(())
     }
 
-    /// Forgets the section that was registered at `start`, if there is one.
-    pub fn unregister(&mut self, start: usize) {
+    /// Takes out what was registered at some addresses.
+    pub fn unregister(&mut self, is_gone: impl Fn(usize) -> bool) -> Vec<(usize, Unit)> {
         self.changes += 1;
-        self.registered.retain(|&(own, _)| own != start);
+        let gone = self.registered.extract_if(.., |it| is_gone(it.0));
+        gone.inspect(|it| places::remove(it.0)).collect()
+    }
+
+    /// All that is registered, with the address by which it is.
+    pub fn registered(&self) -> impl Iterator<Item = (usize, &Unit)> {
+        self.registered.iter().map(|(start, unit)| (*start, unit))
     }
 
     /// What kind of call has this return address, in the function that starts at `function`.
@@ -87,13 +130,12 @@ impl Program {
 
     /// The address of each global root.
     pub fn global_roots(&self) -> impl Iterator<Item = *mut usize> {
-        let registered = self.registered.iter().flat_map(|(_, unit)| unit.global_roots());
-        let arrays = self.images.global_roots().chain(registered);
-        let registered = self.registered.iter().flat_map(|(_, unit)| unit.root_runs());
-        arrays
-            .map(Run::of_words)
-            .chain(self.images.root_runs())
-            .chain(registered)
-            .flat_map(Run::slots)
+        self.roots_of_files().chain(self.registered.iter().flat_map(|(_, unit)| unit.roots()))
+    }
+
+    /// The same, but for those of registered code.
+    pub fn roots_of_files(&self) -> impl Iterator<Item = *mut usize> {
+        let arrays = self.images.global_roots().map(Run::of_words);
+        arrays.chain(self.images.root_runs()).flat_map(Run::slots)
     }
 }

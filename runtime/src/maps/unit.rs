@@ -54,6 +54,16 @@ impl Unit {
         })
     }
 
+    /// The address of each of its roots.
+    pub fn roots(&self) -> impl Iterator<Item = *mut usize> {
+        self.global_roots().map(Run::of_words).chain(self.root_runs()).flat_map(Run::slots)
+    }
+
+    /// The addresses of each section.
+    pub fn extents(&self) -> impl Iterator<Item = Range<usize>> {
+        self.sections.iter().map(|section| section.addresses.clone())
+    }
+
     /// Whether `address` lies in one of the sections.
     pub fn holds(&self, address: usize) -> bool {
         self.sections.iter().any(|section| section.addresses.contains(&address))

@@ -36,7 +36,20 @@ pub unsafe fn update(
     };
     walker.program.global_roots().for_each(&mut update);
     thread_locals::for_each(update);
+    // SAFETY: the caller vouches for the threads.
+    unsafe { update_frames(walker, stacks, forward) }
+}
 
+/// The same for the stacks alone.
+///
+/// # Safety
+///
+/// No thread may be running.
+pub unsafe fn update_frames(
+    walker: &mut Walker,
+    stacks: &[Arc<Stack>],
+    forward: Forward,
+) -> Result<usize, Fatal> {
     let mut frames = 0;
     for (anchor, caller) in stacks.iter().map(|stack| stack.top()) {
         let before = frames;

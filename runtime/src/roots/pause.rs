@@ -8,10 +8,11 @@ use std::{
 
 use gc_mlir_heap::{Tagging, contract::Strength};
 
-use super::{forward::Forward, handles, mapped};
+use super::{forward::Forward, handles, mapped, thread_locals};
 use crate::{
     stack::walker,
     support::{error::Fatal, lock, statistics, tagging},
+    target::anchor::Anchor,
     threads::{Stack, WORLD, fibers},
 };
 
@@ -68,6 +69,28 @@ impl Pause {
         for strength in [Strength::Pinned, Strength::Strong] {
             self.update(strength, forward, false);
         }
+    }
+
+    /// Gives `visit` the word in each root of any strength that is no global variable.
+    pub fn for_each_local_root(&self, mut visit: impl FnMut(usize)) {
+        let keep = &mut |word| {
+            visit(word);
+            word
+        };
+        self.update_roots(Strength::Pinned, keep);
+        self.update_roots(Strength::Weak, keep);
+        // SAFETY: every attached thread is stopped, and no other can end while its roots are read.
+        let walked = unsafe {
+            handles::update(Strength::Strong, keep);
+            thread_locals::for_each(|slot| _ = keep(*slot));
+            mapped::update_frames(&mut lock(walker()), &self.stacks, keep)
+        };
+        walked.unwrap_or_else(|fatal| fatal.exit());
+    }
+
+    /// Where each stack is stopped.
+    pub fn anchors(&self) -> impl Iterator<Item = Anchor> {
+        self.stacks.iter().map(|stack| stack.top().0)
     }
 
     fn update(&self, strength: Strength, forward: Forward, can_pin: bool) {

@@ -1,9 +1,13 @@
 //! The reasons for which the runtime ends a program.
 
 use std::{
+    cell::Cell,
     io::{self, Write},
     process, ptr,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     thread,
 };
 
@@ -12,6 +16,9 @@ use super::caller::without_cancellation;
 /// A signal handler prints this too.
 pub const STACK_FULL: &str = "a thread has run out of stack; look for a recursion without end, or \
                               give it more with `ulimit -s` or in gc_mlir_new_fiber";
+
+/// What the layers above can add to a message.
+pub static DETAILS: OnceLock<fn(&Fatal) -> String> = OnceLock::new();
 
 /// A condition under which going on would corrupt the heap.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +44,8 @@ pub enum Fatal {
          file as it was linked"
     )]
     UnreadableImage(String),
+    #[error("cannot read the object file at {0:#x}: {1}")]
+    BadObjectFile(usize, object::Error),
     #[error("cannot use the stack maps of {path}: {source}")]
     BadStackMap { path: String, source: gc_mlir_maps::Error },
     #[error(
@@ -115,11 +124,15 @@ impl Fatal {
 
     fn report_and_exit(&self) -> ! {
         static EXITING: AtomicU64 = AtomicU64::new(0);
+        thread_local!(static HAS_FAILED: Cell<bool> = const { Cell::new(false) });
+        // They may need the other threads to stop, which those that wait below no longer do.
+        let details = DETAILS.get().filter(|_| !HAS_FAILED.replace(true));
+        let details = details.map_or(String::new(), |details| details(self));
         // SAFETY: it has no precondition.
         let this_thread = unsafe { libc::pthread_self() };
         match EXITING.compare_exchange(0, this_thread, Relaxed, Relaxed) {
             Ok(_) => {
-                _ = io::stderr().write_all(format!("gc-mlir: {self}\n").as_bytes());
+                _ = io::stderr().write_all(format!("gc-mlir: {self}\n{details}").as_bytes());
                 process::exit(1)
             }
             // An exit handler has run into trouble too.

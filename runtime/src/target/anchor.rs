@@ -24,6 +24,18 @@ impl Anchor {
         Self { rbx: word, rsp: top, return_address: start, ..Self::default() }
     }
 
+    /// One for a frame that a signal has interrupted, as if its instruction were a call.
+    pub fn interrupted(context: &libc::ucontext_t) -> Self {
+        let register = |number: i32| context.uc_mcontext.gregs[number as usize] as usize;
+        Self {
+            rbx: register(libc::REG_RBX),
+            rbp: register(libc::REG_RBP),
+            r12_to_r15: [libc::REG_R12, libc::REG_R13, libc::REG_R14, libc::REG_R15].map(register),
+            rsp: register(libc::REG_RSP),
+            return_address: register(libc::REG_RIP) + 1,
+        }
+    }
+
     /// Returns from the anchor's call, with two words for its results.
     ///
     /// # Safety

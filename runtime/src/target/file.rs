@@ -21,9 +21,7 @@ use super::image::{Image, NamedRange};
 /// The sections whose names are `wanted`. None if the file that was loaded cannot be read, or has
 /// no section headers.
 pub fn sections(image: &Image, wanted: impl Fn(&[u8]) -> bool) -> Option<Vec<NamedRange>> {
-    let name = if image.name().is_empty() { b"/proc/thread-self/exe" } else { image.name() };
-    let file = open(image, OsStr::from_bytes(name).as_ref());
-    let file = &ReadCache::new(file.or_else(|| open(image, &mapped_path(image)?))?);
+    let file = &ReadCache::new(of(image)?);
     let table =
         FileHeader64::<LittleEndian>::parse(file).ok()?.sections(LittleEndian, file).ok()?;
     let mut found = Vec::new();
@@ -36,6 +34,12 @@ pub fn sections(image: &Image, wanted: impl Fn(&[u8]) -> bool) -> Option<Vec<Nam
         }
     }
     (!table.is_empty()).then_some(found)
+}
+
+/// The file that was loaded, if it can be read.
+pub fn of(image: &Image) -> Option<File> {
+    let name = if image.name().is_empty() { b"/proc/thread-self/exe" } else { image.name() };
+    open(image, OsStr::from_bytes(name).as_ref()).or_else(|| open(image, &mapped_path(image)?))
 }
 
 /// The file at `path`, if that is what was loaded. The name may have come to stand for anything.

@@ -43,6 +43,16 @@ impl Frame {
         self.0[RETURN_ADDRESS as usize]
     }
 
+    /// Its lowest address.
+    pub fn bottom(&self) -> usize {
+        self.address(STACK_POINTER, 0)
+    }
+
+    /// Its return address, and what it has in the registers that callees preserve.
+    pub fn registers(&self) -> impl Iterator<Item = usize> {
+        PRESERVED.into_iter().chain([RETURN_ADDRESS]).map(|register| self.0[usize::from(register)])
+    }
+
     /// What a register holds in this frame, if callees have to preserve it.
     pub fn preserved_register(&self, number: u16) -> Option<usize> {
         PRESERVED.contains(&number).then(|| self.0[usize::from(number)])

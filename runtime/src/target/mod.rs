@@ -8,6 +8,7 @@ pub mod exports;
 pub mod file;
 pub mod frame;
 pub mod image;
+pub mod loaded;
 pub mod memory;
 pub mod mutator;
 pub mod notes;

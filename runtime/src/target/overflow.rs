@@ -8,22 +8,30 @@ use std::{
 };
 
 use super::{
+    anchor::Anchor,
     mutator::{Mutator, UNGUARDED},
     stacks,
 };
 use crate::support::{caller::keeping_errno, error::STACK_FULL};
 
-/// The handler has no room on the thread's own stack. This is enough for it, and for `fflush`.
+/// The handler has no room on the thread's own stack. This is enough for it, and for a stack trace.
 const SIGNAL_STACK: usize = 64 << 10;
 /// A fault this near the stack pointer is one of the stack: below it by a probe, or above it within
 /// a frame that has just been made.
 const NEAR: usize = 1 << 20;
+/// How long a stack trace may take.
+const PATIENCE_IN_SECONDS: u32 = 5;
 
 /// Holds each thread's signal stack. There is none if the program handles the signal itself.
 static KEY: OnceLock<libc::pthread_key_t> = OnceLock::new();
 
+/// Describes the calls from an anchor outwards, whose frame must be live.
+type Trace = unsafe fn(&Anchor) -> String;
+static TRACE: OnceLock<Trace> = OnceLock::new();
+
 /// Handles the signal, unless something else does.
-pub fn install() {
+pub fn install(trace: Trace) {
+    TRACE.get_or_init(|| trace);
     // SAFETY: all zeros are a valid action, and each pointer is null or to a local.
     unsafe {
         let (mut action, mut key) = (mem::zeroed::<libc::sigaction>(), 0);
@@ -82,21 +90,33 @@ extern "C" fn release(memory: *mut c_void) {
     }
 }
 
+extern "C" fn give_up(_: c_int) {
+    // SAFETY: it has no precondition.
+    unsafe { libc::_exit(1) }
+}
+
 extern "C" fn handle(signal: c_int, fault: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes both descriptions. The streams' locks are recursive, so one that
     // this thread was interrupted in does not block it.
     unsafe {
-        let stack = (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RSP as usize];
+        let (context, write) = (&*context.cast::<libc::ucontext_t>(), |text: &str| {
+            libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len());
+        });
+        let anchor = Anchor::interrupted(context);
         let (mutator, is_fault) = (Mutator::current(), (*fault).si_code > 0);
         let (address, [start, end]) = ((*fault).si_addr().addr(), mutator.reserve.get());
         if is_fault && (start..end).contains(&address) {
             mutator.reserve.take();
             mutator.poll.fetch_or(UNGUARDED, Relaxed);
             return keeping_errno(|| stacks::unguard(start..end));
-        } else if is_fault && address.abs_diff(stack as usize) < NEAR {
+        } else if is_fault && address.abs_diff(anchor.rsp) < NEAR {
             libc::fflush(ptr::null_mut());
-            for part in ["gc-mlir: ", STACK_FULL, "\n"] {
-                libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len());
+            ["gc-mlir: ", STACK_FULL, "\n"].into_iter().for_each(write);
+            if let Some(trace) = TRACE.get().filter(|_| context.uc_stack.ss_size >= SIGNAL_STACK) {
+                // The thread may have been interrupted in `malloc`, and hold its lock.
+                libc::signal(libc::SIGALRM, give_up as *const () as usize);
+                libc::alarm(PATIENCE_IN_SECONDS);
+                write(&trace(&anchor));
             }
             libc::_exit(1);
         }

@@ -39,6 +39,11 @@ pub fn take(thread: Thread, wait: bool) -> usize {
     }
 }
 
+/// The object and the value of each entry.
+pub fn words() -> Vec<usize> {
+    lock(&ENTRIES).0.iter().flat_map(|entry| [entry.object, entry.value]).collect()
+}
+
 /// Takes out the entries that a collection has to look at: all, or those that are new.
 pub fn due(everything: bool) -> Vec<Entry> {
     let (entries, old) = &mut *lock(&ENTRIES);

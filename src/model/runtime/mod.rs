@@ -35,11 +35,14 @@ pub const ALLOCATE: &Inlined = &UPWARDS[1];
 pub const ALLOCATE_BY_CALL: &str = "allocate_by_call";
 pub const DETACH: &str = "gc_mlir_detach";
 /// The functions of the C interface during which objects may move.
-pub const COLLECTING: [&str; 6] = [
+pub const COLLECTING: [&str; 9] = [
     "gc_mlir_allocate",
     "gc_mlir_call_native",
+    "gc_mlir_census",
     "gc_mlir_collect",
     "gc_mlir_join",
+    "gc_mlir_print_census",
+    "gc_mlir_release_unused",
     "gc_mlir_switch",
     "gc_mlir_take_finalized",
 ];

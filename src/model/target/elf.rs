@@ -21,6 +21,8 @@ pub struct Section {
     pub name: Vec<u8>,
     pub ty: elf::SectionType,
     pub flags: elf::SectionFlags,
+    /// Where it is in memory, or 0.
+    pub address: u64,
     pub alignment: u64,
     pub entry_size: u64,
     /// It exceeds the length of `data` if the section takes no room in the file.
@@ -58,6 +60,7 @@ impl Section {
             name,
             ty,
             flags,
+            address: 0,
             alignment: 1,
             entry_size,
             size,
@@ -98,6 +101,15 @@ impl Symbol {
 
     pub fn is_local(&self) -> bool {
         self.entry.st_info.st_bind() == elf::STB_LOCAL
+    }
+
+    pub fn is_weak(&self) -> bool {
+        self.entry.st_info.st_bind() == elf::STB_WEAK
+    }
+
+    pub fn move_to(&mut self, (section, offset): Place) {
+        (self.entry.section, self.entry.st_value, self.entry.st_size) =
+            (Some(section as u32), offset, 0);
     }
 
     pub fn is_defined(&self) -> bool {
@@ -279,6 +291,7 @@ impl Object {
                 sh_name: writer.section_name_offset(Some(name)),
                 sh_type: section.ty,
                 sh_flags: section.flags,
+                sh_addr: section.address,
                 sh_offset,
                 sh_size: section.size,
                 sh_link: section.link.map_or(0, |link| number_of(link).0),

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 
 use crate::model::{attr, directives};
 
-const INHERENT: [&str; 2] = ["target_cpu", attr::TARGET_FEATURES];
+const INHERENT: [&str; 2] = [attr::TARGET_CPU, attr::TARGET_FEATURES];
 const IN_PASSTHROUGH: [&str; 5] = [
     "min-legal-vector-width",
     "prefer-vector-width",

@@ -1,4 +1,4 @@
-//! Joins the objects of a module's parts into one, as `ld -r` would.
+//! Joins objects into one, as `ld -r` would.
 
 use std::collections::BTreeMap;
 
@@ -34,6 +34,10 @@ struct Merger<'a> {
     true_names: HashMap<&'a [u8], &'a [u8]>,
     /// The input that each group comes from. Later copies are dropped.
     groups: HashMap<&'a [u8], usize>,
+    /// Whether they stay instead, unused. Nothing here can drop their unwind entries.
+    keeps_copies: bool,
+    /// The names that have two definitions, of which neither is weak.
+    clashes: Vec<Vec<u8>>,
 }
 
 /// Joins `inputs`. Each of `locals` is the name of a symbol in them, and the name under which it
@@ -41,11 +45,7 @@ struct Merger<'a> {
 pub fn merge(inputs: &[Vec<u8>], locals: &[[Vec<u8>; 2]]) -> object::Result<Object> {
     let true_names = locals.iter().map(|[shared, own]| (&**shared, &**own)).collect();
     let mut merger = Merger { true_names, ..Merger::default() };
-    for (turn, bytes) in inputs.iter().enumerate() {
-        let sections = Header::parse(&**bytes)?.sections(Le, &**bytes)?;
-        let symbols = sections.symbols(Le, &**bytes, elf::SHT_SYMTAB)?;
-        merger.add(&Input { bytes, sections, symbols }, turn)?;
-    }
+    merger.add_all(inputs)?;
     for &index in locals.iter().filter_map(|[_, name]| merger.globals.get(&**name)) {
         let entry = &mut merger.object.symbols[index].entry;
         entry.st_info = elf::SymbolInfo::new(elf::STB_LOCAL, entry.st_info.st_type());
@@ -54,7 +54,21 @@ pub fn merge(inputs: &[Vec<u8>], locals: &[[Vec<u8>; 2]]) -> object::Result<Obje
     Ok(merger.object)
 }
 
+/// Joins the objects of a program's files. Also returns the names that are defined twice.
+pub fn link(inputs: &[Vec<u8>]) -> object::Result<(Object, Vec<Vec<u8>>)> {
+    let mut merger = Merger { keeps_copies: true, ..Merger::default() };
+    merger.add_all(inputs)?;
+    Ok((merger.object, merger.clashes))
+}
+
 impl<'a> Merger<'a> {
+    fn add_all(&mut self, inputs: &'a [Vec<u8>]) -> object::Result<()> {
+        inputs.iter().enumerate().try_for_each(|(turn, bytes)| {
+            let sections = Header::parse(&**bytes)?.sections(Le, &**bytes)?;
+            let symbols = sections.symbols(Le, &**bytes, elf::SHT_SYMTAB)?;
+            self.add(&Input { bytes, sections, symbols }, turn)
+        })
+    }
     fn add(&mut self, input: &Input<'a>, turn: usize) -> object::Result<()> {
         let mut signatures = BTreeMap::new();
         for header in input.sections.iter() {
@@ -72,7 +86,9 @@ impl<'a> Merger<'a> {
         contents.sort_by_key(|(_, header)| header.sh_link(Le) != 0);
         for (SectionIndex(index), header) in contents {
             let group = signatures.get(&index).map(|signature| signature.0);
-            if group.is_none_or(|group| *self.groups.entry(group).or_insert(turn) == turn) {
+            let is_first =
+                group.is_none_or(|group| *self.groups.entry(group).or_insert(turn) == turn);
+            if is_first || self.keeps_copies {
                 let link = placements[header.sh_link(Le) as usize].map(|placement| placement.0);
                 placements[index] = Some(self.append(input, header, group, link)?);
             }
@@ -154,9 +170,15 @@ impl<'a> Merger<'a> {
                 true => symbols.len(),
                 false => *self.globals.entry(name).or_insert(symbols.len()),
             };
+            let rank = |it: &Symbol| (it.is_defined(), !it.is_weak(), it.entry.section.is_some());
+            let is_shared = placement
+                .is_some_and(|it| self.object.sections[it.0].flags.0 & elf::SHF_GROUP.0 != 0);
             match symbols.get_mut(index) {
                 None => symbols.push(symbol),
-                Some(known) if !known.is_defined() && symbol.is_defined() => *known = symbol,
+                Some(known) if rank(&symbol) > rank(known) => *known = symbol,
+                Some(_) if rank(&symbol) == (true, true, true) && !is_shared => {
+                    self.clashes.push(symbol.name)
+                }
                 Some(_) => {}
             }
             mapped.push((index, 0));

@@ -1,10 +1,12 @@
 //! All that the compiler knows about x86-64 Linux and ELF, besides what it asks LLVM's back end.
 
 mod convention;
+pub mod cpus;
 pub mod data_layout;
 pub mod elf;
 pub mod features;
 pub mod functions;
+pub mod loadable;
 pub mod maps;
 pub mod merge;
 pub mod notes;
@@ -15,6 +17,8 @@ pub use convention::{
 
 /// The size of a reference, in bytes.
 pub const WORD: u32 = 8;
+/// The address spaces that are a program's to use. Those from 256 on are segments and short pointers.
+pub const OWN_SPACES: std::ops::Range<u32> = 2..256;
 /// How the target is called in a message.
 pub const NAME: &str = "x86-64 Linux";
 

@@ -12,8 +12,11 @@ use crate::model::{
 
 /// Whether nothing is said about a function that its code would lose, or gain, by moving.
 pub fn is_unremarkable(function: Op) -> bool {
-    use attr::{ALWAYS_INLINE, CCONV, PASSTHROUGH, PERSONALITY, STRATEGY};
-    let known = [STRATEGY, PASSTHROUGH, CCONV, PERSONALITY, ALWAYS_INLINE];
+    use attr::{
+        ALWAYS_INLINE, CCONV, PASSTHROUGH, PERSONALITY, STRATEGY, TARGET_CPU, TARGET_FEATURES,
+    };
+    let known =
+        [STRATEGY, PASSTHROUGH, CCONV, PERSONALITY, ALWAYS_INLINE, TARGET_CPU, TARGET_FEATURES];
     Linkage::of(function) != Linkage::Replaceable
         && function.discardable_attributes().all(|(name, _)| known.contains(&name.as_str()))
 }

@@ -18,7 +18,7 @@ use super::{Optimiser, callees, can_be_flattened, can_be_tidied, is_ordinary};
 use crate::{
     diagnostic::Outcome,
     edit::{inline, prune},
-    model::{Function, Kind, Meaning, Program, arguments_of, direct_callee},
+    model::{Function, Kind, Meaning, arguments_of, direct_callee},
 };
 
 /// No function grows by more ops than this, but for callees that are `always_inline`.
@@ -127,9 +127,9 @@ impl<'c> Inliner<'_, 'c> {
         let branching = calls.iter().filter(|it| it.1.body.blocks().nth(1).is_some());
         let branching: hashbrown::HashSet<Op> = branching.map(|it| it.0).collect();
         self.optimiser.flatten(caller, |op| branching.contains(&op))?;
-        calls.iter().try_for_each(|&(call, callee)| {
-            copy_into(self.optimiser.program, caller, callee.op, call)
-        })?;
+        calls
+            .iter()
+            .try_for_each(|&(call, callee)| copy_into(self.optimiser, caller, callee.op, call))?;
         prune(caller.body);
         self.optimiser.tidy(caller)
     }
@@ -139,7 +139,7 @@ impl<'c> Inliner<'_, 'c> {
         let is_recursive = calls.iter().any(|&(_, callee)| !self.progress[callee].is_finished);
         let own_calls =
             Vec::from_iter(calls.iter().rev().filter(|it| it.1 == index).map(|it| it.0));
-        unroll(program, function, &own_calls)?;
+        unroll(self.optimiser, function, &own_calls)?;
         self.progress[index].summary = Summary::of(program, function, is_recursive);
         self.progress[index].is_finished = true;
         Ok(())
@@ -148,25 +148,29 @@ impl<'c> Inliner<'_, 'c> {
 
 /// Copies a small recursive function into itself, once. That halves its calls, each of which costs
 /// a poll and spills, and a frame that LLVM cannot keep out of the base case.
-fn unroll<'c>(program: &Program<'c>, function: &Function<'c>, calls: &[Op<'c>]) -> Outcome<'c> {
+fn unroll<'c>(
+    optimiser: &Optimiser<'_, 'c>,
+    function: &Function<'c>,
+    calls: &[Op<'c>],
+) -> Outcome<'c> {
     let has_room = |call: &Op| {
         call.kind() == Kind::Call
             && (call.block().parent() == function.op || function.body.blocks().nth(1).is_none())
     };
     if (1..=MOST_UNROLLED_CALLS).contains(&calls.len())
-        && Summary::of(program, function, true).is_some_and(|it| it.is_small())
+        && Summary::of(optimiser.program, function, true).is_some_and(|it| it.is_small())
         && calls.iter().all(has_room)
         && legality::fits(function, function)
     {
         let original = Builder::before(function.op).clone_op(function.op);
-        calls.iter().try_for_each(|&call| copy_into(program, function, original, call))?;
+        calls.iter().try_for_each(|&call| copy_into(optimiser, function, original, call))?;
         original.erase();
     }
     Ok(())
 }
 
 fn copy_into<'c>(
-    program: &Program<'c>,
+    &Optimiser { program, keeps_frames, .. }: &Optimiser<'_, 'c>,
     caller: &Function<'c>,
     callee: Op<'c>,
     call: Op<'c>,
@@ -178,6 +182,10 @@ fn copy_into<'c>(
         for (copy, original) in copies.into_iter().zip(callee.descendants()) {
             match (has_lines, caller_has_lines) {
                 (true, _) => copy.set_location(original.location().inlined_at(call.location())),
+                (false, false) if keeps_frames => {
+                    let name = callee.symbol().and_then(Attribute::as_str).unwrap_or("?");
+                    copy.set_location(original.location().named(name).inlined_at(call.location()));
+                }
                 (false, false) => copy.set_location(original.location()),
                 // Its lines would be taken for the caller's.
                 (false, true) => {}

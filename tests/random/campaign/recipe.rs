@@ -34,12 +34,14 @@ const AHEAD: [Ahead; 8] = [
 ];
 
 /// Their number and that of `AHEAD` have no common factor, so that each meets each.
-const STRATEGIES: [&str; 5] = [
+const STRATEGIES: [&str; 7] = [
     "--strategy=gc-mlir",
     "--strategy=statepoint-example",
     "--strategy=gc-mlir --roots=frames",
-    "--strategy=statepoint-example",
+    "--strategies=statepoint-example.mlir",
     "--strategy=gc-mlir --roots=relocates",
+    "--strategy=statepoint-example",
+    "--strategies=gc-mlir.mlir",
 ];
 
 /// How a program is linked and started.
@@ -88,6 +90,28 @@ impl Recipe {
             levels: [[0, 2], [2, 0]][(batch + batch / AHEAD.len()) % 2],
             unusual_launch: UNUSUAL_LAUNCHES[batch % UNUSUAL_LAUNCHES.len()],
         }
+    }
+
+    /// The name and the text of the file that defines the strategy, if it is the front end's own.
+    pub fn strategies(self) -> Option<(&'static str, String)> {
+        let file = self.strategy.strip_prefix("--strategies=")?;
+        let parent = file.trim_end_matches(".mlir");
+        Some((
+            file,
+            format!("gc.strategy @mine extends {parent:?} {{references = [!llvm.ptr<10>]}}"),
+        ))
+    }
+
+    /// A file as a front end with this recipe's strategy writes it.
+    pub fn respell(self, text: String) -> String {
+        let own = [
+            ("gc \"statepoint-example\"", "gc \"mine\""),
+            ("addrspace(1)", "addrspace(10)"),
+            ("ni:1", "ni:10"),
+        ];
+        self.strategies().map_or(text.clone(), |_| {
+            own.iter().fold(text, |text, (old, new)| text.replace(old, new))
+        })
     }
 }
 

@@ -32,6 +32,7 @@ impl Workshop {
     pub fn new(directory: PathBuf, recipe: Recipe) -> Self {
         fs::create_dir_all(&directory).unwrap();
         fs::write(directory.join("host.c"), include_str!("host.c")).unwrap();
+        recipe.strategies().inspect(|(name, text)| fs::write(directory.join(name), text).unwrap());
         let workshop = Self { directory, recipe };
         workshop.must("cc -c host.c");
         workshop
@@ -72,7 +73,8 @@ impl Workshop {
     pub fn write(&self, programs: &[Program]) -> Ending {
         let (ahead, mut commands) = (self.recipe.ahead, Vec::new());
         for file in 0..FILES {
-            let text = ahead.target().to_owned() + &front_end::file(programs, file);
+            let text =
+                self.recipe.respell(ahead.target().to_owned() + &front_end::file(programs, file));
             fs::write(self.directory.join(format!("source{file}.ll")), text).unwrap();
             let (command, extension) = (ahead.command(), ahead.extension());
             commands.push(format!("{command} source{file}.ll >input{file}.{extension}"));

@@ -27,15 +27,15 @@ use gc_mlir_dialects::{
     ir::{Op, Severity},
 };
 
-/// `GcMlirOptions`: a struct of one pointer, which may be null.
+/// `GcMlirOptions` or `GcMlirJit`: a struct of one pointer, which may be null.
 #[repr(C)]
-struct Handle<Pointer>(Option<Pointer>);
+pub struct Handle<Pointer>(pub Option<Pointer>);
 
 fn result(succeeded: bool) -> MlirLogicalResult {
     MlirLogicalResult { value: succeeded.into() }
 }
 
-fn bytes(string: &MlirStringRef) -> &[u8] {
+pub fn bytes(string: &MlirStringRef) -> &[u8] {
     match string.length {
         0 => &[],
         // SAFETY: the string comes from the caller, and outlives the call.
@@ -104,6 +104,11 @@ unsafe extern "C" fn gcMlirOptionsAddRules(options: Handle<&mut Options>, path: 
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn gcMlirOptionsSetCpu(options: Handle<&mut Options>, name: MlirStringRef) {
+    options.set(|options| options.cpu = Some(String::from_utf8_lossy(bytes(&name)).into()));
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn gcMlirOptionsSetDebugInfo(options: Handle<&mut Options>, enable: bool) {
     options.set(|options| options.debug_info = enable);
 }
@@ -122,7 +127,7 @@ unsafe extern "C" fn gcMlirOptionsSetCollector(
     result(collector.map(|collector| options.set(|o| o.collector = collector)).is_ok())
 }
 
-/// Runs the pipeline and then `finish`. Whatever goes wrong becomes a diagnostic.
+/// Runs the pipeline and then `finish`.
 ///
 /// # Safety
 ///
@@ -132,13 +137,27 @@ unsafe fn compile<T>(
     options: Handle<&Options>,
     finish: impl FnOnce(Lowered) -> Result<T, Error>,
 ) -> Option<T> {
+    let options = options.0.cloned().unwrap_or_default();
+    // SAFETY: the caller vouches for it.
+    unsafe {
+        reporting(module, |module| Ok(gc_mlir::run_pipeline(module, &options).and_then(finish)?))
+    }
+}
+
+/// Runs `work` on a module. Whatever goes wrong becomes a diagnostic.
+///
+/// # Safety
+///
+/// The module must be live.
+pub unsafe fn reporting<T>(
+    module: MlirModule,
+    work: impl FnOnce(&mut Module) -> Result<T, gc_mlir_jit::Error>,
+) -> Option<T> {
     // SAFETY: the module is live, and stays the caller's.
     let mut module = ManuallyDrop::new(unsafe { Module::from_raw(module) });
-    let options = options.0.cloned().unwrap_or_default();
-    let work = || gc_mlir::run_pipeline(&mut module, &options).and_then(finish);
-    let message = match panic::catch_unwind(AssertUnwindSafe(work)) {
+    let message = match panic::catch_unwind(AssertUnwindSafe(|| work(&mut module))) {
         Ok(Ok(value)) => return Some(value),
-        Ok(Err(Error::Reported)) => return None,
+        Ok(Err(gc_mlir_jit::Error::Compiler(Error::Reported))) => return None,
         Ok(Err(error)) => error.to_string(),
         Err(_) => {
             "internal error\nhelp: this is a bug in gc-mlir; report it with this input".into()

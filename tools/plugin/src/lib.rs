@@ -4,6 +4,7 @@
 #![allow(unsafe_code, reason = "the entry points have fixed names")]
 
 mod c_api;
+mod jit;
 
 use std::ffi::{c_char, c_void};
 

@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use gc_mlir::{Collector, commands};
+use gc_mlir_bundle::{HEADER, Libraries};
 use object::{
     LittleEndian,
     elf::FileHeader64,
@@ -14,40 +15,18 @@ use crate::{
     files::{self, Usage},
 };
 
-/// A static library, with its file name.
-pub type Library = (&'static str, &'static [u8]);
-
-pub const HEADER: (&str, &[u8]) =
-    ("gc_mlir.h", include_bytes!("../../../runtime/include/gc_mlir.h"));
-macro_rules! built {
-    ($name:literal) => {
-        ($name, include_bytes!(concat!(env!("OUT_DIR"), "/", $name)))
-    };
-}
-
-static RUNTIME: Library = built!("libgc_mlir_runtime.a");
-/// Each is named after the symbol that [`Collector::library`] gives.
-#[cfg(feature = "mmtk")]
-static COLLECTORS: &[Library] =
-    &[built!("libgc_mlir_mmtk.a"), built!("libgc_mlir_mmtk_concurrent.a")];
-#[cfg(not(feature = "mmtk"))]
-static COLLECTORS: &[Library] = &[];
-
 /// What a program with this collector links with.
-pub fn libraries(collector: Collector) -> Result<Vec<Library>, Failure> {
-    let Some(symbol) = collector.library() else { return Ok(vec![RUNTIME]) };
-    let own = COLLECTORS.iter().find(|library| library.0 == format!("lib{symbol}.a"));
-    own.map(|&own| vec![RUNTIME, own]).ok_or(Failure::Usage(
-        "this gc-mlir was built without MMTk: build it with `make build`, or with the Cargo \
-         feature `mmtk`"
-            .to_owned(),
-    ))
+pub fn libraries(collector: Collector) -> Result<&'static Libraries, Failure> {
+    gc_mlir_bundle::libraries(collector.name()).map_err(|reason| Failure::Usage(reason.to_owned()))
 }
 
 /// Writes every library, and their header, below `prefix`, for those who link by themselves.
 pub fn write_runtime(prefix: &Path) -> Result<(), Failure> {
-    let libraries = [&RUNTIME].into_iter().chain(COLLECTORS).map(|&library| ("lib", library));
-    for (folder, (name, bytes)) in libraries.chain([("include", HEADER)]) {
+    let all = gc_mlir_bundle::ALL
+        .iter()
+        .flat_map(|it| it.archives.last().copied().into_iter().chain([&it.shared]));
+    for (folder, (name, bytes)) in all.map(|library| ("lib", library)).chain([("include", &HEADER)])
+    {
         let folder = prefix.join(folder);
         fs::create_dir_all(&folder)
             .map_err(|reason| Failure::Write { path: folder.display().to_string(), reason })?;

@@ -1,6 +1,7 @@
 //! `gc-mlir build` and `run`: compiles MLIR to native programs, and runs them.
 
 mod collector;
+pub mod jit;
 mod layouts;
 mod link;
 
@@ -9,7 +10,7 @@ use std::{
     fs,
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
-    process::{Command, ExitCode},
+    process::{Command, ExitCode, ExitStatus},
 };
 
 use clap::{
@@ -17,7 +18,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 pub use collector::write_runtime;
-use gc_mlir::Collector;
+use gc_mlir::{Collector, commands::Destination};
 use link::Linker;
 
 use crate::{
@@ -39,7 +40,11 @@ pub struct Build {
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
 
-    /// Turn the locations of ops into DWARF line tables
+    /// Use the instructions of this processor, as LLVM calls it, or of the native one [default: x86-64]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
+
+    /// Turn the locations of ops into DWARF line tables, for debuggers and stack traces
     #[arg(short = 'g', overrides_with = "debug_info")]
     debug_info: bool,
 
@@ -71,17 +76,19 @@ fn default_output(input: &Path, ending: &str) -> PathBuf {
 
 impl Build {
     /// An object for each input that is not native, in order.
-    fn compile(&self) -> Result<Vec<Vec<u8>>, Failure> {
+    fn compile(&self, destination: Destination) -> Result<Vec<Vec<u8>>, Failure> {
         let mut options = self.flags.options();
         options.rules.clone_from(&self.rules);
+        options.cpu.clone_from(&self.cpu);
         options.debug_info = self.debug_info;
         options.collector = self.collector;
         let paths = self.inputs.iter().map(PathBuf::as_path).filter(|path| !is_native(path));
-        self.flags.compile(&Vec::from_iter(paths), &options)
+        self.flags.compile(&Vec::from_iter(paths), &options, destination)
     }
 
     fn refuse_to_overwrite_input(&self, output: &Path) -> Result<(), Failure> {
-        self.inputs.iter().try_for_each(|input| files::refuse_to_overwrite(input, output))
+        let mut read = self.inputs.iter().chain(&self.rules).chain(&self.flags.reading.strategies);
+        read.try_for_each(|input| files::refuse_to_overwrite(input, output))
     }
 
     pub fn write_objects(&self, output: Option<&Path>) -> Result<(), Failure> {
@@ -100,26 +107,34 @@ impl Build {
                 return Err(Failure::Usage(message));
             }
         }
-        let mut pairs = outputs.iter().zip(self.compile()?);
+        let mut pairs = outputs.iter().zip(self.compile(Destination::Linker)?);
         pairs.try_for_each(|(output, object)| files::write(output, &object, Usage::Data))
+    }
+
+    /// Each input with its object, or its own bytes if it is native. They fit each other and the collector.
+    fn checked_objects(&self, destination: Destination) -> Result<Vec<(&Path, Vec<u8>)>, Failure> {
+        let (mut objects, mut layouts) =
+            (self.compile(destination)?.into_iter(), layouts::Layouts::default());
+        let mut checked = Vec::new();
+        for input in &self.inputs {
+            let unreadable = |reason| Failure::Read { path: input.display().to_string(), reason };
+            let bytes = match is_native(input) {
+                true => fs::read(input).map_err(unreadable)?,
+                false => objects.next().expect("each has been compiled"),
+            };
+            collector::check(input, &bytes, self.collector)?;
+            layouts.add(input, &bytes)?;
+            checked.push((input.as_path(), bytes));
+        }
+        Ok(checked)
     }
 
     fn link(&self) -> Result<link::Program, Failure> {
         let (libraries, mut linker) = (collector::libraries(self.collector)?, Linker::new()?);
-        let (mut objects, mut layouts) = (self.compile()?.into_iter(), layouts::Layouts::default());
-        for input in &self.inputs {
-            let bytes = if is_native(input) {
-                linker.add_file(input)?;
-                fs::read(input).unwrap_or_default()
-            } else {
-                let object = objects.next().expect("each has been compiled");
-                linker.add_object(&object)?;
-                object
-            };
-            collector::check(input, &bytes, self.collector)?;
-            layouts.add(input, &bytes)?;
+        for (input, bytes) in self.checked_objects(Destination::Linker)? {
+            if is_native(input) { linker.add_file(input) } else { linker.add_object(&bytes) }?;
         }
-        linker.link(&libraries, self.collector)
+        linker.link(libraries.archives, self.collector)
     }
 
     pub fn write_program(&self, output: Option<PathBuf>) -> Result<(), Failure> {
@@ -128,7 +143,6 @@ impl Build {
         files::write(&output, &self.link()?.read()?, Usage::Program)
     }
 
-    /// Ends with the program's status, or as a shell does if a signal ended the program.
     pub fn run(&self, arguments: &[OsString]) -> Result<ExitCode, Failure> {
         let program = self.link()?;
         let launched = Command::new(program.path()).args(arguments).status();
@@ -136,10 +150,15 @@ impl Build {
             program: program.path().display().to_string(),
             reason,
         })?;
-        let code = status.code().unwrap_or_else(|| {
-            eprintln!("gc-mlir: the program ended with {status}");
-            128 + status.signal().unwrap_or_default()
-        });
-        Ok(ExitCode::from(code as u8))
+        Ok(status_of(status))
     }
+}
+
+/// A program's own status, or what a shell makes of the signal that ended it.
+fn status_of(ending: ExitStatus) -> ExitCode {
+    let code = ending.code().unwrap_or_else(|| {
+        eprintln!("gc-mlir: the program ended with {ending}");
+        128 + ending.signal().unwrap_or_default()
+    });
+    ExitCode::from(code as u8)
 }

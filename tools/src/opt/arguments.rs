@@ -6,7 +6,7 @@ use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use gc_mlir::commands::{PASSES, PIPELINE};
 use gc_mlir_dialects::{driver, pass::OptionKind};
 
-use crate::session::Strictness;
+use crate::session::Reading;
 
 const UPSTREAM_HELP: &str = "\
 Upstream passes, such as --canonicalize, mix freely with these: --list-passes names them.
@@ -62,7 +62,7 @@ pub struct Options {
     pub verify_each: bool,
 
     #[command(flatten)]
-    pub strictness: Strictness,
+    pub reading: Reading,
 
     /// Load the dialects of a plug-in
     #[arg(long, value_name = "LIBRARY")]
@@ -94,6 +94,14 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The strategies that the options of passes name.
+    pub fn strategies(&self) -> Vec<&str> {
+        let texts = self.passes.iter().map(|pass| &pass.1).chain(&self.options.pass_pipeline);
+        let values = texts.flat_map(|text| text.split("strategy=").skip(1));
+        values
+            .filter_map(|rest| rest.split([' ', '{', '}', '"', '\'']).find(|word| !word.is_empty()))
+            .collect()
+    }
     /// Exits for `--help`, and with status 2 for a wrong command line. Passes must be registered.
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Self {
         let template = "{about}\n\n{usage-heading} {usage}\n\n{before-help}{all-args}{after-help}";

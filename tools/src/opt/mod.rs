@@ -88,7 +88,7 @@ fn check(
     part: &[u8],
 ) -> Result<Vec<u8>, Failure> {
     let options = &arguments.options;
-    let session = Session::new(input, options.strictness);
+    let session = Session::new(input, &options.reading, arguments.strategies())?;
     session.context.set_allow_unregistered_dialects(options.allow_unregistered_dialect);
     let process = || process(arguments, timer, &session, part);
     if !options.verify_diagnostics {
@@ -111,7 +111,7 @@ fn process(
     let passes = timer.watch(pipeline(arguments, &session.context)?);
     // The option holds for this run, and is not written out.
     let is_lent =
-        options.strictness.allow_unsafe && Op::of_module(&module).attribute(ALLOW_UNSAFE).is_none();
+        options.reading.allow_unsafe && Op::of_module(&module).attribute(ALLOW_UNSAFE).is_none();
     if is_lent {
         let op = Op::of_module(&module);
         op.set_attribute(ALLOW_UNSAFE, op.context().unit());

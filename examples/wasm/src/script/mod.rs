@@ -32,7 +32,7 @@ pub struct Tally {
 }
 
 /// Reports each failure on standard error.
-pub fn run(path: &Path, flags: Flags, tally: &mut Tally) {
+pub fn run(path: &Path, flags: &Flags, tally: &mut Tally) {
     let outcome = fs::read(path).map_err(Error::io("read", path)).and_then(|bytes| {
         module::parse_text(path, &bytes, |buffer, text| {
             let directives = wast::parser::parse::<Wast>(buffer)?.directives;
@@ -52,7 +52,7 @@ struct Script<'a> {
 }
 
 impl Script<'_> {
-    fn run(&mut self, mut directives: Vec<WastDirective>, flags: Flags) -> Result<()> {
+    fn run(&mut self, mut directives: Vec<WastDirective>, flags: &Flags) -> Result<()> {
         let (mut planner, mut actions) = (Planner::new(&mut directives)?, Vec::new());
         for directive in directives {
             let span = directive.span();

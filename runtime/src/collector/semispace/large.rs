@@ -1,6 +1,6 @@
 //! Objects that are too large to be worth copying. Each has a mapping of its own, and stays there.
 
-use std::cell::Cell;
+use std::{cell::Cell, ops::Range};
 
 use super::space::Space;
 use crate::support::error::Fatal;
@@ -33,6 +33,10 @@ impl LargeObjects {
     pub fn mark_of(&self, address: usize) -> Option<&Cell<bool>> {
         let found = self.all.binary_search_by_key(&address, |object| object.0.used().start);
         Some(&self.all[found.ok()?].1)
+    }
+
+    pub fn extents(&self) -> impl Iterator<Item = Range<usize>> {
+        self.all.iter().map(|object| object.0.used())
     }
 
     /// Frees those that have not been reached.

@@ -142,6 +142,12 @@ impl Collector for Semispace {
         // The thread runs again by now, so an exit handler may run managed code.
         self.make_room(thread, 0, |_| false).unwrap_or_else(|fatal| fatal.exit());
     }
+
+    fn extents(&self) -> Vec<Range<usize>> {
+        let heap = lock(&self.0);
+        let spaces = [&heap.fresh, &heap.survivors].into_iter().chain(&heap.retained);
+        spaces.map(Space::extent).chain(heap.large.extents()).collect()
+    }
 }
 
 impl Heap {
@@ -169,7 +175,6 @@ impl Heap {
         self.survivors.release_beyond(live + kept.min(unused));
         if !self.stress {
             let next = (live + kept).min(self.half());
-
             self.spares.iter_mut().for_each(|spare| spare.release_beyond(next));
         }
     }

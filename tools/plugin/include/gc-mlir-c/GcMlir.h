@@ -46,6 +46,10 @@ MLIR_CAPI_EXPORTED void gcMlirOptionsSetStrategy(GcMlirOptions options, MlirStri
 /// Adds the rewrite rules in a file.
 MLIR_CAPI_EXPORTED void gcMlirOptionsAddRules(GcMlirOptions options, MlirStringRef path);
 
+/// The processor whose instructions the code may use: a name of LLVM's, or
+/// "native". The default is any x86-64.
+MLIR_CAPI_EXPORTED void gcMlirOptionsSetCpu(GcMlirOptions options, MlirStringRef name);
+
 /// Whether to turn the locations of ops into DWARF line tables.
 MLIR_CAPI_EXPORTED void gcMlirOptionsSetDebugInfo(GcMlirOptions options, bool enable);
 
@@ -69,6 +73,44 @@ MLIR_CAPI_EXPORTED MlirLogicalResult gcMlirEmitObject(MlirModule module,
                                                       GcMlirOptions options,
                                                       MlirStringCallback callback,
                                                       void *userData);
+
+/// Modules in this process, each of which may use those before it. All JITs of a
+/// process share one heap. One thread at a time may call these functions on one.
+typedef struct GcMlirJit {
+  void *ptr;
+} GcMlirJit;
+
+/// A module that has been added. None is 0.
+typedef uint64_t GcMlirJitModule;
+
+/// A JIT that compiles with a copy of `options`. The first loads the runtime with
+/// their collector, unless the process exports a runtime. If that fails, `ptr` is
+/// null, and `error` has been called with the reason.
+MLIR_CAPI_EXPORTED GcMlirJit gcMlirJitCreate(GcMlirOptions options, MlirStringCallback error,
+                                             void *userData);
+
+/// Unloads all its modules. What is still in use stays for good.
+MLIR_CAPI_EXPORTED void gcMlirJitDestroy(GcMlirJit jit);
+
+/// Compiles and loads `module`, and runs its constructors. Its public symbols hide
+/// those of the same names from later modules. Returns 0 if it fails. The module
+/// stays the caller's, and is changed.
+MLIR_CAPI_EXPORTED GcMlirJitModule gcMlirJitAdd(GcMlirJit jit, MlirModule module);
+
+/// Gives later modules a function or a variable of the host. They also find all
+/// that the process exports.
+MLIR_CAPI_EXPORTED void gcMlirJitDefine(GcMlirJit jit, MlirStringRef name, const void *address);
+
+/// The address that a module would get for `name` now, or null.
+MLIR_CAPI_EXPORTED void *gcMlirJitLookup(GcMlirJit jit, MlirStringRef name);
+
+/// Runs a module's destructors, and takes its names away. Its memory is freed once
+/// no frame, no live object and no other module has an address in it. It may collect.
+MLIR_CAPI_EXPORTED void gcMlirJitUnload(GcMlirJit jit, GcMlirJitModule module);
+
+/// Frees the unloaded modules that are no longer in use, now. Returns how many
+/// still are. It may collect.
+MLIR_CAPI_EXPORTED size_t gcMlirJitFreeUnused(GcMlirJit jit);
 
 #ifdef __cplusplus
 }
