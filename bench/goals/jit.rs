@@ -1,6 +1,10 @@
 //! How soon `gc-mlir run --jit` reaches `main`, beside `gc-mlir run`.
 
-use std::{process::Command, time::Instant};
+use std::{
+    io::Read,
+    process::{Command, Stdio},
+    time::Instant,
+};
 
 use crate::{
     row::{Goal, Row},
@@ -9,13 +13,16 @@ use crate::{
 
 const TURNS: usize = 20;
 
-/// The whole command's time, which is a bound for both: the program's own is microseconds.
+/// Until the program's line arrives. Its `main` takes microseconds.
 fn milliseconds(flags: &[&str]) -> f64 {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gc-mlir"));
     command.arg("run").args(flags).arg(source("examples/linked-list.mlir"));
     let start = Instant::now();
-    assert_eq!(command.output().unwrap().stdout, b"first 1, sum 5050\n");
-    start.elapsed().as_secs_f64() * 1e3
+    let (mut child, mut line) = (command.stdout(Stdio::piped()).spawn().unwrap(), [0; 18]);
+    child.stdout.take().unwrap().read_exact(&mut line).unwrap();
+    let elapsed = start.elapsed();
+    assert!(child.wait().unwrap().success() && line == *b"first 1, sum 5050\n");
+    elapsed.as_secs_f64() * 1e3
 }
 
 pub fn print() {

@@ -45,6 +45,14 @@ pub fn run<'c>(program: &Program<'c>) -> Outcome<'c> {
     tails::lower(program, &conventions)
 }
 
+/// `mlir-runner` cannot read MLIR's form of the data layout, and gives no unwind table to a function that
+/// cannot throw. The runtime needs one for each frame.
+pub fn ready_for_runner(module: Op) {
+    model::target::data_layout::keep_only_text(module);
+    let kind = module.context().parse_attribute("#llvm.uwtableKind<async>");
+    model::functions_in(module).for_each(|it| it.set_attribute(model::attr::UNWIND_TABLE, kind));
+}
+
 /// Refuses a module in which anything is left that LLVM IR cannot say.
 pub fn finish(root: Op) -> Result<(), Reported> {
     let mut left = None;

@@ -61,6 +61,7 @@ names! {
     DATA_LAYOUT = "llvm.data_layout", LINKAGE = "llvm.linkage", DSO_LOCAL = "dso_local",
     LLVM_STRATEGY = "garbageCollector", PERSONALITY = "personality", PASSTHROUGH = "passthrough",
     ALWAYS_INLINE = "always_inline", NO_INLINE = "no_inline", OPTIMIZE_NONE = "optimize_none", MODULE_ASM = "llvm.module_asm",
+    UNWIND_TABLE = "uwtable_kind",
     FRAME_POINTER = "frame_pointer", TARGET_CPU = "target_cpu", TARGET_FEATURES = "target_features",
 
     CCONV = "CConv", TAIL_CALL_KIND = "TailCallKind", NO_UNWIND = "no_unwind",

@@ -3,7 +3,7 @@
 use gc_mlir_dialects::{
     ir::StructuredLowering,
     llvm,
-    pass::{Invocation, Pass, Reported},
+    pass::{Invocation, Pass, PassOption, Reported},
 };
 
 use super::{passes::DEBUG_INFO, rewrite::rewrite_program};
@@ -15,10 +15,13 @@ use crate::{
     verify,
 };
 
+const FOR_RUNNER: PassOption =
+    PassOption::flag("for-runner", "Write the module as mlir-runner needs it");
+
 pub static PASS: Pass = Pass {
     name: "gc-lower",
     description: "Lower the whole module to the LLVM dialect",
-    options: &[DEBUG_INFO],
+    options: &[DEBUG_INFO, FOR_RUNNER],
     nested_pipeline: "gc-expand-upstream,lower-affine,convert-scf-to-cf,convert-to-llvm,\
                       reconcile-unrealized-casts",
     run: |invocation| {
@@ -34,6 +37,9 @@ pub static PASS: Pass = Pass {
         Program::all(invocation.module())?.iter().try_for_each(lower::run)?;
         if invocation.flag(&DEBUG_INFO) {
             llvm::add_line_tables(invocation.module());
+        }
+        if invocation.flag(&FOR_RUNNER) {
+            lower::ready_for_runner(invocation.module());
         }
         lower::finish(invocation.module())
     },

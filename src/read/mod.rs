@@ -72,7 +72,11 @@ pub fn add_strategies<'c, 'f>(
         strategies::adopt(Edit::of(module).module(), Op::of_module(&source), chosen)?;
     }
     module.as_operation().verify().then_some(()).ok_or(Reported)?;
-    Ok(merge_reference_spaces(Edit::of(module).module())?)
+    // `--gc-prepare` does it once it has applied the choice.
+    if chosen.is_empty() {
+        merge_reference_spaces(Edit::of(module).module())?;
+    }
+    Ok(())
 }
 
 fn diagnose((finding, location, text): (Finding, Location<'_>, String)) -> Diagnostic<'_> {

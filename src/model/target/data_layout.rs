@@ -84,6 +84,13 @@ pub fn state(module: Op) {
     }
 }
 
+/// Leaves only the form that needs no dialect. MLIR's passes do not read that.
+pub fn keep_only_text(module: Op) {
+    module.remove_attribute(SPECIFICATION);
+    state(module);
+    module.remove_attribute(SPECIFICATION);
+}
+
 /// Lets passes see the target's layout, in a way that [`take_back`] can undo. Returns whether the
 /// module had none.
 pub fn lend(module: Op) -> bool {

@@ -129,8 +129,9 @@ impl<'a> Merger<'a> {
         link: Option<usize>,
     ) -> object::Result<Place> {
         let name = input.sections.section_name(Le, header)?;
-        let (ty, flags, entry_size) =
-            (header.sh_type(Le), header.sh_flags(Le), header.sh_entsize(Le));
+        // Assemblers differ on the type of the unwind table, and there must be only one.
+        let ty = if name == b".eh_frame" { elf::SHT_X86_64_UNWIND } else { header.sh_type(Le) };
+        let (flags, entry_size) = (header.sh_flags(Le), header.sh_entsize(Le));
         let kind = [ty.0.into(), flags.0, entry_size, link.map_or(u64::MAX, |link| link as u64)];
         let index = *self.sections.entry((name, kind, group)).or_insert_with(|| {
             self.object.add_section(Section { entry_size, link, ..Section::new(name, ty, flags) })

@@ -75,7 +75,7 @@ static void churn(void) {
         "  %%table = llvm.mlir.addressof @table%1$d : !llvm.ptr llvm.store %%number, %%table : i64, !llvm.ptr"
         "  %%box = gc.alloc @Box%1$d : !gc.ref gc.store %%number, %%box field @Box%1$d[0] : i64, !gc.ref"
         "  gc.store_global %%box, @root%1$d : !gc.ref call @gc_mlir_collect() : () -> ()"
-        "  %%moved = gc.load_global @root%1$d : !gc.ref"
+        "  %%moved = gc.load_global @root%1$d : !gc.ref "
         "  %%again = gc.load %%moved field @Box%1$d[0] : !gc.ref -> i64 return %%again : i64 }",
         turn);
     REQUIRE(call("run") == turn);
@@ -109,9 +109,9 @@ static void names(void) {
 }
 
 static void lifetimes(void) {
-  add("gc.global private @kept : !gc.ref"
+  add("gc.global private @kept : !gc.ref "
       "func.func @keep(%%it: !gc.ref) { gc.store_global %%it, @kept : !gc.ref return }"
-      "func.func @take() -> !gc.ref { %%it = gc.load_global @kept : !gc.ref %%null = gc.null : !gc.ref"
+      "func.func @take() -> !gc.ref { %%it = gc.load_global @kept : !gc.ref %%null = gc.null : !gc.ref "
       "  gc.store_global %%null, @kept : !gc.ref return %%it : !gc.ref }");
   /* The first has the layouts, and only an object leads to the second. */
   const char *maker = LAYOUTS "func.func private @keep(!gc.ref)"
@@ -124,7 +124,7 @@ static void lifetimes(void) {
   gcMlirJitUnload(jit, first), gcMlirJitUnload(jit, second);
   REQUIRE(IN_USE() == 2);
   GcMlirJitModule user = add(LAYOUTS "func.func private @take() -> !gc.ref func.func @use() -> i64 {"
-      "  %%closure = call @take() : () -> !gc.ref %%is = gc.is_instance %%closure of @Closure : !gc.ref"
+      "  %%closure = call @take() : () -> !gc.ref %%is = gc.is_instance %%closure of @Closure : !gc.ref "
       "  %%body = gc.load %%closure field @Closure[0] : !gc.ref -> () -> i64 %%nine = call_indirect %%body() : () -> i64"
       "  %%zero = arith.constant 0 : i64 %%it = arith.select %%is, %%nine, %%zero : i64 return %%it : i64 }");
   REQUIRE(call("use") == 9);
@@ -149,6 +149,7 @@ int main(int argc, char **argv) {
   REQUIRE(argc == 3);
   GcMlirOptions options = gcMlirOptionsCreate();
   gcMlirOptionsSetLevel(options, strcmp(argv[1], "churn") ? 2 : 0);
+  gcMlirOptionsSetStrategy(options, TEXT("gc-mlir"));
   gcMlirOptionsSetCpu(options, TEXT("x86-64-v2"));
   REQUIRE(mlirLogicalResultIsSuccess(gcMlirOptionsSetCollector(options, TEXT(argv[2]))));
   jit = gcMlirJitCreate(options, put, stdout);

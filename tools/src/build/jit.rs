@@ -1,8 +1,9 @@
 //! `gc-mlir run --jit`: gathers a program for the JIT, which needs no linker.
 
-use std::{ffi::OsString, path::Path, process::ExitCode};
+use std::{ffi::OsString, path::Path, process::ExitCode, thread};
 
 use gc_mlir::commands::Destination;
+use gc_mlir_dialects::llvm;
 use gc_mlir_jit::{Error, program::Program};
 
 use super::{Build, collector, link::Linker, status_of};
@@ -23,7 +24,12 @@ impl Build {
             )));
         }
         let (mut objects, mut libraries) = (Vec::new(), Vec::new());
-        for (input, bytes) in self.checked_objects(Destination::Jit)? {
+        let level = self.flags.options().level;
+        let checked = thread::scope(|scope| {
+            _ = thread::Builder::new().spawn_scoped(scope, || llvm::warm_up(level));
+            self.checked_objects(Destination::Jit)
+        });
+        for (input, bytes) in checked? {
             if ends_in(input, &["so"]) {
                 libraries.push(Linker::locate(input)?);
             } else if ends_in(input, &["c", "s"]) {
