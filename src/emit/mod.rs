@@ -109,14 +109,19 @@ fn generate(
     let join = |objects: &[_], locals: &[_]| {
         target::merge::merge(objects, locals).map_err(|e| e.to_string())
     };
-    // Once it is split, no part can tell that a function has no user.
-    if level > 0 {
-        module.optimise("globaldce", &Target::new(level))?;
-    }
     // Any assembly but our own mark may define something, which must happen once.
     let is_mark = |line: &str| Collector::ALL.iter().any(|collector| collector.mark() == line);
-    let outline = module.assembly().lines().all(is_mark).then(|| module.outline()).flatten();
-    let parts = outline.map_or(Vec::new(), |functions| parts::divide(&functions));
+    let divide = |module: &llvm::Module| {
+        let outline = module.assembly().lines().all(is_mark).then(|| module.outline()).flatten();
+        outline.map(|functions| parts::divide(&functions))
+    };
+    let mut parts = divide(&module);
+    // Once it is split, no part can tell that a function has no user.
+    if level > 0 && parts.as_ref().is_none_or(|parts| parts.len() > 1) {
+        module.optimise("globaldce", &Target::new(level))?;
+        parts = divide(&module);
+    }
+    let parts = parts.unwrap_or_default();
     if parts.len() < 2 {
         return join(&[compile(module)?], &[]);
     }

@@ -4,7 +4,7 @@ use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
 use gc_mlir_dialects::driver;
-use gc_mlir_jit::program::Program;
+use gc_mlir_jit::program::Process;
 
 use crate::{
     build::{self, Build},
@@ -78,25 +78,19 @@ enum Action {
     Rules(rules::Action),
 }
 
-/// What is left to do once everything is compiled.
-enum Rest {
-    Exit(ExitCode),
-    /// It is to have the main thread, as it would in a process of its own.
-    Run(Program),
-}
-
 /// Runs `gc-mlir` on the process's arguments.
 pub fn main() -> ExitCode {
-    failure::end(failure::compiling(act).and_then(|rest| match rest {
-        Rest::Exit(status) => Ok(status),
-        Rest::Run(program) => build::jit::run(program),
-    }))
+    let action = Action::parse();
+    let jit = match &action {
+        Action::Run { build, jit: true, arguments } => Some(build.start_jit(arguments)),
+        _ => None,
+    };
+    failure::run(|| act(action, jit.transpose()?))
 }
 
-fn act() -> Result<Rest, Failure> {
+fn act(action: Action, jit: Option<Process>) -> Result<ExitCode, Failure> {
     gc_mlir::register_passes();
     driver::apply_upstream_options("gc-mlir", &[]).map_err(Failure::Usage)?;
-    let action = Action::parse();
     match &action {
         Action::Build { build, .. } | Action::Run { build, .. } => build.flags.load_plugins()?,
         Action::Explain { flags, .. } => flags.load_plugins()?,
@@ -107,10 +101,9 @@ fn act() -> Result<Rest, Failure> {
             build.write_objects(output.as_deref())?
         }
         Action::Build { build, output, .. } => build.write_program(output)?,
-        Action::Run { build, jit: true, arguments } => {
-            return build.for_jit(arguments).map(Rest::Run);
+        Action::Run { build, arguments, .. } => {
+            return jit.map_or_else(|| build.run(&arguments), |process| build.run_in(process));
         }
-        Action::Run { build, arguments, .. } => return build.run(&arguments).map(Rest::Exit),
         Action::Explain { input, format, output, flags } => {
             let mut read = flags.reading.strategies.iter().chain([&input]);
             read.try_for_each(|path| files::refuse_to_overwrite(path, &output))?;
@@ -122,5 +115,5 @@ fn act() -> Result<Rest, Failure> {
         Action::Runtime { prefix } => build::write_runtime(&prefix)?,
         Action::Rules(action) => action.run()?,
     }
-    Ok(Rest::Exit(ExitCode::SUCCESS))
+    Ok(ExitCode::SUCCESS)
 }

@@ -92,22 +92,16 @@ impl From<gc_mlir::Error> for Failure {
 }
 
 /// Runs a command. Its status is 1 for bad input and 2 for a wrong command line.
-pub fn run(command: fn() -> Result<ExitCode, Failure>) -> ExitCode {
-    end(compiling(command))
-}
-
-/// Runs the part of a command that uses MLIR, on a thread that has ended afterwards.
-pub fn compiling<T: Send + 'static>(work: fn() -> Result<T, Failure>) -> Result<T, Failure> {
+pub fn run(command: impl FnOnce() -> Result<ExitCode, Failure> + Send) -> ExitCode {
     llvm::exit_on_fatal_errors();
-    match thread::Builder::new().stack_size(STACK_SIZE).spawn(work) {
+    let mut command = Some(command);
+    let mut once = || command.take().expect("it runs once")();
+    let ended = thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, &mut once);
         // A panic has printed its own message.
-        Ok(thread) => thread.join().unwrap_or(Err(Failure::Reported)),
-        Err(_) => work(),
-    }
-}
-
-/// Reports a failure, and gives the status for it.
-pub fn end(outcome: Result<ExitCode, Failure>) -> ExitCode {
+        thread.map(|thread| thread.join().unwrap_or(Err(Failure::Reported)))
+    });
+    let outcome = ended.unwrap_or_else(|_| once());
     outcome.unwrap_or_else(|failure| {
         if !matches!(failure, Failure::Reported) {
             report::print(&failure);

@@ -5,7 +5,6 @@ mod import;
 mod jit;
 mod parts;
 mod probes;
-mod warm_up;
 
 use std::{
     ffi::{CStr, CString, c_char, c_void},
@@ -27,7 +26,6 @@ use llvm_sys::{
     transforms::pass_builder::*,
 };
 pub use parts::{Bitcode, FunctionOutline, Share};
-pub use warm_up::warm_up;
 
 use crate::{
     ffi::{self, string_ref},

@@ -1,10 +1,9 @@
-//! `gc-mlir run --jit`: gathers a program for the JIT, which needs no linker.
+//! `gc-mlir run --jit`: gives a program to the JIT, which needs no linker.
 
-use std::{ffi::OsString, path::Path, process::ExitCode, thread};
+use std::{ffi::OsString, io, path::Path, process::ExitCode};
 
 use gc_mlir::commands::Destination;
-use gc_mlir_dialects::llvm;
-use gc_mlir_jit::{Error, program::Program};
+use gc_mlir_jit::program::{Process, Program};
 
 use super::{Build, collector, link::Linker, status_of};
 use crate::{failure::Failure, report};
@@ -14,8 +13,8 @@ fn ends_in(path: &Path, endings: &[&str]) -> bool {
 }
 
 impl Build {
-    /// Compiles the inputs, for [`run`].
-    pub fn for_jit(&self, arguments: Vec<OsString>) -> Result<Program, Failure> {
+    /// Starts the process in which the program will run. There must be no other thread yet.
+    pub fn start_jit(&self, arguments: &[OsString]) -> Result<Process, Failure> {
         collector::libraries(self.collector)?;
         if let Some(archive) = self.inputs.iter().find(|input| ends_in(input, &["a"])) {
             let name = archive.display();
@@ -23,32 +22,30 @@ impl Build {
                 "--jit takes no archive: name the objects of {name}"
             )));
         }
-        let (mut objects, mut libraries) = (Vec::new(), Vec::new());
-        let level = self.flags.options().level;
-        let checked = thread::scope(|scope| {
-            _ = thread::Builder::new().spawn_scoped(scope, || llvm::warm_up(level));
-            self.checked_objects(Destination::Jit)
-        });
-        for (input, bytes) in checked? {
-            if ends_in(input, &["so"]) {
-                libraries.push(Linker::locate(input)?);
-            } else if ends_in(input, &["c", "s"]) {
+        let libraries = self.inputs.iter().filter(|input| ends_in(input, &["so"]));
+        let program = Program {
+            collector: self.collector,
+            libraries: libraries.map(|path| Linker::locate(path)).collect::<Result<_, _>>()?,
+            arguments: [&[self.inputs[0].clone().into()], arguments].concat(),
+            report: |error| report::print(&Failure::Load(error)),
+        };
+        Process::start(program).map_err(not_launched)
+    }
+
+    /// Compiles the program, and has that process run it.
+    pub fn run_in(&self, process: Process) -> Result<ExitCode, Failure> {
+        let mut objects = Vec::new();
+        for (input, bytes) in self.checked_objects(Destination::Jit)? {
+            if ends_in(input, &["c", "s"]) {
                 objects.push(Linker::new()?.compile(input)?);
-            } else {
+            } else if !ends_in(input, &["so"]) {
                 objects.push(bytes);
             }
         }
-        let arguments = [self.inputs[0].clone().into()].into_iter().chain(arguments).collect();
-        Ok(Program { collector: self.collector, objects, libraries, arguments })
+        process.run(&objects).map(status_of).map_err(not_launched)
     }
 }
 
-/// Runs a program, and ends as `gc-mlir run` does. No other thread may be left.
-pub fn run(program: Program) -> Result<ExitCode, Failure> {
-    let report = |error: Error| {
-        report::print(&Failure::Load(error));
-        1
-    };
-    let launch = |reason| Failure::Launch { program: "the program".to_owned(), reason };
-    Ok(status_of(program.run(report).map_err(launch)?))
+fn not_launched(reason: io::Error) -> Failure {
+    Failure::Launch { program: "the program".to_owned(), reason }
 }

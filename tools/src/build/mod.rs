@@ -1,7 +1,7 @@
 //! `gc-mlir build` and `run`: compiles MLIR to native programs, and runs them.
 
 mod collector;
-pub mod jit;
+mod jit;
 mod layouts;
 mod link;
 
