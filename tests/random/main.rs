@@ -135,7 +135,7 @@ fn planted_faults_are_caught_by_a_run_and_by_the_verifier() {
         // This way round the verifier has no say.
         shell("gc-mlir-opt $t.faulty --emit=llvm | llc -O0 -relocation-model=pic -filetype=obj -o $t.o
                gc-mlir build $t.o $(cxx_library) -o $t.program").unwrap();
-        let run = shell("GC_MLIR_STRESS=1 timeout 60 $t.program | diff $t.expected -");
+        let run = shell("GC_MLIR_STRESS=1 timeout 60 $t.program | cmp $t.expected -");
         assert_eq!(run.is_err(), fault.is_some(), "{fault:?}: {run:?}");
 
         let verdict = shell("gc-mlir-opt $t.faulty --gc-verify=strict -o /dev/null");
@@ -157,7 +157,7 @@ fn a_run_without_the_write_barrier_fails() {
     for (source, passes) in [("", true), ("void gc_mlir_remember_slow(void *object) {}", false)] {
         fs::write(scratch.path().join("t.c"), source).unwrap();
         shell("gc-mlir build --collector=mmtk $t.o $t.c $(cxx_library) -o $t.program").unwrap();
-        let run = shell("GC_MLIR_STRESS=1 timeout 60 $t.program | diff $t.expected -");
+        let run = shell("GC_MLIR_STRESS=1 timeout 60 $t.program | cmp $t.expected -");
         assert_eq!(run.is_ok(), passes, "{run:?}");
     }
 }

@@ -105,7 +105,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 extern "C" fn start(host: &'static Host, options: Options) {
-    let heap_limit = options.heap_limit.min(memory::LARGEST_HEAP);
+    let heap_limit = memory::for_objects(options.heap_limit);
     HOST.get_or_init(|| (host, Options { heap_limit, ..options }));
     // MMTk panics when the system refuses it address space. This library's `std` is its own.
     panic::set_hook(Box::new(|panic| {

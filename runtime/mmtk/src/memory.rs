@@ -28,7 +28,7 @@ use crate::{
 
 /// Each of MMTk's spaces has at least this many times the limit in addresses.
 pub const SLACK: usize = 8;
-pub const LARGEST_HEAP: usize = (1 << 41) / SLACK;
+const LARGEST_HEAP: usize = (1 << 41) / SLACK;
 /// Immix, the immortal objects, the large ones, and those that never move.
 const SPACES: usize = 4;
 /// The unit in which Immix hands out memory.
@@ -39,6 +39,10 @@ pub const LARGEST_SMALL: usize = IMMIX_CONSTRAINTS.max_non_los_default_alloc_byt
 const BYTES_PER_BYTE: usize = 64;
 /// A large object of this size gives its pages back as soon as it is found dead.
 const HUGE: usize = 4 << 20;
+/// What MMTk allocates as it starts.
+const OVERHEAD: usize = 3 << 20;
+/// Under a smaller limit, the unused parts of huge pages would be too much of it.
+const ROOMY: usize = 256 << 20;
 /// Linux maps nothing here by itself until the program has used terabytes.
 const TABLES_WITHOUT_RESERVATION: usize = 0x3c00_0000_0000;
 
@@ -46,6 +50,7 @@ const TABLES_WITHOUT_RESERVATION: usize = 0x3c00_0000_0000;
 static SPACE: AtomicUsize = AtomicUsize::new(0);
 /// Where the small objects start. MMTk's own lists lie below.
 static FIRST_CHUNK: OnceLock<usize> = OnceLock::new();
+static SMALL: LazyLock<Mutex<Pages>> = LazyLock::new(Mutex::default);
 static LARGE: LazyLock<Mutex<Large>> = LazyLock::new(Mutex::default);
 
 #[derive(Default)]
@@ -64,9 +69,9 @@ struct Pages {
 }
 
 impl Pages {
-    fn set(&mut self, object: ObjectReference, size: usize, is_resident: bool) {
-        let first = object.to_raw_address().as_usize() % SPACE.load(Relaxed) / BYTES_IN_PAGE;
-        let pages = first..first + size.div_ceil(BYTES_IN_PAGE);
+    fn set(&mut self, start: usize, size: usize, is_resident: bool) {
+        let first = start % SPACE.load(Relaxed) / BYTES_IN_PAGE;
+        let pages = first..first + size / BYTES_IN_PAGE;
         self.are_resident.resize(self.are_resident.len().max(pages.end), false);
         for page in &mut self.are_resident[pages] {
             self.count = self.count + usize::from(is_resident) - usize::from(*page);
@@ -82,6 +87,11 @@ static IS_CRAMPED: LazyLock<bool> = LazyLock::new(|| {
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
     limit.rlim_cur != libc::RLIM_INFINITY
 });
+
+/// What is left of a limit for objects, beside the two tables of bits and MMTk itself.
+pub fn for_objects(limit: usize) -> usize {
+    (limit - 2 * (limit / BYTES_PER_BYTE) - OVERHEAD.min(limit / 16)).min(LARGEST_HEAP)
+}
 
 pub fn address(number: usize) -> Address {
     Address::ZERO + number
@@ -139,22 +149,26 @@ unsafe extern "C" fn gc_mlir_mmtk_map(
     unsafe {
         let mapped = libc::mmap64(start, size, protection, flags, file, offset);
         // MMTk's own option also blows up its sparse tables, and panics if the advice is refused.
-        if heap().contains(&mapped.addr()) && size >= BYTES_IN_CHUNK && !options().stress {
+        let has_room = options().heap_limit >= ROOMY && !options().stress;
+        if heap().contains(&mapped.addr()) && size >= BYTES_IN_CHUNK && has_room {
             libc::madvise(mapped, size, libc::MADV_HUGEPAGE);
         }
         mapped
     }
 }
 
-/// Takes note of a block that a thread has been given. The first lies in the first chunk.
+/// Takes note of a block that is being filled. The first lies in the first chunk.
+#[cold]
 pub fn add_block(start: usize) {
+    lock(&SMALL).set(start, BLOCK, true);
     FIRST_CHUNK.get_or_init(|| start / BYTES_IN_CHUNK * BYTES_IN_CHUNK);
 }
 
 pub fn add_large(object: ObjectReference, size: usize) {
     let Large { objects, touched, bytes, pages } = &mut *lock(&LARGE);
-    pages.set(object, size, true);
+    let size = size.next_multiple_of(BYTES_IN_PAGE);
     let start = object.to_raw_address().as_usize();
+    pages.set(start, size, true);
     let lowest = if touched.end == 0 { start } else { touched.start.min(start) };
     *touched = lowest..touched.end.max(start + size);
     *bytes += size;
@@ -166,9 +180,10 @@ pub fn large_bytes() -> usize {
     lock(&LARGE).bytes
 }
 
-/// The memory that large objects have touched, and that has not gone back to the system.
-pub fn large_resident() -> usize {
-    lock(&LARGE).pages.count * BYTES_IN_PAGE
+/// The memory that small and large objects have touched, and that has not gone back to the system.
+pub fn resident() -> [usize; 2] {
+    let small = lock(&SMALL).count;
+    [small, lock(&LARGE).pages.count].map(|pages| pages * BYTES_IN_PAGE)
 }
 
 /// Forgets the large objects that have died. Nothing may look at them any more.
@@ -178,8 +193,8 @@ pub fn sweep_large(survives: impl Fn(ObjectReference) -> bool) {
         *bytes -= size;
         if size >= HUGE {
             let start = object.to_raw_address().as_usize();
-            release(start..start + size.next_multiple_of(BYTES_IN_PAGE));
-            pages.set(object, size, false);
+            release(start..start + size);
+            pages.set(start, size, false);
         }
     }
 }
@@ -193,7 +208,7 @@ pub fn give_back() {
     for (object, size) in objects {
         let start = object.to_raw_address().as_usize();
         release(free..start);
-        pages.set(*object, *size, true);
+        pages.set(start, *size, true);
         free = start + *size;
     }
     release(free..touched.end);
@@ -202,9 +217,10 @@ pub fn give_back() {
     let mut chunks = (first..).step_by(BYTES_IN_CHUNK);
     let end = chunks.find(|&chunk| !memory_manager::is_mapped_address(address(chunk)));
     let end = end.expect("the space ends");
-    let mut free = first;
+    let (mut free, mut small) = (first, lock(&SMALL));
     for block in (first..end).step_by(BLOCK).filter(|&block| has_marks(block)).chain([end]) {
         release(free..block);
+        small.set(free, block - free, false);
         for table in [MARK_BITS, LOG_BITS].map(|bits| bits.get_starting_address().as_usize()) {
             release(table + free / BYTES_PER_BYTE..table + block / BYTES_PER_BYTE);
         }

@@ -129,11 +129,11 @@ impl Context {
         let taken = if size <= LINE { self.run().limit - start } else { size };
         // Whether there is a hole shows only afterwards. The next collection frees the block.
         if start.is_aligned_to(BLOCK) && (size > LINE || taken == BLOCK) {
+            memory::add_block(start.as_usize());
             if !sizing::admits(0) {
                 *self.run() = BumpPointer::default();
                 return None;
             }
-            memory::add_block(start.as_usize());
         }
         sizing::count(taken);
         if marking::is_on() {

@@ -177,6 +177,9 @@ impl ObjectModel<Binding> for Binding {
         let object = view(from);
         let size = object.size();
         let address = context.alloc_copy(from, size, WORD, 0, semantics);
+        if address.is_aligned_to(memory::BLOCK) {
+            memory::add_block(address.as_usize());
+        }
         // SAFETY: MMTk has just allocated that many bytes, at an aligned address that is not zero.
         let copy = unsafe {
             object.copy_to(address.as_usize(), size);

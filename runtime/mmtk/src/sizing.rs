@@ -58,10 +58,6 @@ struct History {
     is_full_next: bool,
     /// What the last collection has left of large objects.
     large: usize,
-    /// What small objects used when the pause began.
-    small_before: usize,
-    /// The most that they have used since pages were last given back.
-    small_peak: usize,
     /// Whether an allocation waits for pages that only the other kind of object could use.
     is_crowded: bool,
     is_exhausted: bool,
@@ -72,9 +68,7 @@ static HISTORY: Mutex<History> = Mutex::new(History {
     allocated: 0,
     old: 0,
     large: 0,
-    small_before: 0,
     is_full_next: false,
-    small_peak: 0,
     is_crowded: false,
     is_exhausted: false,
 });
@@ -98,6 +92,12 @@ fn small_bytes() -> usize {
     used().saturating_sub(memory::large_bytes())
 }
 
+/// The memory in use if small objects take that much more. They and large ones share no pages.
+fn resident_with(more: usize) -> usize {
+    let [small, large] = memory::resident();
+    small.max(small_bytes() + more) + large
+}
+
 pub fn count(bytes: usize) {
     ALLOCATED.fetch_add(bytes, Relaxed);
 }
@@ -110,13 +110,13 @@ pub fn is_due(size: usize) -> bool {
 pub fn admits(large: usize) -> bool {
     let history = &mut *lock(&HISTORY);
     let fits = used() + large <= options().heap_limit;
-    let is_crowded = fits && exceeds_limit(history.resident_with(0) + large);
+    let is_crowded = fits && exceeds_limit(resident_with(0) + large);
     history.is_crowded |= is_crowded;
     fits && !is_crowded
 }
 
 fn exceeds_limit(resident: usize) -> bool {
-    resident > options().heap_limit + options().heap_limit / 32
+    resident > options().heap_limit + options().heap_limit / 128
 }
 
 /// Whether new objects get empty blocks, which are in the cache. Their survivors fill the holes.
@@ -128,7 +128,7 @@ pub fn spares_holes() -> bool {
 pub fn wants_everything() -> bool {
     let history = lock(&HISTORY);
     history.is_full_next
-        || exceeds_limit(history.resident_with(ALLOCATED.load(Relaxed)))
+        || exceeds_limit(resident_with(ALLOCATED.load(Relaxed)))
         || history.allocated > PATIENCE * history.old.max(BUDGET.load(Relaxed))
 }
 
@@ -138,11 +138,8 @@ pub fn is_exhausted() -> bool {
 }
 
 pub fn before_pause() {
-    let history = &mut *lock(&HISTORY);
-    history.small_before = small_bytes();
-    history.small_peak = history.small_peak.max(history.small_before);
     let usable =
-        (options().heap_limit + memory::large_bytes()).saturating_sub(memory::large_resident());
+        (options().heap_limit + memory::large_bytes()).saturating_sub(memory::resident()[1]);
     CEILING.store((used() + used() / 8 + (1 << 20)).min(usable), Relaxed);
 }
 
@@ -151,7 +148,6 @@ pub fn after_collection(kind: Collected, scanned: usize, copied: usize) {
     let (history, limit) = (&mut *lock(&HISTORY), options().heap_limit);
     let (used, roots, allocated) = (used(), (host().root_work)(), ALLOCATED.swap(0, Relaxed));
     let room = limit.saturating_sub(used);
-    history.small_peak = history.small_peak.max(history.small_before + copied);
     history.add(kind, [allocated, scanned, copied], room);
 
     let work = history.live.max(SMALLEST_BUDGET) + roots;
@@ -173,21 +169,14 @@ pub fn after_collection(kind: Collected, scanned: usize, copied: usize) {
     let will_copy = !options().is_concurrent && !history.is_full_next && 2 * budget <= room;
     SPARES_HOLES.store(will_copy && used + budget <= capacity + capacity / 8, Relaxed);
 
-    let resident = history.resident_with(0);
+    let resident = resident_with(0);
     let has_shrunk = kind != Collected::Young && resident > (4 * used + 2 * budget).max(capacity);
     if std::mem::take(&mut history.is_crowded) || exceeds_limit(resident) || has_shrunk {
         memory::give_back();
-        history.small_peak = 0;
     }
 }
 
 impl History {
-    /// The memory in use if small objects take that much more. They and large ones share no pages.
-    fn resident_with(&self, small: usize) -> usize {
-        self.small_peak.max(small_bytes() + small) + memory::large_resident()
-    }
-
-    /// Takes note of a collection.
     fn add(&mut self, kind: Collected, [allocated, scanned, copied]: [usize; 3], room: usize) {
         let large_before = std::mem::replace(&mut self.large, memory::large_bytes());
         self.allocated += allocated;
