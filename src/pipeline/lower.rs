@@ -6,7 +6,10 @@ use gc_mlir_dialects::{
     pass::{Invocation, Pass, PassOption, Reported},
 };
 
-use super::{passes::DEBUG_INFO, rewrite::rewrite_program};
+use super::{
+    passes::{DEBUG_INFO, verify_ops},
+    rewrite::rewrite_program,
+};
 use crate::{
     analysis::Inventory,
     diagnostic::{all_or_report, report},
@@ -68,6 +71,7 @@ fn convert(invocation: &mut Invocation) -> Result<bool, Reported> {
     // A foreign op may insist on its types, until it has been converted.
     (!had_foreign_ops).then(|| lower::spell_references(root));
     invocation.run_nested_pipeline()?;
+    had_foreign_ops.then(|| verify_ops(invocation.module())).transpose()?;
     lower::spell_references(invocation.module());
     Ok(had_foreign_ops)
 }

@@ -12,12 +12,12 @@ use std::{fmt, path::PathBuf, str::FromStr, sync::Once};
 
 use gc_mlir_dialects::{
     driver,
-    ir::Edit,
+    ir::{Edit, Op},
     pass::{Arguments, Pass, PassOption, Pipeline, Reported},
 };
 use melior::{ir::Module, pass::PassManager, utility};
 
-use self::passes::{ALLOW_UNSAFE, CPU, DEBUG_INFO, RULES, STRATEGY};
+use self::passes::{ALLOW_UNSAFE, CPU, DEBUG_INFO, RULES, STRATEGY, verify_ops};
 pub use self::{
     optimise::optimise_all, passes::override_strategy, place::place_all, rewrite::lifetimes,
 };
@@ -219,7 +219,13 @@ pub fn run_with<'m, 'c>(
     module: &'m mut Module<'c>,
     options: &Options,
 ) -> Result<Lowered<'m, 'c>, Error> {
-    run_stages(passes, &stages(options)?, module)?;
+    let stages = stages(options)?;
+    // After each pass, MLIR's verifier would take an eighth of a build. It sees what comes in, what
+    // `gc-verify` judges, and what goes out.
+    passes.enable_verifier(false);
+    verify_ops(Op::of_module(module))?;
+    run_stages(passes, &stages, module)?;
+    verify_ops(Op::of_module(module))?;
     Ok(Lowered { module, options: options.clone() })
 }
 

@@ -2,7 +2,7 @@
 
 use gc_mlir_dialects::{
     ir::Op,
-    pass::{Pass, PassOption},
+    pass::{Pass, PassOption, Reported},
 };
 use gc_mlir_patterns::engine::Preference;
 
@@ -154,12 +154,18 @@ const STRICT: PassOption = PassOption::flag(
     "Also refuse a safepoint that is not a statepoint with its roots worked out",
 );
 
+/// Runs MLIR's own verifier.
+pub fn verify_ops(module: Op) -> Result<(), Reported> {
+    module.verify().then_some(()).ok_or(Reported)
+}
+
 pub static VERIFY: Pass = Pass {
     name: "gc-verify",
     description: "Check that no stale reference is used, and that bases, leaves, barriers and polls are right",
     options: &[STRICT],
     nested_pipeline: "",
     run: |invocation| {
+        verify_ops(invocation.module())?;
         verify::check_tokens(invocation.module())?;
         let programs = programs::managed_in(invocation.module())?;
         report(programs.iter().flat_map(|program| verify::run(program, invocation.flag(&STRICT))))
