@@ -79,7 +79,8 @@ GC_MLIR_STRESS=1 c/build/list | expect 'first 1, sum 5050'
 step 'the Rust language'
 cp -r "$source/examples/rust-language" lambda
 sed -i "s|path = \"../..|path = \"$source|" lambda/Cargo.toml
-# With the same versions and the same directory, melior is not built again.
+# With the same versions, features and directory, neither melior nor the shim is built again.
+printf '[build-dependencies]\nsyn = { version = "3", features = ["fold", "visit"] }\n' >>lambda/Cargo.toml
 cp "$source/Cargo.lock" lambda
 (cd lambda && MLIR_SYS_LINK_SHARED=1 cargo run --quiet --release --target-dir "$target" \
   --config profile.release.package.gc-mlir.opt-level=0 -- closures.lambda closures.o)
