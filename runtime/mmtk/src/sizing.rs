@@ -25,7 +25,9 @@ use crate::{
 /// What may be allocated between collections, however little is live. It stays in the cache.
 const SMALLEST_BUDGET: usize = 8 << 20;
 /// The heap may fill to this percentage of the live data.
-const GROWTH: usize = 180;
+const GROWTH: usize = 170;
+/// And further by this multiple of the roots, since each collection of the young walks them all.
+const ROOT_GROWTH: usize = 4;
 /// While memory is cheap, which is up to [`CHEAP`] bytes, it may fill to this multiple.
 const CHEAP_GROWTH: usize = 12;
 const CHEAP: usize = 144 << 20;
@@ -151,14 +153,15 @@ pub fn after_collection(kind: Collected, scanned: usize, copied: usize) {
     history.add(kind, [allocated, scanned, copied], room);
 
     let work = history.live.max(SMALLEST_BUDGET) + roots;
-    let capacity = (work * GROWTH / 100).max((work * CHEAP_GROWTH).min(CHEAP)) + 2 * roots;
+    let capacity =
+        (work * GROWTH / 100).max((work * CHEAP_GROWTH).min(CHEAP)) + ROOT_GROWTH * roots;
     let left = capacity.saturating_sub(history.old);
     // Where a third of the young objects last, marking them in place costs less than copying them.
     let do_last = kind == Collected::Young && 3 * copied > allocated && allocated >= capacity / 8;
     history.is_full_next = do_last || left < capacity / 4;
     let wanted = match kind {
         _ if options().is_concurrent => {
-            history.live.max((4 * history.live).min(CHEAP / 4)) + 4 * roots
+            history.live.max((4 * history.live).min(CHEAP / 4)) + ROOT_GROWTH * roots
         }
         _ if history.is_full_next => left,
         Collected::Young => ((scanned + used / SWEEP_SHARE + roots) * YOUNG_GROWTH).min(left / 2),

@@ -146,12 +146,15 @@ impl Object {
     /// Adds a symbol without a place, unless there is one of that name.
     pub fn add_undefined(&mut self, name: String, binding: elf::SymbolBind) -> usize {
         let known = self.symbols.iter().position(|symbol| symbol.name == name.as_bytes());
-        known.unwrap_or_else(|| {
-            let mut entry = Symbol::nameless(elf::STT_NOTYPE, None).entry;
-            entry.st_info = elf::SymbolInfo::new(binding, elf::STT_NOTYPE);
-            self.symbols.push(Symbol { name: name.into_bytes(), entry });
-            self.symbols.len() - 1
-        })
+        known.unwrap_or_else(|| self.add_symbol(name, binding))
+    }
+
+    /// The same for a name that is new.
+    pub fn add_symbol(&mut self, name: String, binding: elf::SymbolBind) -> usize {
+        let mut entry = Symbol::nameless(elf::STT_NOTYPE, None).entry;
+        entry.st_info = elf::SymbolInfo::new(binding, elf::STT_NOTYPE);
+        self.symbols.push(Symbol { name: name.into_bytes(), entry });
+        self.symbols.len() - 1
     }
 
     pub fn join_group(&mut self, section: usize, group: Group) {

@@ -60,7 +60,8 @@ impl Loadable {
         let added = object.add_section(Section::new(b"gc.added", elf::SHT_PROGBITS, flags));
         let mut loadable = Self { object, thread_locals: HashSet::new(), added };
         let handle = loadable.add_words(&[0]);
-        loadable.define(HANDLE.to_owned(), handle);
+        let symbol = loadable.object.add_undefined(HANDLE.to_owned(), elf::STB_WEAK);
+        loadable.define(symbol, handle);
         loadable.replace_thread_locals()?;
         Ok(loadable)
     }
@@ -71,8 +72,7 @@ impl Loadable {
     }
 
     /// Defines a symbol that other objects do not see.
-    fn define(&mut self, name: String, place: Place) {
-        let index = self.object.add_undefined(name, elf::STB_GLOBAL);
+    fn define(&mut self, index: usize, place: Place) {
         let symbol = &mut self.object.symbols[index];
         symbol.move_to(place);
         symbol.entry.st_info = elf::SymbolInfo::new(elf::STB_WEAK, elf::STT_NOTYPE);
@@ -245,8 +245,10 @@ impl Loadable {
     pub fn to_linkable(&mut self) -> Result<(Vec<u8>, Vec<String>), String> {
         let sections = Vec::from_iter(self.placed().map(|it| it.0));
         let marks = Vec::from_iter(sections.iter().map(|index| format!("gc.section.{index}")));
-        (sections.iter().zip(&marks))
-            .for_each(|(&index, mark)| self.define(mark.clone(), (index, 0)));
+        for (&index, mark) in sections.iter().zip(&marks) {
+            let symbol = self.object.add_symbol(mark.clone(), elf::STB_WEAK);
+            self.define(symbol, (index, 0));
+        }
         // The linker would look for these, and does not know all relocations of debug information.
         let (used, symbols) = (self.used_symbols(), self.object.symbols.iter_mut().enumerate());
         for (_, unused) in symbols.filter(|it| !it.1.is_defined() && !used.contains(&it.0)) {
