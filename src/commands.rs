@@ -17,7 +17,9 @@ pub use crate::{
     explain::{Account, Allocation, Definition, LaterUse},
     link::{Interface, Names},
     model::{MARK_SECTION, Row, attr::ALLOW_UNSAFE, layout_in, marks_in, target::loadable},
-    pipeline::{PASSES, PIPELINE, register_own_passes, run_with as run_pipeline_with},
+    pipeline::{
+        PASSES, PIPELINE, register_own_passes, register_pipeline, run_with as run_pipeline_with,
+    },
     read::{Format, add_strategies, read},
     verify::check_tokens,
 };

@@ -99,6 +99,16 @@ pub fn register_upstream_expansion() {
     mlir!(gcRegisterExpandUpstream());
 }
 
+/// Registers those of upstream's passes that the gc passes run. To register all takes milliseconds.
+pub fn register_nested_passes() {
+    mlir!(mlirRegisterConversionConvertToLLVMPass());
+    mlir!(mlirRegisterConversionLowerAffinePass());
+    mlir!(mlirRegisterConversionReconcileUnrealizedCastsPass());
+    mlir!(mlirRegisterConversionSCFToControlFlowPass());
+    mlir!(mlirRegisterTransformsMem2Reg());
+    mlir!(mlirRegisterTransformsSROA());
+}
+
 /// Whether a pass or a pipeline of this name is registered.
 pub fn is_registered_pass(name: &str) -> bool {
     mlir!(gcIsRegisteredPass(string_ref(name)))

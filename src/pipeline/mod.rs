@@ -52,9 +52,16 @@ pub fn register_own_passes() {
     });
 }
 
-pub fn register_all_passes() {
-    utility::register_all_passes();
+/// Registers all that the pipeline needs.
+pub fn register_pipeline() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(driver::register_nested_passes);
     register_own_passes();
+}
+
+pub fn register_all_passes() {
+    register_pipeline();
+    utility::register_all_passes();
 }
 
 /// How to compile a module. Start from [`Options::default`], and set the fields that matter.
@@ -208,7 +215,7 @@ pub fn run_pipeline<'m, 'c>(
     module: &'m mut Module<'c>,
     options: &Options,
 ) -> Result<Lowered<'m, 'c>, Error> {
-    register_all_passes();
+    register_pipeline();
     let passes = driver::empty_pass_manager(module);
     run_with(&passes, module, options)
 }

@@ -89,7 +89,7 @@ pub fn main() -> ExitCode {
 }
 
 fn act(action: Action, jit: Option<Process>) -> Result<ExitCode, Failure> {
-    gc_mlir::register_passes();
+    gc_mlir::commands::register_pipeline();
     driver::apply_upstream_options("gc-mlir", &[]).map_err(Failure::Usage)?;
     match &action {
         Action::Build { build, .. } | Action::Run { build, .. } => build.flags.load_plugins()?,

@@ -20,6 +20,9 @@ use crate::{
     session::{self, Reading, Session},
 };
 
+/// For an input of fewer bytes, waking other threads takes longer than the work.
+const WORTH_THREADS: usize = 8 << 10;
+
 #[derive(Args)]
 pub struct Flags {
     /// How hard to optimise, from 0 to 3 [default: 2, but 0 for explain]
@@ -72,6 +75,7 @@ impl Flags {
     fn session(&self, input: &Arc<Source>) -> Result<Session<'_>, Failure> {
         let session = Session::new(input, &self.reading, Vec::from_iter(self.strategy.as_deref()))?;
         session.context.set_allow_unregistered_dialects(self.allow_unregistered_dialect);
+        session.context.enable_multi_threading(input.bytes.len() >= WORTH_THREADS);
         Ok(session)
     }
 
