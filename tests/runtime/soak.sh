@@ -20,7 +20,7 @@ for collector in semispace mmtk mmtk-concurrent; do
   repeat 200 GC_MLIR_STRESS=0
   repeat 20 GC_MLIR_HEAP_LIMIT=4M
   repeat 10 GC_MLIR_STRESS=1
-repeat 1 GC_MLIR_STRESS=1 GC_MLIR_WORKERS=2
+  repeat 1 GC_MLIR_STRESS=1 GC_MLIR_WORKERS=2
   "$1" build tests/runtime/inputs/mutation.{c,mlir} "--collector=$collector" -o "$scratch/mutation"
   for seed in 1 2 3 4 5 6; do
     GC_MLIR_WORKERS=$((seed % 3 + 1)) timeout 120 "$scratch/mutation" "$seed" 1000000 20000

@@ -2,11 +2,12 @@
 
 use std::{
     arch::asm,
-    ffi::{CStr, CString, c_char, c_int},
+    ffi::{CStr, CString, c_char, c_int, c_void},
     fs::File,
     io::{self, Write},
     mem,
     os::fd::{FromRawFd, IntoRawFd},
+    ptr, slice,
     sync::{Mutex, PoisonError},
 };
 
@@ -47,6 +48,30 @@ fn thread_pointer() -> usize {
     // SAFETY: by the ABI, the first word of a thread's block holds its own address.
     unsafe { asm!("mov {}, qword ptr fs:[0]", out(reg) pointer, options(nostack, readonly)) };
     pointer
+}
+
+/// Whether any loaded file has a runtime in it, by the owner of the notes that each has.
+fn has_runtime() -> bool {
+    const OWNER: &[u8] = b"gc-mlir\0";
+    unsafe extern "C" fn has_note(
+        file: *mut libc::dl_phdr_info,
+        _: usize,
+        _: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader describes a file that is loaded, and its notes are mapped.
+        unsafe {
+            let headers = slice::from_raw_parts((*file).dlpi_phdr, (*file).dlpi_phnum.into());
+            let mut notes = headers.iter().filter(|it| it.p_type == libc::PT_NOTE).map(|it| {
+                slice::from_raw_parts(
+                    (*file).dlpi_addr.wrapping_add(it.p_vaddr) as *const u8,
+                    it.p_memsz as usize,
+                )
+            });
+            notes.any(|bytes| bytes.windows(OWNER.len()).any(|it| it == OWNER)).into()
+        }
+    }
+    // SAFETY: the callback needs no data.
+    unsafe { libc::dl_iterate_phdr(Some(has_note), ptr::null_mut()) != 0 }
 }
 
 /// Loads a shared library for good, and has all later code see its symbols.
@@ -95,6 +120,11 @@ impl Runtime {
 
     fn find(collector: Collector) -> Result<Self, String> {
         if exported(b"gc_mlir_mutator").is_none() {
+            if has_runtime() {
+                let help =
+                    "link it with --export-dynamic-symbol='gc_mlir_*', so that there is one heap";
+                return Err(format!("this process has a runtime that it does not export: {help}"));
+            }
             let library = gc_mlir_bundle::libraries(collector.name())?.shared.1;
             let opened =
                 file_of(library).map_err(|reason| reason.to_string()).and_then(|path| open(&path));

@@ -82,10 +82,11 @@ pub unsafe extern "C" fn allocate(allocator: Allocator, size: usize, buffer: &mu
     } else if size > run.limit - run.cursor {
         requests::routine(allocator, size);
     }
+    let mut tries = 0;
     let address = loop {
         match own().take(size) {
             Some(address) => break address,
-            None if requests::make_room(allocator, size) => {}
+            None if requests::make_room(allocator, size, &mut tries) => {}
             None => return 0,
         }
     };

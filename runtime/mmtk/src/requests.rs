@@ -8,13 +8,16 @@ use mmtk::{
     util::{Address, OpaquePointer, VMMutatorThread, VMThread},
 };
 
-use crate::{host, instance, marking, memory::LARGEST_SMALL, options, pauses, sizing, workers};
+use crate::{host, instance, marking, options, pauses, sizing, workers};
 
 /// Under stress, one collection in this many takes the old objects too. Those of the young alone
 /// are the ones that show a missing barrier.
 const FULL_STRESS_PERIOD: usize = 16;
 /// Under stress, Concurrent Immix moves everything and then marks for the rest of this many safepoints.
 const MARKING_STRESS_PERIOD: usize = 13;
+
+/// Each collection of everything empties only some of the blocks that have few objects.
+const MOST_TRIES: usize = 16;
 
 /// MMTk knows a thread by its allocator, and workers by zero.
 pub fn thread_of(allocator: Allocator) -> VMMutatorThread {
@@ -48,17 +51,15 @@ pub fn routine(allocator: Allocator, size: usize) {
 }
 
 /// Frees what can be freed for an allocation that the limit refuses. Says whether to try again.
-pub fn make_room(allocator: Allocator, size: usize) -> bool {
+/// `tries` counts the collections of everything that it has had.
+pub fn make_room(allocator: Allocator, size: usize, tries: &mut usize) -> bool {
     if marking::is_on() {
         toggle_marking(allocator);
         return true;
     }
     everything(allocator);
-    // A small object may find a hole.
-    match size > LARGEST_SMALL {
-        true => sizing::used() + size <= options().heap_limit && !sizing::is_exhausted(),
-        false => !sizing::is_exhausted(),
-    }
+    *tries += 1;
+    sizing::has_room(size) || (sizing::is_fragmented(size) && *tries < MOST_TRIES)
 }
 
 pub extern "C" fn everything(allocator: Allocator) {

@@ -18,7 +18,7 @@ use mmtk::{
 
 use crate::{
     Binding, host, instance, lock,
-    memory::{self, BLOCK},
+    memory::{self, BLOCK, LARGEST_SMALL},
     options,
 };
 
@@ -62,6 +62,8 @@ struct History {
     large: usize,
     /// Whether an allocation waits for pages that only the other kind of object could use.
     is_crowded: bool,
+    /// What the last trace of the whole heap has left of the limit.
+    room: usize,
     is_exhausted: bool,
 }
 
@@ -72,6 +74,7 @@ static HISTORY: Mutex<History> = Mutex::new(History {
     large: 0,
     is_full_next: false,
     is_crowded: false,
+    room: 0,
     is_exhausted: false,
 });
 /// What has been allocated since the last collection, and what may be.
@@ -86,7 +89,7 @@ pub fn start() {
 }
 
 /// The memory that holds objects, and MMTk's tables for it.
-pub fn used() -> usize {
+fn used() -> usize {
     memory_manager::used_bytes(instance())
 }
 
@@ -134,9 +137,16 @@ pub fn wants_everything() -> bool {
         || history.allocated > PATIENCE * history.old.max(BUDGET.load(Relaxed))
 }
 
-/// Whether the last collection of everything has gained too little to go on.
-pub fn is_exhausted() -> bool {
-    lock(&HISTORY).is_exhausted
+/// Whether the last collection of everything has gained enough to go on, and to allocate `size` bytes.
+/// Other threads may have taken that since. A small object may find a hole.
+pub fn has_room(size: usize) -> bool {
+    let history = lock(&HISTORY);
+    !history.is_exhausted && (size <= LARGEST_SMALL || size <= history.room)
+}
+
+/// Whether the live data and that much more would leave half of the heap free.
+pub fn is_fragmented(size: usize) -> bool {
+    lock(&HISTORY).live + size < options().heap_limit / 2
 }
 
 pub fn before_pause() {
@@ -188,7 +198,7 @@ impl History {
         }
         let gain = self.allocated + self.live.saturating_sub(scanned);
         self.is_exhausted = gain.max(room) < (options().heap_limit / LEAST_GAIN).max(2 * BLOCK);
-        (self.live, self.old, self.allocated) = (scanned, scanned, 0);
+        (self.live, self.old, self.allocated, self.room) = (scanned, scanned, 0, room);
     }
 }
 
