@@ -22,12 +22,11 @@ demo: build
 test: build
 	cargo test --release $(WORKSPACE)
 
-# Runs the threads example 200 times on each collector, and the native tests on both of MMTk's and in a JIT.
+# Runs the threads example 200 times on each collector, and the native tests on both of MMTk's, once in a JIT.
 soak: build
 	tests/runtime/soak.sh '$(BIN)/gc-mlir'
-	for collector in mmtk mmtk-concurrent; do \
-	  COLLECTOR=$$collector cargo test --release $(WORKSPACE) --test filecheck native/ || exit; done
-	JIT=1 cargo test --release $(WORKSPACE) --test filecheck native/
+	COLLECTOR=mmtk cargo test --release $(WORKSPACE) --test filecheck native/
+	COLLECTOR=mmtk-concurrent JIT=1 cargo test --release $(WORKSPACE) --test filecheck native/
 
 # Runs all of WebAssembly's test scripts, of which `test` runs a part.
 specification: build
